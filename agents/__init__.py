@@ -1,0 +1,1 @@
+"""Run a child: brief and folder in, typed events out, then a reply."""

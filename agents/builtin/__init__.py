@@ -1,0 +1,1 @@
+"""twokey's own coding agent, for any model that litellm reaches."""

@@ -1,0 +1,1 @@
+"""Adapters for agent programs that the user has installed."""

@@ -1,0 +1,1 @@
+"""One try: child, snapshot, gate, second opinion."""

@@ -1,0 +1,1 @@
+"""The life of a delegation: dispatch, re-queue, combine, consent, recovery."""

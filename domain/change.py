@@ -1,0 +1,22 @@
+"""One file's difference between two trees."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from .base import Model
+
+
+class FileChange(Model):
+    path: str
+    status: Literal["added", "modified", "deleted", "renamed"]
+    old_path: str | None = None
+    added: int = 0
+    removed: int = 0
+    binary: bool = False
+    old_mode: str = "100644"
+    new_mode: str = "100644"
+
+
+def touched(changes: Iterable[FileChange]) -> tuple[str, ...]:
+    """Every path that differs, with both names of a rename."""
+    return tuple(sorted({path for change in changes for path in (change.path, change.old_path) if path}))

@@ -1,0 +1,103 @@
+"""What a child says it did, and how that is found in its output."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from .base import Model, fold_key
+from .text import clip, storable
+
+Decision = Literal["implemented", "disagree", "gave_up", "question"]
+
+_DECISIONS: dict[str, Decision] = {
+    **dict.fromkeys(("implemented", "implement", "done", "completed", "agree"), "implemented"),
+    **dict.fromkeys(("disagree", "disagreed", "object", "objected", "objection"), "disagree"),
+    **dict.fromkeys(("gave_up", "give_up", "gaveup"), "gave_up"),
+    **dict.fromkeys(("question", "ask", "asked"), "question"),
+}
+_OPENING = re.compile(r'\{\s*"')
+_MOST_OPENINGS = 2000
+_LONGEST_TEXT = 200_000
+
+
+class ClaimedCheck(Model):
+    command: str
+    passed: bool
+
+
+class Claim(Model):
+    decision: Decision
+    summary: str = ""
+    files: tuple[str, ...] | None = None
+    """None when the child gave no list, which is not the same as claiming that nothing changed."""
+    checks: tuple[ClaimedCheck, ...] = ()
+    deviations: tuple[str, ...] = ()
+    objections: tuple[str, ...] = ()
+    alternatives: tuple[str, ...] = ()
+    evidence: tuple[str, ...] = ()
+    scope: tuple[str, ...] = ()
+    """Further paths that a question asks to change."""
+
+
+def json_objects(text: str) -> Iterator[dict[str, Any]]:
+    """The outermost JSON objects in a text, bare or fenced, in order."""
+    decoder, end = json.JSONDecoder(strict=False), 0
+    openings = [match.start() for match in _OPENING.finditer(text)]
+    for start in openings[-_MOST_OPENINGS:]:
+        if start < end:
+            continue
+        try:
+            found, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError):
+            continue
+        yield found
+
+
+def last_json_object(text: str) -> dict[str, Any] | None:
+    return next(reversed(list(json_objects(text))), None)
+
+
+def find_claim(text: str) -> Claim | None:
+    """The last object in a text that holds a decision."""
+    return next(filter(None, map(read_claim, reversed(list(json_objects(text))))), None)
+
+
+def read_claim(data: dict[str, Any] | None) -> Claim | None:
+    """Forgives what models get wrong in a reply's shape, so that an objection is never missed."""
+    fields = {fold_key(key): value for key, value in (data or {}).items()}
+    decision = _DECISIONS.get(fold_key(fields.get("decision")))
+    if decision is None:
+        return None
+    checks = [check for check in _items(fields.get("checks")) if isinstance(check, dict)]
+    return Claim(
+        decision=decision,
+        summary="\n".join(texts(fields.get("summary") or fields.get("question"))),
+        files=None if fields.get("files") is None else texts(fields["files"]),
+        checks=tuple(
+            ClaimedCheck(command=_text(check["command"]), passed=check.get("passed") in (True, "true"))
+            for check in checks
+            if check.get("command")
+        ),
+        deviations=texts(fields.get("deviations")),
+        objections=texts(fields.get("objections")),
+        alternatives=texts(fields.get("alternatives")),
+        evidence=texts(fields.get("evidence")),
+        scope=texts(fields.get("scope")),
+    )
+
+
+def texts(value: object) -> tuple[str, ...]:
+    """A list of text from whatever a model put where one was asked for."""
+    return tuple(text for item in _items(value) if item is not None and (text := _text(item)).strip())
+
+
+def _items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _text(value: object) -> str:
+    if isinstance(value, dict) and isinstance(value.get("path"), str):
+        value = value["path"]
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return clip(storable(text), _LONGEST_TEXT)

@@ -1,0 +1,164 @@
+"""The state of a delegation, as the fold builds it."""
+
+from typing import Literal
+
+from .activity import total_cost
+from .base import Model, nearest
+from .candidate import Candidate, Landing
+from .errors import UserError
+from .events import CombineFailed, Ending, Published, Settled
+from .lane import LaneState, Progress
+from .plan import Plan
+from .requests import Accept, Request
+from .terms import Proposal, Terms
+from .verdict import WORST_FIRST, Finding, Verdict, worst
+
+State = Literal["queued", "running", "awaiting_consent", "needs_attention", "interrupted"] | Ending
+
+
+class Ask(Model):
+    """A request, and the runner's answer once there is one."""
+
+    seq: int
+    at: float
+    request: Request
+    settled: Settled | None = None
+
+
+class Delegation(Model):
+    id: str
+    seq: int
+    """The last event that was folded in."""
+    created_at: float
+    updated_at: float
+    proposal: Proposal
+    plan: Plan
+    terms: Terms
+    base: str
+    """What new attempts start from. It moves on when some lanes land."""
+    lanes: tuple[LaneState, ...] = ()
+    selected: tuple[str, ...] = ()
+    candidate: Candidate | None = None
+    progress: tuple[Progress, ...] = ()
+    combine_failure: CombineFailed | None = None
+    base_failures: tuple[str, ...] = ()
+    asks: tuple[Ask, ...] = ()
+    driven: bool = False
+    """A runner has started and not yet left. If its lock is free, it has died."""
+    started: bool = False
+    interruption: str | None = None
+    landing: Landing | None = None
+    """A landing that has begun and not ended."""
+    landings: tuple[Landing, ...] = ()
+    published: Published | None = None
+    ending: Ending | None = None
+
+    def lane(self, name: str) -> LaneState:
+        for lane in self.lanes:
+            if lane.name == name:
+                return lane
+        raise UserError(f"There is no lane {name!r}. {nearest(name, [lane.name for lane in self.lanes])}")
+
+    def named(self, name: str) -> tuple[LaneState, ...]:
+        """A lane, or all the contenders of a best-of lane."""
+        return tuple(lane for lane in self.lanes if lane.spec.name == name) or (self.lane(name),)
+
+    @property
+    def pending(self) -> tuple[Ask, ...]:
+        return tuple(ask for ask in self.asks if ask.settled is None)
+
+    @property
+    def standing_consent(self) -> Accept | None:
+        """Consent that waits for the gate."""
+        requests = (ask.request for ask in self.pending)
+        return next((r for r in requests if isinstance(r, Accept) and r.if_verified), None)
+
+    @property
+    def leading(self) -> tuple[LaneState, ...]:
+        """The open lanes, with only the picked or the best contender of each best-of lane."""
+        groups: dict[str, list[LaneState]] = {}
+        for lane in self.lanes:
+            if lane.open:
+                groups.setdefault(lane.spec.name, []).append(lane)
+        return tuple(
+            group[0] if len(group) == 1 else max(group, key=self._merit) for group in groups.values()
+        )
+
+    def _merit(self, lane: LaneState) -> tuple[bool, int, int, int, float]:
+        return (
+            lane.name in self.selected,
+            WORST_FIRST.index(lane.verdict) if lane.verdict else -1,
+            -sum(finding.level != "note" for finding in lane.findings),
+            -sum(file.added + file.removed for file in lane.files),
+            -(lane.usage.cost_usd or 0),
+        )
+
+    @property
+    def required(self) -> tuple[LaneState, ...]:
+        """The lanes that the result waits for: those selected, or else all that are not optional."""
+        if self.selected:
+            return tuple(lane for lane in self.leading if lane.name in self.selected)
+        return tuple(lane for lane in self.leading if not lane.spec.optional) or self.leading
+
+    @property
+    def state(self) -> State:
+        if self.ending:
+            return self.ending
+        if self.driven or self.pending or not self.started:
+            waiting = all(lane.status == "queued" and not lane.attempts for lane in self.lanes)
+            return "queued" if waiting else "running"
+        if self.interruption is not None:
+            return "interrupted"
+        return "awaiting_consent" if self.consentable else "needs_attention"
+
+    @property
+    def busy(self) -> bool:
+        return self.state in ("queued", "running") or self.driven or bool(self.pending)
+
+    @property
+    def consentable(self) -> bool:
+        return self.candidate is not None and self.verdict not in (None, "rejected")
+
+    @property
+    def verdict(self) -> Verdict | None:
+        if self.combine_failure:
+            return "rejected"
+        if self.candidate:
+            return self.candidate.judgement.verdict if self.candidate.judgement else None
+        verdicts = [lane.verdict for lane in self.required]
+        if "rejected" in verdicts and not any(lane.active for lane in self.lanes):
+            return "rejected"
+        if self.ending == "completed" and self.proposal.kind == "work" and None not in verdicts:
+            return worst(filter(None, verdicts)) if verdicts else None
+        return None
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        if self.candidate and self.candidate.judgement:
+            return self.candidate.judgement.findings
+        found = tuple(finding for lane in self.required for finding in lane.findings)
+        if self.combine_failure:
+            return (Finding(kind="conflict", level="reject", message=self.combine_failure.message), *found)
+        return found
+
+    @property
+    def commit(self) -> str | None:
+        return next((each.commit for each in reversed(self.landings) if not each.reverts), None)
+
+    @property
+    def reverted(self) -> frozenset[str]:
+        """The commits of this delegation that have been undone."""
+        return frozenset(landing.reverts for landing in self.landings if landing.reverts)
+
+    @property
+    def cost_usd(self) -> float | None:
+        return total_cost(attempt.usage.cost_usd for lane in self.lanes for attempt in lane.attempts)
+
+    @property
+    def cost_is_estimate(self) -> bool:
+        return any(attempt.usage.estimated for lane in self.lanes for attempt in lane.attempts)
+
+    @property
+    def over_budget(self) -> bool:
+        billed = sum(attempt.usage.billed_usd for lane in self.lanes for attempt in lane.attempts)
+        return billed >= self.terms.budget_usd

@@ -1,0 +1,144 @@
+"""Reading the TOML, JSON and YAML files that users write, as they really save them."""
+
+import codecs
+import json
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from .errors import UserError
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 32
+MAX_VALUES = 200_000
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def decode(raw: bytes, source: str) -> str:
+    """UTF-8, UTF-16 or UTF-32 text, without its byte order mark and with plain newlines."""
+    if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding = "utf-32"
+    elif raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif b"\0" in raw[:2]:
+        encoding = "utf-16-be" if raw[0] == 0 else "utf-16-le"
+    else:
+        encoding = "utf-8-sig"
+    try:
+        return raw.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{source}: line {line} is not valid UTF-8 or UTF-16. Save it as UTF-8.") from None
+
+
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    try:
+        with path.open("rb") as file:
+            raw = file.read(limit + 1)
+    except OSError as error:
+        raise UserError(f"Can't read {path}: {error.strerror}. Check the path.") from None
+    if len(raw) > limit:
+        raise UserError(f"{path} is over the limit of {limit / 1e6:g} MB. Make it smaller.")
+    return decode(raw, str(path))
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    return parse_document(read_text(path), str(path), path.suffix)
+
+
+def parse_document(text: str, source: str, suffix: str = ".toml") -> dict[str, Any]:
+    syntax = {".json": "JSON", ".yaml": "YAML", ".yml": "YAML", ".toml": "TOML"}.get(suffix.lower())
+    syntax = syntax or ("JSON" if text.lstrip().startswith("{") else "TOML")
+    try:
+        data = _PARSERS[syntax](text)
+    except RecursionError:
+        raise _too_deep(source) from None
+    except ValueError as error:
+        reason = " ".join(str(error).split())
+        raise UserError(f"{source} is not valid {syntax}: {reason}. Correct it and try again.") from None
+    if not isinstance(data, dict):
+        raise UserError(f"{source} must hold keys and values at its top level, not a list or plain text.")
+    _check_size(data, source)
+    return data
+
+
+def validate(model: type[M], data: object, source: str) -> M:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise UserError(f"{source}: {explain(error)}") from None
+
+
+def explain(error: ValidationError) -> str:
+    """The first problem, as a sentence that names its key."""
+    problems = error.errors()
+    # A misspelt key also shows up as a missing one; the misspelling is the cause.
+    first = next((p for p in problems if p["type"] == "value_error"), problems[0])
+    parts = [f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in first["loc"]]
+    where = "".join(parts).lstrip(".")
+    if first["type"] == "missing":
+        return f"{where} is missing. Add it."
+    if first["type"] == "value_error":
+        message = first["msg"].removeprefix("Value error, ")
+    else:
+        wanted = first["msg"].replace("a valid tuple", "a list").replace("Input should", "should")
+        message = f"{wanted}, but is {repr(first['input'])[:60]}."
+    return f"{where}: {message}" if where else message
+
+
+def _unique(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
+    table: dict[Any, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"the key {key!r} is given twice")
+        table[key] = value
+    return table
+
+
+def _parse_json(text: str) -> object:
+    return json.loads(text, object_pairs_hook=_unique)
+
+
+def _parse_yaml(text: str) -> object:
+    import yaml
+
+    class Loader(yaml.SafeLoader):
+        def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+            _unique([(key.value, None) for key, _ in node.value if isinstance(key.value, str)])
+            return super().construct_mapping(node, deep)
+
+    try:
+        data = yaml.load(text, Loader)
+    except yaml.YAMLError as error:
+        raise ValueError(str(error)) from None
+    return {} if data is None else data
+
+
+_PARSERS: dict[str, Callable[[str], object]] = {
+    "JSON": _parse_json,
+    "YAML": _parse_yaml,
+    "TOML": tomllib.loads,
+}
+
+
+def _too_deep(source: str) -> UserError:
+    return UserError(f"{source} is nested deeper than the limit of {MAX_DEPTH} levels. Flatten it.")
+
+
+def _check_size(data: object, source: str) -> None:
+    # Counting values stops YAML aliases that multiply a small file into a huge one.
+    pending, seen = [(data, 1)], 0
+    while pending:
+        value, depth = pending.pop()
+        if not isinstance(value, dict | list):
+            continue
+        if depth > MAX_DEPTH:
+            raise _too_deep(source)
+        seen += len(value)
+        if seen > MAX_VALUES:
+            raise UserError(f"{source} is over the limit of {MAX_VALUES:,} values. Make it smaller.")
+        pending += [(item, depth + 1) for item in (value.values() if isinstance(value, dict) else value)]

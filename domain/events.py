@@ -1,0 +1,205 @@
+"""The events of a delegation: the stored truth. A released event's fields never change meaning.
+
+A new field needs a default; any other change needs a new `version` and an upgrade in `read_event`.
+"""
+
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from .activity import Usage
+from .attempt import Handback, Result, SandboxLevel
+from .base import Model
+from .brief import Brief
+from .candidate import Candidate, Landing
+from .plan import Lane, Plan
+from .requests import Request
+from .route import Choice, Wish
+from .terms import Proposal, Terms
+from .verdict import GateStep, Judgement
+
+Why = Literal["first", "gap", "feedback", "answer", "fallback", "resume", "rejudge"]
+Ending = Literal["committed", "applied", "completed", "discarded", "cancelled"]
+
+EVENT_TYPES: dict[str, type["Event"]] = {}
+
+
+class Event(Model):
+    type: ClassVar[str]
+    version: ClassVar[int] = 1
+
+    def __init_subclass__(cls, name: str | None = None, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if name:
+            cls.type = name
+            EVENT_TYPES[name] = cls
+
+
+class LaneEvent(Event):
+    lane: str
+
+
+class Entry(NamedTuple):
+    """An event in the log."""
+
+    seq: int
+    delegation: str
+    at: float
+    event: Event
+
+
+def read_event(name: str, body: str) -> Event:
+    return EVENT_TYPES[name].model_validate_json(body)
+
+
+class Opened(Event, name="opened"):
+    proposal: Proposal
+
+
+class RunnerStarted(Event, name="runner_started"):
+    pid: int
+
+
+class Rested(Event, name="rested"):
+    """The runner has left, since only a person can move things on."""
+
+
+class Interrupted(Event, name="interrupted"):
+    reason: str = ""
+
+
+class Closed(Event, name="closed"):
+    state: Ending
+
+
+class Requested(Event, name="requested"):
+    request: Request
+
+
+class Settled(Event, name="settled"):
+    request: int
+    """The `seq` of its `requested` event."""
+    ok: bool
+    message: str = ""
+
+
+class PlanRevised(Event, name="plan_revised"):
+    plan: Plan
+
+
+class TermsChanged(Event, name="terms_changed"):
+    terms: Terms
+
+
+class LaneAdded(Event, name="lane_added"):
+    """A drafting or hardening stage's own lane."""
+
+    spec: Lane
+
+
+class LaneQueued(LaneEvent, name="lane_queued"):
+    why: Why
+    message: str = ""
+    fresh: bool = False
+    wish: Wish | None = None
+    """For this attempt only: a listed fallback."""
+
+
+class LaneRerouted(LaneEvent, name="lane_rerouted"):
+    wish: Wish
+
+
+class LaneStopped(LaneEvent, name="lane_stopped"):
+    """A lane left the queue without an attempt."""
+
+    reason: str
+    cancelled: bool = False
+
+
+class LaneDropped(LaneEvent, name="lane_dropped"):
+    pass
+
+
+class AttemptStarted(LaneEvent, name="attempt_started"):
+    choice: Choice
+    brief: Brief
+    base: str
+    start: str | None = None
+
+
+class AttemptPlaced(LaneEvent, name="attempt_placed"):
+    checkout: str
+    sandbox: SandboxLevel | None = None
+    worker: str | None = None
+
+
+class SessionOpened(LaneEvent, name="session_opened"):
+    token: str
+
+
+class Spent(LaneEvent, name="spent"):
+    usage: Usage
+
+
+class Stalled(LaneEvent, name="stalled"):
+    stalled: bool = True
+
+
+class Steered(LaneEvent, name="steered"):
+    text: str
+
+
+class HandedBack(LaneEvent, name="handed_back"):
+    handback: Handback
+
+
+class AttemptEnded(LaneEvent, name="attempt_ended"):
+    result: Result
+
+
+class Rejudged(LaneEvent, name="rejudged"):
+    judgement: Judgement
+
+
+class GateStepped(Event, name="gate_stepped"):
+    lane: str | None
+    """None for the candidate."""
+    step: GateStep
+
+
+class BaseFailing(Event, name="base_failing"):
+    tests: tuple[str, ...]
+
+
+class LanesSelected(Event, name="lanes_selected"):
+    lanes: tuple[str, ...]
+
+
+class CandidateFormed(Event, name="candidate_formed"):
+    candidate: Candidate
+
+
+class CandidateJudged(Event, name="candidate_judged"):
+    judgement: Judgement
+
+
+class CombineFailed(Event, name="combine_failed"):
+    """The lanes give no tree at all."""
+
+    message: str
+    lanes: tuple[str, ...] = ()
+
+
+class LandingStarted(Event, name="landing_started"):
+    landing: Landing
+
+
+class LandingAbandoned(Event, name="landing_abandoned"):
+    reason: str
+
+
+class Landed(Event, name="landed"):
+    landing: Landing
+
+
+class Published(Event, name="published"):
+    pushed_to: str
+    url: str | None = None

@@ -1,0 +1,215 @@
+"""The one pure fold from events to state. The live view and replay both use it."""
+
+from collections.abc import Iterable
+
+from . import events as e
+from .candidate import Landing
+from .delegation import Ask, Delegation
+from .lane import Attempt, LaneState, Progress, Ticket
+from .plan import Plan, contenders
+from .route import BY_HAND, ROUTE_FIELDS
+from .verdict import GateStep
+
+_NO_CANDIDATE = {"candidate": None, "combine_failure": None, "progress": ()}
+
+
+def fold(entries: Iterable[e.Entry]) -> Delegation:
+    state = None
+    for entry in entries:
+        state = apply(state, entry)
+    if state is None:
+        raise ValueError("a delegation has at least one event")
+    return state
+
+
+def apply(state: Delegation | None, entry: e.Entry) -> Delegation:
+    if isinstance(entry.event, e.Opened):
+        return _open(entry, entry.event)
+    if state is None:
+        raise ValueError("a delegation starts with `opened`")
+    return state.but(seq=entry.seq, updated_at=entry.at, **_changes(state, entry))
+
+
+def _open(entry: e.Entry, event: e.Opened) -> Delegation:
+    proposal = event.proposal
+    lanes = _lanes_for(proposal.plan, ()) if proposal.kind == "work" else ()
+    return Delegation(
+        id=entry.delegation,
+        seq=entry.seq,
+        created_at=entry.at,
+        updated_at=entry.at,
+        proposal=proposal,
+        plan=proposal.plan,
+        terms=proposal.terms,
+        base=proposal.base,
+        lanes=tuple(lane.but(planned=proposal.routes.get(lane.name)) for lane in lanes),
+    )
+
+
+def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
+    match event := entry.event:
+        case e.LaneQueued() | e.LaneDropped() | e.Rejudged():
+            selected = () if isinstance(event, e.LaneDropped) else state.selected
+            lanes = _on_lane(state, event.lane, entry)
+            return {
+                "lanes": lanes,
+                "selected": selected,
+                "interruption": None,
+                "ending": None,
+                **_NO_CANDIDATE,
+            }
+        case e.LaneEvent(lane=name) | e.GateStepped(lane=str(name)):
+            return {"lanes": _on_lane(state, name, entry)}
+        case e.GateStepped():
+            return {"progress": _stepped(state.progress, event.step, entry.at)}
+        case e.RunnerStarted():
+            return {"driven": True, "started": True}
+        case e.Rested():
+            return {"driven": False}
+        case e.Interrupted():
+            lanes = tuple(lane.but(status="stopped") if lane.active else lane for lane in state.lanes)
+            return {"driven": False, "started": True, "interruption": event.reason, "lanes": lanes}
+        case e.Closed():
+            return {"ending": event.state, "interruption": None}
+        case e.Requested():
+            return {"asks": (*state.asks, Ask(seq=entry.seq, at=entry.at, request=event.request))}
+        case e.Settled():
+            return {"asks": tuple(a.but(settled=event) if a.seq == event.request else a for a in state.asks)}
+        case e.PlanRevised() if state.proposal.kind == "work":
+            return {"plan": event.plan, "lanes": _lanes_for(event.plan, state.lanes), **_NO_CANDIDATE}
+        case e.PlanRevised():
+            return {"plan": event.plan}
+        case e.TermsChanged():
+            return {"terms": event.terms}
+        case e.LaneAdded():
+            return {"lanes": (*state.lanes, LaneState(name=event.spec.name, spec=event.spec))}
+        case e.BaseFailing():
+            return {"base_failures": tuple(dict.fromkeys(state.base_failures + event.tests))}
+        case e.LanesSelected():
+            return {"selected": event.lanes, **_NO_CANDIDATE}
+        case e.CandidateFormed():
+            return {**_NO_CANDIDATE, "candidate": event.candidate}
+        case e.CandidateJudged() if state.candidate:
+            return {"candidate": state.candidate.but(judgement=event.judgement), "interruption": None}
+        case e.CombineFailed():
+            return {**_NO_CANDIDATE, "combine_failure": event, "interruption": None}
+        case e.LandingStarted():
+            return {"landing": event.landing}
+        case e.LandingAbandoned():
+            return {"landing": None}
+        case e.Landed():
+            return {
+                "landing": None,
+                "landings": (*state.landings, event.landing),
+                **_landed(state, event.landing),
+            }
+        case e.Published():
+            return {"published": event}
+    return {}
+
+
+def _lanes_for(plan: Plan, old: tuple[LaneState, ...]) -> tuple[LaneState, ...]:
+    specs = {name: spec for spec in plan.lanes for name in contenders(spec)}
+    kept = [
+        lane.but(spec=specs[lane.name])
+        if lane.name in specs
+        else lane.but(status="dropped")
+        if lane.open
+        else lane
+        for lane in old
+    ]
+    known = {lane.name for lane in old}
+    return (*kept, *(LaneState(name=name, spec=spec) for name, spec in specs.items() if name not in known))
+
+
+def _landed(state: Delegation, landing: Landing) -> dict[str, object]:
+    if landing.reverts:
+        return {}
+    won = {state.lane(name).spec.name for name in landing.lanes}
+    lanes = tuple(
+        lane.but(status="landed" if lane.name in landing.lanes else "dropped")
+        if lane.spec.name in won
+        else lane
+        for lane in state.lanes
+    )
+    if any(lane.open and not lane.spec.read_only and not lane.spec.optional for lane in lanes):
+        return {"lanes": lanes, "selected": (), "base": landing.commit or state.base, **_NO_CANDIDATE}
+    return {"lanes": lanes, "ending": "committed" if landing.commit else "applied", "interruption": None}
+
+
+def _on_lane(state: Delegation, name: str, entry: e.Entry) -> tuple[LaneState, ...]:
+    return tuple(_lane(lane, entry) if lane.name == name else lane for lane in state.lanes)
+
+
+def _lane(lane: LaneState, entry: e.Entry) -> LaneState:
+    match event := entry.event:
+        case e.LaneQueued():
+            return _queued(lane, event)
+        case e.LaneRerouted():
+            spec = lane.spec.but(**{name: getattr(event.wish, name) for name in ROUTE_FIELDS})
+            return lane.but(spec=spec, planned=None, rerouted=True)
+        case e.LaneStopped():
+            return lane.but(status="stopped", stop_reason=event.reason, cancelled=event.cancelled)
+        case e.LaneDropped():
+            return lane.but(status="dropped")
+        case e.AttemptStarted():
+            attempt = Attempt(
+                number=len(lane.attempts) + 1,
+                ticket=lane.ticket,
+                choice=event.choice,
+                brief=event.brief,
+                base=event.base,
+                start=event.start,
+                started_at=entry.at,
+            )
+            status = (
+                "by_hand" if event.choice.route == BY_HAND and lane.ticket.why != "rejudge" else "working"
+            )
+            return lane.but(status=status, attempts=(*lane.attempts, attempt), planned=None)
+        case e.HandedBack():
+            return _last(lane, handback=event.handback, handed_back_at=entry.at, stalled=False).but(
+                status="judging"
+            )
+        case e.AttemptEnded():
+            return _last(lane, result=event.result, ended_at=entry.at, stalled=False).but(status="stopped")
+    return _last(lane, **_attempt_changes(lane.attempts[-1], entry)) if lane.attempts else lane
+
+
+def _queued(lane: LaneState, event: e.LaneQueued) -> LaneState:
+    ticket = Ticket(why=event.why, message=event.message, fresh=event.fresh, wish=event.wish)
+    if event.why == "feedback":
+        lane = _last(lane, sent_back=True).but(round_start=len(lane.attempts))
+    return lane.but(status="queued", ticket=ticket, stop_reason="", cancelled=False)
+
+
+def _attempt_changes(attempt: Attempt, entry: e.Entry) -> dict[str, object]:
+    match event := entry.event:
+        case e.AttemptPlaced():
+            return {"checkout": event.checkout, "sandbox": event.sandbox, "worker": event.worker}
+        case e.SessionOpened():
+            return {"session": event.token}
+        case e.Spent():
+            return {"usage": attempt.usage + event.usage}
+        case e.Stalled():
+            return {"stalled": event.stalled}
+        case e.Steered():
+            return {"steering": (*attempt.steering, event.text)}
+        case e.GateStepped():
+            return {"progress": _stepped(attempt.progress, event.step, entry.at)}
+        case e.Rejudged() if attempt.result:
+            return {"result": attempt.result.but(outcome=event.judgement.verdict, judgement=event.judgement)}
+    return {}
+
+
+def _last(lane: LaneState, **changes: object) -> LaneState:
+    if not lane.attempts:
+        return lane
+    return lane.but(attempts=(*lane.attempts[:-1], lane.attempts[-1].but(**changes)))
+
+
+def _stepped(progress: tuple[Progress, ...], step: GateStep, at: float) -> tuple[Progress, ...]:
+    for index, known in enumerate(progress):
+        if known.step.name == step.name:
+            started_at = at if step.status == "running" else known.started_at
+            return (*progress[:index], Progress(step=step, started_at=started_at), *progress[index + 1 :])
+    return (*progress, Progress(step=step, started_at=at))

@@ -1,0 +1,164 @@
+"""The state of a lane and its attempts, as the fold builds it."""
+
+from typing import Literal
+
+from .activity import Usage
+from .attempt import Handback, Outcome, Result, SandboxLevel
+from .base import Model
+from .brief import Brief
+from .change import FileChange
+from .claim import Claim
+from .events import Why
+from .plan import Lane
+from .route import BY_HAND, Choice, Route, Wish
+from .verdict import Finding, GateStep, Judgement, Verdict
+
+LaneStatus = Literal["queued", "working", "judging", "by_hand", "stopped", "dropped", "landed"]
+
+
+class Progress(Model):
+    step: GateStep
+    started_at: float
+
+
+class Ticket(Model):
+    """Why a lane is in the queue, and what its next attempt is told."""
+
+    why: Why = "first"
+    message: str = ""
+    fresh: bool = False
+    wish: Wish | None = None
+
+
+class Attempt(Model):
+    number: int
+    ticket: Ticket
+    choice: Choice
+    brief: Brief
+    base: str
+    start: str | None = None
+    started_at: float
+    handed_back_at: float | None = None
+    ended_at: float | None = None
+    checkout: str | None = None
+    sandbox: SandboxLevel | None = None
+    worker: str | None = None
+    session: str | None = None
+    usage: Usage = Usage()
+    stalled: bool = False
+    steering: tuple[str, ...] = ()
+    progress: tuple[Progress, ...] = ()
+    handback: Handback | None = None
+    result: Result | None = None
+    sent_back: bool = False
+    """The user re-queued the lane after this attempt."""
+
+    @property
+    def route(self) -> Route:
+        return self.choice.route
+
+    @property
+    def by_hand(self) -> bool:
+        return self.route == BY_HAND
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.result.outcome if self.result else None
+
+    @property
+    def judgement(self) -> Judgement | None:
+        return self.result.judgement if self.result else None
+
+    @property
+    def tree(self) -> str | None:
+        return self.handback.tree if self.handback else None
+
+    @property
+    def claim(self) -> Claim | None:
+        return self.handback.claim if self.handback else None
+
+    @property
+    def files(self) -> tuple[FileChange, ...]:
+        return self.handback.files if self.handback else ()
+
+    @property
+    def counts(self) -> bool:
+        """Whether it uses up one of the approved attempts."""
+        if self.result is None or self.outcome in ("asked", "interrupted"):
+            return False
+        fault = self.result.fault
+        return fault is None or (self.result.acted and fault.kind != "usage_limit")
+
+
+class LaneState(Model):
+    name: str
+    """The plan's name for the lane, with a number after it for a best-of contender."""
+    spec: Lane
+    status: LaneStatus = "queued"
+    ticket: Ticket = Ticket()
+    attempts: tuple[Attempt, ...] = ()
+    round_start: int = 0
+    """How many attempts there were when the user last sent it; the limit counts from there."""
+    planned: Choice | None = None
+    """The approved first route, until it has run or the user changes it."""
+    rerouted: bool = False
+    stop_reason: str = ""
+    cancelled: bool = False
+
+    @property
+    def last(self) -> Attempt | None:
+        return self.attempts[-1] if self.attempts else None
+
+    @property
+    def active(self) -> bool:
+        return self.status in ("queued", "working", "judging")
+
+    @property
+    def open(self) -> bool:
+        return self.status not in ("dropped", "landed")
+
+    @property
+    def attempts_used(self) -> int:
+        return sum(attempt.counts for attempt in self.attempts[self.round_start :])
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How the lane stopped; None while it is under way."""
+        if self.active:
+            return None
+        return "cancelled" if self.cancelled else self.last.outcome if self.last else None
+
+    @property
+    def judgement(self) -> Judgement | None:
+        return self.last.judgement if self.last and not self.active and not self.cancelled else None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.judgement.verdict if self.judgement else None
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        if self.judgement:
+            return self.judgement.findings
+        return self.last.handback.findings if self.last and self.last.handback else ()
+
+    @property
+    def tree(self) -> str | None:
+        return self.last.tree if self.last else None
+
+    @property
+    def claim(self) -> Claim | None:
+        return self.last.claim if self.last else None
+
+    @property
+    def files(self) -> tuple[FileChange, ...]:
+        return self.last.files if self.last else ()
+
+    @property
+    def usage(self) -> Usage:
+        return sum((attempt.usage for attempt in self.attempts), Usage())
+
+    @property
+    def needs_user(self) -> bool:
+        """Stopped without work that consent could take."""
+        return self.open and not self.active and self.verdict in (None, "rejected")

@@ -1,0 +1,56 @@
+"""Routes: who does an attempt, and how that was decided."""
+
+from typing import Literal, Self
+
+from .base import Model, UserModel
+
+ChosenBy = Literal["override", "caller", "pin", "learned", "fallback"]
+ROUTE_FIELDS = ("provider", "model", "reasoning", "fast")
+
+
+class Route(Model):
+    provider: str
+    model: str
+    reasoning: str | None = None
+    fast: bool = False
+
+    @property
+    def label(self) -> str:
+        return " · ".join(
+            filter(None, (self.provider, self.model, self.reasoning, "fast" if self.fast else None))
+        )
+
+
+BY_HAND = Route(provider="user", model="by-hand")
+
+
+class Wish(UserModel):
+    """The route fields that someone fixed. None leaves a field to the router."""
+
+    provider: str | None = None
+    model: str | None = None
+    reasoning: str | None = None
+    fast: bool | None = None
+
+    @property
+    def fixed(self) -> dict[str, str | bool]:
+        return {name: value for name in ROUTE_FIELDS if (value := getattr(self, name)) is not None}
+
+    @property
+    def wish(self) -> "Wish":
+        """Only the route fields, of a model that has more."""
+        return Wish.model_validate(self.fixed)
+
+    def overridden(self, wish: "Wish") -> Self:
+        return self.but(**wish.fixed)
+
+    def allows(self, route: Route) -> bool:
+        return all(getattr(route, name) == value for name, value in self.fixed.items())
+
+
+class Choice(Model):
+    route: Route
+    chosen_by: ChosenBy
+    reason: str = ""
+    runner_up: Route | None = None
+    expected_cost_usd: float | None = None

@@ -1,0 +1,107 @@
+"""What the gate is asked, and what it answers."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from .base import Model
+from .delta import Delta
+from .plan import Check
+from .project import Preparation
+
+Verdict = Literal["rejected", "unverified", "needs_review", "verified"]
+Level = Literal["reject", "review", "note"]
+WORST_FIRST: tuple[Verdict, ...] = ("rejected", "unverified", "needs_review", "verified")
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    return min(verdicts, key=WORST_FIRST.index, default="verified")
+
+
+class Criteria(Model):
+    """What a tree is held to. Frozen when the plan is approved."""
+
+    base: str
+    checks: tuple[Check, ...] = ()
+    scope: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    preparation: Preparation = Preparation()
+    known_failures: tuple[str, ...] = ()
+    check_timeout_s: float = 600
+    read_only: bool = False
+    may_be_empty: bool = False
+    """A task that may turn out to be research is not rejected for changing nothing."""
+    shared_checks: tuple[str, ...] = ()
+    """Commands under which old failures are excused, since an editing sibling may fix them."""
+
+
+class Finding(Model):
+    kind: str
+    level: Level
+    message: str
+    path: str | None = None
+    line: int | None = None
+
+
+class CheckRun(Model):
+    command: str
+    step: Literal["setup", "base", "check", "rerun", "old_tests", "new_tests", "planted", "evidence"] = (
+        "check"
+    )
+    tree: str
+    passed: bool
+    exit_code: int
+    seconds: float = 0
+    timed_out: bool = False
+    output: str = ""
+    """Capped, keeping head and tail."""
+    runner: str | None = None
+    """The test runner whose results were read; None when only the exit code counts."""
+    tests_passed: int = 0
+    tests_skipped: int = 0
+    failing: tuple[str, ...] = ()
+    record: dict[str, object] | None = None
+    """Its self-hashed evidence record."""
+
+
+class Mark(Model):
+    """One line of a claim, and what the gate found about it."""
+
+    subject: Literal["file", "check", "evidence", "summary", "deviation"]
+    text: str
+    status: Literal["confirmed", "contradicted", "unchecked"]
+    note: str = ""
+
+
+class Judgement(Model):
+    tree: str
+    verdict: Verdict
+    findings: tuple[Finding, ...] = ()
+    runs: tuple[CheckRun, ...] = ()
+    marks: tuple[Mark, ...] = ()
+    verified: tuple[str, ...] = ()
+    uncertain: tuple[str, ...] = ()
+    tests_passed: int = 0
+    newly_passing: tuple[str, ...] = ()
+    gap: str = ""
+    """For a rejection: what the child must still do, with the failing tests and their output."""
+    second_opinion: Delta | None = None
+
+    def with_findings(self, findings: Iterable[Finding]) -> "Judgement":
+        """With further findings, and the verdict and gap that follow from them."""
+        added = tuple(finding for finding in findings if finding not in self.findings)
+        implied: dict[Level, Verdict] = {"reject": "rejected", "review": "needs_review", "note": "verified"}
+        gaps = [self.gap, *(finding.message for finding in added if finding.level == "reject")]
+        return self.but(
+            findings=self.findings + added,
+            verdict=worst([self.verdict, *(implied[finding.level] for finding in added)]),
+            gap="\n".join(filter(None, gaps)),
+        )
+
+
+class GateStep(Model):
+    """Progress: a step has started or ended."""
+
+    name: str
+    status: Literal["running", "passed", "failed"]
+    expected_s: float | None = None
+    """How long the same check took on the base."""

@@ -1,0 +1,1 @@
+"""Suspicions that no run can show."""

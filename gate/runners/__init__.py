@@ -1,0 +1,1 @@
+"""What twokey knows about each test runner."""

@@ -1,0 +1,1 @@
+"""Plan checks, briefs, and the drafting and hardening stages."""

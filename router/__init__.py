@@ -1,0 +1,1 @@
+"""Choose a route from what history shows."""

@@ -1,0 +1,1 @@
+"""Keep history in SQLite."""

@@ -1,0 +1,1 @@
+"""Past delegations and their replay."""

@@ -1,0 +1,1 @@
+"""The review desk: plan, claim and verified diff."""

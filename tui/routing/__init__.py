@@ -1,0 +1,1 @@
+"""The route menu and the router's records."""

@@ -1,0 +1,1 @@
+"""git, checkouts, processes and the sandbox."""

@@ -1,0 +1,121 @@
+"""Running git. Only GitPython's command wrapper is used: its object API is not safe in threads."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..domain.errors import TwokeyError, UserError
+
+LOCATING_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_NAMESPACE",
+    "GIT_DIFF_OPTS",
+    "GIT_EXTERNAL_DIFF",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+)
+
+OWN_WORK = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false")
+"""Settings for twokey's bookkeeping, which must not set off the user's hooks or daemons."""
+
+OWN_INDEX = (
+    "core.sparseCheckout=false",
+    "core.splitIndex=false",
+    "core.untrackedCache=false",
+    "core.ignoreStat=false",
+    "core.trustctime=true",
+    "core.checkStat=default",
+    "core.safecrlf=false",
+    "index.sparse=false",
+    "submodule.recurse=false",
+)
+"""Settings for an index of twokey's own, which is always whole."""
+
+
+class GitError(TwokeyError):
+    pass
+
+
+class Ran(NamedTuple):
+    code: int
+    out: bytes
+    err: str
+
+
+def name(raw: bytes) -> str:
+    """A path or other text from git. Bytes that are not UTF-8 become escapes."""
+    return raw.decode("utf-8", "backslashreplace")
+
+
+def fields(raw: bytes) -> list[str]:
+    """The items of `-z` output."""
+    return name(raw).split("\0")[:-1]
+
+
+def forget_outer_repository() -> None:
+    """Drop the variables by which a calling hook or alias would redirect every git command."""
+    for variable in LOCATING_VARIABLES:
+        os.environ.pop(variable, None)
+
+
+@dataclass(frozen=True)
+class Git:
+    folder: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+    config: tuple[str, ...] = OWN_WORK
+
+    def with_env(self, **env: str) -> "Git":
+        return replace(self, env={**self.env, **env})
+
+    def with_config(self, *settings: str) -> "Git":
+        return replace(self, config=self.config + settings)
+
+    def with_index(self, index: Path) -> "Git":
+        return self.with_env(GIT_INDEX_FILE=str(index)).with_config(*OWN_INDEX)
+
+    def as_user(self) -> "Git":
+        """With the user's hooks and settings in force."""
+        return replace(self, config=())
+
+    def attempt(self, *args: str, stdin: bytes = b"") -> Ran:
+        settings = [part for setting in self.config for part in ("-c", setting)]
+        # `-C` makes a folder that is gone an error; GitPython would fall back to the current one.
+        running = _wrapper().execute(
+            ["git", "-C", str(self.folder), *settings, *args],
+            istream=subprocess.PIPE,
+            as_process=True,
+            env={"GIT_OPTIONAL_LOCKS": "0", **self.env},
+        )
+        out, err = running.proc.communicate(stdin)
+        return Ran(running.proc.returncode, out, name(err).strip())
+
+    def run(self, *args: str, stdin: bytes = b"") -> bytes:
+        ran = self.attempt(*args, stdin=stdin)
+        if ran.code:
+            raise GitError(f"git {args[0]} failed: {ran.err or name(ran.out).strip()}")
+        return ran.out
+
+    def text(self, *args: str, stdin: bytes = b"") -> str:
+        return name(self.run(*args, stdin=stdin)).removesuffix("\n")
+
+    def maybe(self, *args: str) -> str | None:
+        """The output, or None if the command fails."""
+        ran = self.attempt(*args)
+        return None if ran.code else name(ran.out).removesuffix("\n")
+
+
+def _wrapper() -> Any:
+    try:
+        from git.cmd import Git as Wrapper
+    except ImportError:
+        raise UserError("git was not found. Install git 2.39 or newer and put it on PATH.") from None
+    return Wrapper("/")

@@ -1,0 +1,37 @@
+"""Locks that die with their process. They stand in for a daemon."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from itertools import count
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+_POLL_S = 0.05
+
+
+def try_lock(path: Path) -> BaseFileLock | None:
+    """The held lock, or None if someone else has it. Any thread may release it."""
+    lock = FileLock(path, thread_local=False, mode=0o600)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return None
+    return lock
+
+
+def first_free(folder: Path) -> tuple[int, BaseFileLock]:
+    """The lowest number that nobody holds."""
+    return next((n, lock) for n in count() if (lock := try_lock(folder / f"{n}.lock")))
+
+
+@asynccontextmanager
+async def hold_one(paths: Sequence[Path]) -> AsyncIterator[None]:
+    """Wait for any one of these locks, and hold it."""
+    while not (lock := next(filter(None, map(try_lock, paths)), None)):
+        await asyncio.sleep(_POLL_S)
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,156 @@
+"""Running a program in a jail, such that none of its processes outlives the call or the runner."""
+
+import asyncio
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+from .sandbox import Jail
+
+TIMED_OUT = 124
+LONGEST_LINE = 32_000_000
+KEPT_OUTPUT = 8_000_000
+_CHUNK = 1 << 16
+_LAST_WORDS_S = 2.5
+
+
+class LaunchError(OSError):
+    """The program could not be started."""
+
+
+@dataclass(frozen=True)
+class Process:
+    stdin: asyncio.StreamWriter
+    stdout: asyncio.StreamReader
+    stderr: asyncio.StreamReader
+    """Read it too, unless it is merged: a full pipe blocks the program."""
+    _process: asyncio.subprocess.Process
+
+    def send(self, data: bytes = b"") -> None:
+        """Write all of the program's input and close it, without waiting for it to be read."""
+        self.stdin.write(data)
+        self.stdin.close()
+
+    async def wait(self) -> int:
+        code = await self._process.wait()
+        return code if code >= 0 else 128 - code
+
+
+@asynccontextmanager
+async def spawn(argv: Sequence[str], jail: Jail, *, merge_stderr: bool = False) -> AsyncIterator[Process]:
+    """Leaving the block, by any road, ends the program and all that it started."""
+    program = str(jail.folder / argv[0]) if "/" in argv[0] else argv[0]
+    if shutil.which(program, path=jail.env.get("PATH")) is None:
+        raise LaunchError(f"{argv[0]} was not found, or is not executable")
+    watched, lifeline = os.pipe()
+    try:
+        process = await asyncio.create_subprocess_exec(
+            *jail.wrap(argv, watched),
+            cwd=jail.folder,
+            env=jail.env,
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.STDOUT if merge_stderr else asyncio.subprocess.PIPE,
+            pass_fds=() if jail.level == "bubblewrap" else (watched,),
+            start_new_session=True,
+            limit=LONGEST_LINE,
+        )
+    except BaseException as error:
+        os.close(lifeline)
+        if isinstance(error, OSError | ValueError):
+            raise LaunchError(f"{argv[0]} could not be started: {error}") from error
+        raise
+    finally:
+        os.close(watched)
+    assert process.stdin and process.stdout
+    try:
+        yield Process(process.stdin, process.stdout, process.stderr or _ended_stream(), process)
+    finally:
+        os.close(lifeline)
+        await _end(process, kill=jail.level == "bubblewrap")
+
+
+def _ended_stream() -> asyncio.StreamReader:
+    stream = asyncio.StreamReader()
+    stream.feed_eof()
+    return stream
+
+
+async def _end(process: asyncio.subprocess.Process, *, kill: bool) -> None:
+    if kill and process.returncode is None:
+        with suppress(ProcessLookupError):
+            os.kill(process.pid, 9)
+    # The pipes close when the last of the program's processes has gone.
+    with suppress(TimeoutError):
+        await asyncio.wait_for(process.wait(), _LAST_WORDS_S)
+    process._transport.close()  # type: ignore[attr-defined]
+
+
+async def lines(stream: asyncio.StreamReader, longest: int = LONGEST_LINE) -> AsyncIterator[str]:
+    """Lines of any length and any bytes. One over `longest` arrives in pieces."""
+    pending = bytearray()
+    while chunk := await stream.read(_CHUNK):
+        pending += chunk
+        if b"\n" in chunk:
+            *whole, pending = pending.split(b"\n")
+            for line in whole:
+                yield line.decode(errors="replace").removesuffix("\r")
+        if len(pending) >= longest:
+            yield pending.decode(errors="replace")
+            pending.clear()
+        # A full buffer makes `read` return at once, and a chatty program would starve every other task.
+        await asyncio.sleep(0)
+    if pending:
+        yield pending.decode(errors="replace")
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int
+    output: str
+    """stdout and stderr together. Of a huge one, head and tail."""
+    seconds: float
+    timed_out: bool
+    size: int
+    sha256: str
+
+
+class _Capture:
+    def __init__(self) -> None:
+        self.head, self.tail, self.size, self.hash = bytearray(), bytearray(), 0, hashlib.sha256()
+
+    def add(self, chunk: bytes) -> None:
+        self.size += len(chunk)
+        self.hash.update(chunk)
+        (self.head if len(self.head) < KEPT_OUTPUT // 2 else self.tail).extend(chunk)
+        del self.tail[: -KEPT_OUTPUT // 2]
+
+    def text(self) -> str:
+        missing = self.size - len(self.head) - len(self.tail)
+        note = f"\n… {missing:,} bytes left out …\n".encode() if missing else b""
+        return (self.head + note + self.tail).decode(errors="replace")
+
+
+async def run_shell(
+    command: str, jail: Jail, timeout_s: float, on_output: Callable[[bytes], None] | None = None
+) -> Finished:
+    """Run a shell command with no input. A timeout gives exit code 124."""
+    capture, started, code = _Capture(), time.monotonic(), None
+    async with spawn(["/bin/sh", "-c", command], jail, merge_stderr=True) as process:
+        process.send()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout_s):
+                while chunk := await process.stdout.read(_CHUNK):
+                    capture.add(chunk)
+                    if on_output:
+                        on_output(chunk)
+                    await asyncio.sleep(0)
+                code = await process.wait()
+    seconds, digest = time.monotonic() - started, capture.hash.hexdigest()
+    return Finished(
+        TIMED_OUT if code is None else code, capture.text(), seconds, code is None, capture.size, digest
+    )

@@ -1,0 +1,120 @@
+"""The user's repository: where it is, and what its commits and trees hold."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from ..domain.errors import UserError
+from .git import Git, fields, name
+
+_SCRATCH_IDENTITY = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "twokey"), ("EMAIL", "twokey@localhost"), ("DATE", "@1000000000 +0000"))
+}
+
+
+@dataclass(frozen=True)
+class Repo:
+    root: Path
+    """The top of the user's checkout; the git folder itself in a bare repository."""
+    git_dir: Path
+    """The common git folder, which all worktrees share."""
+
+    @classmethod
+    def discover(cls, folder: Path) -> "Repo":
+        git = Git(folder)
+        found = git.attempt("rev-parse", "--path-format=absolute", "--git-common-dir")
+        if found.code and "not a git repository" in found.err:
+            raise UserError(
+                f"{folder} is not in a git repository. Go to one, or run `git init` and make a first commit."
+            )
+        if found.code:
+            raise UserError(f"git can't use {folder}: {found.err}")
+        git_dir = Path(os.fsdecode(found.out.removesuffix(b"\n"))).resolve()
+        top = git.attempt("rev-parse", "--show-toplevel").out.removesuffix(b"\n")
+        return cls(Path(os.fsdecode(top)).resolve() if top else git_dir, git_dir)
+
+    @cached_property
+    def git(self) -> Git:
+        return Git(self.root)
+
+    @cached_property
+    def objects(self) -> Git:
+        """For objects and shared refs. It still works once the user has removed their worktree."""
+        return Git(self.root if self.root.is_dir() else self.git_dir)
+
+    @property
+    def bare(self) -> bool:
+        return self.root == self.git_dir
+
+    def head(self) -> str:
+        if commit := self.find_commit("HEAD"):
+            return commit
+        raise UserError("This repository has no commit yet. Make a first commit, then try again.")
+
+    def branch(self) -> str | None:
+        """The branch that is checked out; None for a detached HEAD."""
+        ref = self.git.maybe("symbolic-ref", "--quiet", "HEAD")
+        return ref.removeprefix("refs/heads/") if ref else None
+
+    def find_commit(self, revision: str) -> str | None:
+        return self.objects.maybe(
+            "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"
+        )
+
+    def tree_of(self, revision: str) -> str:
+        """The tree of a commit or tree, named by its full id."""
+        if revision not in self._trees:
+            self._trees[revision] = self.objects.text("rev-parse", "--verify", f"{revision}^{{tree}}")
+        return self._trees[revision]
+
+    @cached_property
+    def _trees(self) -> dict[str, str]:
+        return {}
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.objects.attempt("merge-base", "--is-ancestor", older, newer).code == 0
+
+    def files(self, tree: str) -> list[str]:
+        return fields(self.objects.run("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree))
+
+    def read(self, tree: str, path: str) -> bytes | None:
+        ran = self.objects.attempt("cat-file", "blob", f"{tree}:{path}")
+        return None if ran.code else ran.out
+
+    def keep(self, key: str, object_id: str) -> None:
+        """Hold an object against `git gc`, under `refs/twokey/KEY/`."""
+        self.objects.run("update-ref", f"refs/twokey/{key}/{object_id}", object_id)
+
+    def scratch_commit(self, tree: str, *parents: str, message: str = "twokey snapshot") -> str:
+        """A commit that is on no branch. The same arguments give the same id."""
+        options = [part for parent in parents for part in ("-p", parent)]
+        git = self.objects.with_env(**_SCRATCH_IDENTITY)
+        return git.text("commit-tree", "--no-gpg-sign", *options, "-m", message, tree)
+
+    def dirty(self) -> list[str]:
+        """The paths with uncommitted edits, untracked files included."""
+        if self.bare:
+            return []
+        status = self.git.run("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal")
+        return [entry[3:] for entry in fields(status)]
+
+    def snapshot_worktree(self) -> str:
+        """The user's files as a tree, without touching their index."""
+        index = name(self.git.run("rev-parse", "--path-format=absolute", "--git-path", "index")).rstrip("\n")
+        with self.scratch_index() as git:
+            if Path(index).exists():
+                shutil.copy2(index, git.env["GIT_INDEX_FILE"])
+            git.run("add", "--all", "--", ":/")
+            return git.text("write-tree")
+
+    @contextmanager
+    def scratch_index(self) -> Iterator[Git]:
+        with tempfile.TemporaryDirectory(prefix="twokey-") as folder:
+            yield self.objects.with_index(Path(folder, "index"))
