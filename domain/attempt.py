@@ -50,6 +50,8 @@ class Handback(Model):
     """The child's last message."""
     reply: dict[str, Any] | None = None
     """The JSON reply of a role that gives no claim."""
+    records: dict[str, str | None] = {}
+    """The text of each evidence record that the claim names; None for one that is missing."""
     findings: tuple[Finding, ...] = ()
     """What only the attempt could see, such as a commit by the child."""
     finished: bool = True

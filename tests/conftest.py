@@ -50,6 +50,7 @@ def isolated(tmp_path, plain_path, monkeypatch):
     monkeypatch.setenv("TWOKEY_HOME", str(tmp_path / "twokey"))
     monkeypatch.setenv("PATH", plain_path)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("OLLAMA_HOST", "")  # Empty turns off the search for a local Ollama.
     # Lanes' own pytest runs would otherwise load every plugin of this environment.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.chdir(tmp_path)
