@@ -1,0 +1,121 @@
+"""The small dialogs: ask for text, confirm, and choose from a list."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.widgets import Button, Input, OptionList, Static, TextArea
+
+from .base import Dialog, key
+from .literal import Part, joined, line
+
+T = TypeVar("T")
+
+
+class Message(VerticalScroll, can_focus=False):
+    """A dialog's explanation, which scrolls when it is long."""
+
+    def __init__(self, text: Part) -> None:
+        super().__init__(Static(joined(text)), classes="message")
+
+
+class Prompt(Dialog[str]):
+    """Dismisses with the text, or None. Enter sends one line, and ctrl+s sends several."""
+
+    BINDINGS = [key("ctrl+s", "send", "send", "Send what you wrote")]
+
+    def __init__(
+        self,
+        title: str,
+        message: Part = None,
+        *,
+        value: str = "",
+        placeholder: str = "",
+        multiline: bool = False,
+        allow_empty: bool = False,
+    ) -> None:
+        super().__init__(title)
+        self.message, self.allow_empty = message, allow_empty
+        self.field: TextArea | Input = (
+            TextArea(value, placeholder=line(placeholder), highlight_cursor_line=False)
+            if multiline
+            else Input(value, placeholder=placeholder)
+        )
+
+    def body(self) -> ComposeResult:
+        if self.message:
+            yield Message(self.message)
+        yield self.field
+
+    def on_input_submitted(self) -> None:
+        self.action_send()
+
+    def action_send(self) -> None:
+        text = (self.field.text if isinstance(self.field, TextArea) else self.field.value).strip()
+        if text or self.allow_empty:
+            self.close(text)
+        else:
+            self.notify("Write something first, or press esc.", severity="warning")
+
+
+class Confirm(Dialog[bool]):
+    """Dismisses with True for yes. With `danger`, Enter alone says no."""
+
+    BINDINGS = [
+        key("y", "answer(True)", "yes", "Go ahead"),
+        key("n", "answer(False)", "no", "Leave things as they are"),
+        key("left,right", "app.focus_next", "switch", "Move to the other button", show=False),
+    ]
+
+    def __init__(
+        self, title: str, message: Part, *, yes: str = "Yes", no: str = "No", danger: bool = False
+    ) -> None:
+        super().__init__(title)
+        self.message, self.yes, self.no, self.danger = message, yes, no, danger
+
+    def body(self) -> ComposeResult:
+        yield Message(self.message)
+        with Horizontal(classes="buttons"):
+            yield Button(line(self.yes), "error" if self.danger else "primary", id="yes", compact=True)
+            yield Button(line(self.no), id="no", compact=True)
+
+    def on_mount(self) -> None:
+        self.query_one("#no" if self.danger else "#yes").focus()
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self.close(event.button.id == "yes")
+
+    def action_answer(self, yes: bool) -> None:
+        self.close(yes)
+
+
+class Menu(OptionList):
+    """An option list that also moves with j and k."""
+
+    BINDINGS = [
+        key("down,j", "cursor_down", "down", "Move down", show=False),
+        key("up,k", "cursor_up", "up", "Move up", show=False),
+    ]
+
+
+class Choose(Dialog[T]):
+    """Dismisses with the value of the chosen option, or None."""
+
+    BINDINGS = [key("enter", "choose", "choose", "Take the highlighted option", priority=True)]
+
+    def __init__(self, title: str, options: Sequence[tuple[str | Content, T]], message: Part = None) -> None:
+        super().__init__(title)
+        self.options, self.message = options, message
+
+    def body(self) -> ComposeResult:
+        if self.message:
+            yield Message(self.message)
+        yield Menu(*(joined(label) for label, _ in self.options))
+
+    def action_choose(self) -> None:
+        self.query_one(Menu).action_select()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.close(self.options[event.option_index][1])

@@ -1,0 +1,46 @@
+"""Handing the terminal to the user's editor or shell."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from textual.app import App
+
+from ..domain.documents import read_text
+from ..domain.errors import UserError
+
+
+def editor() -> list[str]:
+    named = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
+    try:
+        return shlex.split(named) or [next(filter(shutil.which, ("editor", "nano", "vi")))]
+    except (ValueError, StopIteration):
+        raise UserError("There is no usable editor. Set $VISUAL or $EDITOR to one.") from None
+
+
+def shell() -> list[str]:
+    return [os.environ.get("SHELL") or "sh"]
+
+
+def hand_over(app: App[Any], argv: Sequence[str], folder: Path | None = None) -> int:
+    """Run a program in the terminal, with the interface put aside, and give its exit code."""
+    with nullcontext() if app.is_headless else app.suspend():
+        try:
+            return subprocess.run(argv, cwd=folder, check=False).returncode
+        except OSError as error:
+            reason = error.strerror
+    raise UserError(f"Can't start {argv[0]}: {reason}. Check $VISUAL, $EDITOR and $SHELL.")
+
+
+def edit_text(app: App[Any], text: str, name: str) -> str | None:
+    """The text after the user has edited it as a file called `name`; None if the editor failed."""
+    with tempfile.TemporaryDirectory(prefix="twokey-") as folder:
+        path = Path(folder, name)
+        path.write_text(text, encoding="utf-8")
+        return None if hand_over(app, [*editor(), str(path)]) else read_text(path)

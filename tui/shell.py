@@ -1,0 +1,82 @@
+"""The app without any screen of its own: themes, literal toasts, and keys that say why not."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from textual.actions import ActionParseResult
+from textual.app import App, SystemCommand
+from textual.dom import DOMNode
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+
+from ..domain.text import clip, visible
+from . import themes
+from .keys import key, offers, why_not
+
+if TYPE_CHECKING:
+    from ..coordinator.client import Client
+
+_LONGEST_TOAST = 700
+
+
+class Shell(App[None]):
+    CSS_PATH = Path(__file__).with_name("app.tcss")
+    TITLE = "twokey"
+    BINDINGS = [
+        key("ctrl+p", "command_palette", "commands", "Search commands and themes", show=False, priority=True),
+        key("ctrl+q", "quit", "quit", "Quit; running lanes carry on", show=False, priority=True),
+    ]
+
+    def __init__(self, client: "Client", banner: str = "") -> None:
+        super().__init__()
+        self.client, self.banner = client, banner
+        self.animation_level = "none"
+        self.register_theme(themes.DARK)
+        self.register_theme(themes.LIGHT)
+        chosen = themes.remembered(client.home)
+        self.theme = chosen if chosen and chosen in self.available_themes else themes.DARK.name
+        self._kept_theme = self.theme
+
+    def on_mount(self) -> None:
+        self.theme_changed_signal.subscribe(self, lambda _: self._keep_theme())
+
+    def _keep_theme(self) -> None:
+        if self.theme != self._kept_theme:
+            self._kept_theme = self.theme
+            themes.remember(self.client.home, self.theme)
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """Always literal, whatever `markup` says: a toast often quotes a child or git."""
+        timeout = timeout or (12 if severity == "error" else None)
+        message = clip(visible(message), _LONGEST_TOAST)
+        super().notify(message, title=visible(title), severity=severity, timeout=timeout, markup=False)
+
+    def action_help_quit(self) -> None:
+        self.notify("Press ctrl+q to quit. Running lanes carry on.")
+
+    async def run_action(
+        self,
+        action: "str | ActionParseResult",
+        default_namespace: DOMNode | None = None,
+        namespaces: Mapping[str, DOMNode] | None = None,
+    ) -> bool:
+        if isinstance(action, str) and default_namespace and (reason := why_not(default_namespace, action)):
+            self.notify(reason, severity="warning", timeout=4)
+            return True
+        return await super().run_action(action, default_namespace, namespaces)
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for offer in offers(screen):
+            if offer.binding.action != "command_palette":
+                detail = f"Not now: {offer.why_not}" if offer.why_not else f"Key: {' or '.join(offer.keys)}"
+                yield SystemCommand(offer.binding.tooltip, visible(detail).replace("[", r"\["), offer.run)
+        yield SystemCommand("Change the theme", "It is remembered", self.action_change_theme)
