@@ -1,0 +1,212 @@
+"""The agent programs that twokey knows: how to get, find and start each, and where it keeps its state."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ...domain.settings import Provider, ProviderKind
+
+Env = Mapping[str, str]
+SignIn = Literal["subscription", "key"]
+
+
+class Place(NamedTuple):
+    """`name` inside a folder, which is in the home folder unless a variable moves it."""
+
+    variable: str
+    usual: str
+    name: str = ""
+
+    def path(self, env: Env) -> Path:
+        return Path(env.get(self.variable) or Path(env.get("HOME") or Path.home(), self.usual), self.name)
+
+    def holding(self, name: str) -> "Place":
+        return self._replace(name=str(Path(self.name, name)))
+
+
+class Clue(NamedTuple):
+    """A sign of a sign-in: a variable that is set, or a file that mentions `word`."""
+
+    means: SignIn
+    where: str | Place
+    word: str = ""
+
+    def found(self, env: Env) -> bool:
+        if isinstance(self.where, str):
+            return bool(env.get(self.where))
+        try:
+            return self.word.encode() in self.where.path(env).read_bytes()
+        except OSError:
+            return False
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    title: str
+    kind: ProviderKind
+    command: tuple[str, ...]
+    package: str
+    sign_in: str
+    """The command that signs in."""
+    state: tuple[Place, ...]
+    """What it must be able to write under a sandbox."""
+    clues: tuple[Clue, ...]
+    """In the order in which the program prefers them."""
+    settings: tuple[Place, ...] = ()
+    """Files among its state that name commands for it to run, which a child must not plant."""
+    choices: tuple[str, ...] = ()
+    """Models worth giving to the router, cheapest first."""
+    reasoning: tuple[str, ...] = ()
+
+    def signed_in(self, env: Env) -> SignIn | None:
+        return next((clue.means for clue in self.clues if clue.found(env)), None)
+
+    @property
+    def how_to_get(self) -> str:
+        return f"npm install -g {self.package}"
+
+
+CODEX_HOME = Place("CODEX_HOME", ".codex")
+_CLAUDE_HOME = Place("CLAUDE_CONFIG_DIR", ".claude")
+_CLAUDE_STATE = Place("CLAUDE_CONFIG_DIR", "", ".claude.json")
+_GEMINI_HOME = Place("GEMINI_CLI_HOME", "", ".gemini")
+_OPENCODE_DATA = Place("XDG_DATA_HOME", ".local/share", "opencode")
+_OPENCODE_CONFIG = Place("XDG_CONFIG_HOME", ".config", "opencode")
+_LEVELS = ("low", "medium", "high", "xhigh", "max")
+
+
+def _keys(*names: str) -> tuple[Clue, ...]:
+    return tuple(Clue("key", name) for name in names)
+
+
+def _within(folder: Place, *names: str) -> tuple[Place, ...]:
+    return tuple(map(folder.holding, names))
+
+
+CODEX = Program(
+    name="codex",
+    title="Codex",
+    kind="codex",
+    command=("codex",),
+    package="@openai/codex",
+    sign_in="codex login",
+    state=(CODEX_HOME,),
+    settings=_within(CODEX_HOME, "config.toml", "hooks.json", "rules", "AGENTS.md"),
+    clues=(
+        *_keys("CODEX_API_KEY"),
+        Clue("key", CODEX_HOME.holding("config.toml"), "env_key"),
+        Clue("subscription", "CODEX_ACCESS_TOKEN"),
+        Clue("subscription", CODEX_HOME.holding("auth.json"), '"refresh_token"'),
+        Clue("key", CODEX_HOME.holding("auth.json")),
+        Clue("subscription", CODEX_HOME.holding("config.toml"), '"keyring"'),
+        Clue("key", CODEX_HOME.holding("config.toml"), "model_provider"),
+    ),
+    choices=("gpt-6-luna", "gpt-6.1-terra", "gpt-6.2-sol", "gpt-6.2-astra"),
+    reasoning=_LEVELS,
+)
+CLAUDE = Program(
+    name="claude",
+    title="Claude Code",
+    kind="claude",
+    command=("claude",),
+    package="@anthropic-ai/claude-code",
+    sign_in="claude auth login",
+    state=(_CLAUDE_HOME, _CLAUDE_STATE),
+    settings=_within(_CLAUDE_HOME, "settings.json", "hooks", "CLAUDE.md"),
+    clues=(
+        *_keys("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"),
+        *_keys("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY"),
+        Clue("key", _CLAUDE_HOME.holding("settings.json"), "apiKeyHelper"),
+        Clue("key", _CLAUDE_HOME.holding("settings.json"), "ANTHROPIC_AUTH_TOKEN"),
+        Clue("key", _CLAUDE_HOME.holding("settings.json"), "CLAUDE_CODE_USE_"),
+        Clue("subscription", "CLAUDE_CODE_OAUTH_TOKEN"),
+        Clue("key", _CLAUDE_STATE, '"primaryApiKey"'),
+        Clue("subscription", _CLAUDE_HOME.holding(".credentials.json"), "claudeAiOauth"),
+        Clue("subscription", _CLAUDE_STATE, '"oauthAccount"'),
+    ),
+    choices=("haiku", "sonnet", "opus"),
+    reasoning=_LEVELS,
+)
+GEMINI = Program(
+    name="gemini",
+    title="Gemini CLI",
+    kind="acp",
+    command=("gemini", "--acp"),
+    package="@google/gemini-cli",
+    sign_in="gemini",
+    state=(_GEMINI_HOME,),
+    settings=_within(_GEMINI_HOME, "settings.json", "policies", "GEMINI.md"),
+    clues=(
+        Clue("subscription", _GEMINI_HOME.holding("settings.json"), "oauth-personal"),
+        *_keys("GEMINI_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI"),
+        Clue("key", _GEMINI_HOME.holding("settings.json"), "selectedType"),
+        Clue("subscription", _GEMINI_HOME.holding("oauth_creds.json")),
+    ),
+    choices=("gemini-3.5-flash-lite", "gemini-3.8-flash", "gemini-3.1-pro-preview"),
+)
+OPENCODE = Program(
+    name="opencode",
+    title="OpenCode",
+    kind="acp",
+    command=("opencode", "acp"),
+    package="opencode-ai",
+    sign_in="opencode auth login",
+    state=(
+        _OPENCODE_DATA,
+        _OPENCODE_CONFIG,
+        Place("XDG_STATE_HOME", ".local/state", "opencode"),
+        Place("XDG_CACHE_HOME", ".cache", "opencode"),
+    ),
+    settings=_within(_OPENCODE_CONFIG, "opencode.json", "opencode.jsonc", "plugins", "AGENTS.md"),
+    clues=(
+        Clue("key", _OPENCODE_DATA.holding("auth.json"), '"api"'),
+        Clue("subscription", _OPENCODE_DATA.holding("auth.json"), '"oauth"'),
+        *_keys("OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"),
+        *_keys("OPENCODE_CONFIG_CONTENT"),
+        Clue("key", _OPENCODE_CONFIG.holding("opencode.json"), '"provider"'),
+        Clue("key", _OPENCODE_CONFIG.holding("opencode.jsonc"), '"provider"'),
+    ),
+)
+PROGRAMS = (CODEX, CLAUDE, GEMINI, OPENCODE)
+
+
+def program_of(provider: Provider) -> Program | None:
+    """None for an ACP agent that isn't in the catalog, and for a provider that is no agent program."""
+    candidates = [program for program in PROGRAMS if program.kind == provider.kind]
+    if provider.kind != "acp":
+        return next(iter(candidates), None)
+    # The program may come after a launcher, and as a package: `npx @google/gemini-cli@latest --acp`.
+    names = {Path(part).name.partition("@")[0] for part in provider.command}
+    return next((p for p in candidates if names & {p.name, Path(p.package).name}), None)
+
+
+def command_of(provider: Provider) -> tuple[str, ...]:
+    program = program_of(provider)
+    return provider.command or (program.command if program else ())
+
+
+def env_of(provider: Provider) -> Env:
+    return {**os.environ, **provider.env}
+
+
+def on_subscription(provider: Provider) -> bool:
+    if provider.subscription is not None:
+        return provider.subscription
+    program = program_of(provider)
+    return program is not None and program.signed_in(env_of(provider)) == "subscription"
+
+
+def why_missing(provider: Provider) -> str | None:
+    """A sign-in that we can't see may be in a keychain, so only a missing program rules a route out."""
+    command, program = command_of(provider), program_of(provider)
+    if not command:
+        return 'An acp provider needs its program. Add one, such as command = ["gemini", "--acp"].'
+    if shutil.which(command[0], path=provider.env.get("PATH")):
+        return None
+    if program and command[0] == program.name:
+        return f"{program.title} is not installed. Install it: {program.how_to_get}"
+    return f"{command[0]} was not found. Install it, or correct the provider's command."
