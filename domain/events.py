@@ -70,6 +70,10 @@ class Closed(Event, name="closed"):
     state: Ending
 
 
+class Reopened(Event, name="reopened"):
+    """The user has resumed a delegation that was interrupted, cancelled or discarded."""
+
+
 class Requested(Event, name="requested"):
     request: Request
 

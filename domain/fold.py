@@ -67,10 +67,12 @@ def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
         case e.Rested():
             return {"driven": False}
         case e.Interrupted():
-            lanes = tuple(lane.but(status="stopped") if lane.active else lane for lane in state.lanes)
+            lanes = tuple(_halted(lane) if lane.active else lane for lane in state.lanes)
             return {"driven": False, "started": True, "interruption": event.reason, "lanes": lanes}
         case e.Closed():
             return {"ending": event.state, "interruption": None}
+        case e.Reopened():
+            return {"ending": None, "interruption": None}
         case e.Requested():
             return {"asks": (*state.asks, Ask(seq=entry.seq, at=entry.at, request=event.request))}
         case e.Settled():
@@ -120,6 +122,11 @@ def _lanes_for(plan: Plan, old: tuple[LaneState, ...]) -> tuple[LaneState, ...]:
     ]
     known = {lane.name for lane in old}
     return (*kept, *(LaneState(name=name, spec=spec) for name, spec in specs.items() if name not in known))
+
+
+def _halted(lane: LaneState) -> LaneState:
+    reason = "It was interrupted while it waited for a slot." if lane.status == "queued" else ""
+    return lane.but(status="stopped", stop_reason=reason)
 
 
 def _landed(state: Delegation, landing: Landing) -> dict[str, object]:

@@ -103,6 +103,7 @@ class LaneState(Model):
     """The approved first route, until it has run or the user changes it."""
     rerouted: bool = False
     stop_reason: str = ""
+    """Set when it left the queue with its ticket unserved."""
     cancelled: bool = False
 
     @property

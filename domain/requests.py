@@ -59,6 +59,7 @@ class Requeue(Model):
     comments: tuple[Comment, ...] = ()
     fresh: bool = False
     wish: Wish | None = None
+    budget_usd: float | None = None
     plan: Plan | None = None
     """A revised plan. Lanes that it changes or adds are sent too, and those it leaves out are dropped."""
 

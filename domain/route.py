@@ -42,6 +42,9 @@ class Wish(UserModel):
         return Wish.model_validate(self.fixed)
 
     def overridden(self, wish: "Wish") -> Self:
+        """With the fields that `wish` fixes. One provider's model and reasoning don't pass to another."""
+        if wish.provider and self.provider and wish.provider != self.provider:
+            return self.but(**{name: getattr(wish, name) for name in ROUTE_FIELDS})
         return self.but(**wish.fixed)
 
     def allows(self, route: Route) -> bool:

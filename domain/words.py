@@ -1,0 +1,90 @@
+"""States and outcomes in the words that screens and reports share."""
+
+import time
+
+from .attempt import Outcome
+from .delegation import Delegation, State
+from .lane import LaneState
+from .text import count, one_line, some
+
+STATE_WORDS: dict[State, str] = {
+    "queued": "queued",
+    "running": "running",
+    "awaiting_consent": "to review",
+    "needs_attention": "needs you",
+    "interrupted": "interrupted",
+    "committed": "committed",
+    "applied": "applied",
+    "completed": "completed",
+    "discarded": "discarded",
+    "cancelled": "cancelled",
+}
+OUTCOME_WORDS: dict[Outcome, str] = {
+    "verified": "verified",
+    "needs_review": "needs review",
+    "unverified": "unverified",
+    "rejected": "rejected",
+    "objected": "child objects",
+    "gave_up": "child gave up",
+    "asked": "child asks",
+    "provider_failed": "provider failed",
+    "timed_out": "timed out",
+    "over_budget": "budget spent",
+    "cancelled": "cancelled",
+    "interrupted": "interrupted",
+}
+REPORT_WORDS = "report, unchecked"
+
+
+def lane_status(lane: LaneState) -> str:
+    last = lane.last
+    if lane.status == "working":
+        return "stalled" if last and last.stalled else "working"
+    if lane.status != "stopped":
+        return {"judging": "at the gate", "by_hand": "with you"}.get(lane.status, lane.status)
+    if lane.stop_reason and not lane.cancelled and lane.verdict != "rejected":
+        return "not started"
+    if last and last.result and (fault := last.result.fault) and fault.kind == "usage_limit":
+        when = (
+            f" until {time.strftime('%a %H:%M', time.localtime(fault.resets_at))}" if fault.resets_at else ""
+        )
+        return f"usage limit{when}"
+    if lane.spec.read_only and lane.outcome in ("verified", "unverified"):
+        return REPORT_WORDS
+    return OUTCOME_WORDS[lane.outcome or "interrupted"]
+
+
+def lane_reason(lane: LaneState) -> str:
+    """Why a lane that needs the user stopped, in its child's or the gate's words."""
+    result, claim = lane.last.result if lane.last else None, lane.claim
+    if lane.status == "by_hand" and lane.last:
+        return f"Edit the files in {lane.last.checkout}"
+    if lane.verdict == "rejected":
+        return next((found.message for found in lane.findings if found.level == "reject"), "")
+    if lane.stop_reason or result is None:
+        return lane.stop_reason
+    if claim and result.outcome in ("objected", "gave_up", "asked"):
+        return "\n".join(filter(None, (claim.summary, *claim.objections)))
+    return result.fault.message if result.fault else result.detail
+
+
+def headline(d: Delegation) -> str:
+    """Where a delegation stands, on one line."""
+    if d.state == "committed" and d.commit:
+        return f"{'undone, was ' if d.commit in d.reverted else ''}committed as {d.commit[:10]}"
+    if d.state == "awaiting_consent" and d.verdict:
+        return f"{OUTCOME_WORDS[d.verdict]}, waits for your consent"
+    if d.state == "running" and len(d.lanes) > 1 and (active := sum(lane.active for lane in d.lanes)):
+        return f"running, {active} of {count(len(d.lanes), 'lane')} to go"
+    if d.state == "completed" and d.proposal.kind == "work":
+        reports = all(lane.spec.read_only for lane in d.leading)
+        return REPORT_WORDS if reports else "completed, nothing to commit"
+    if d.state != "needs_attention":
+        return STATE_WORDS[d.state]
+    if d.combine_failure:
+        return "the lanes conflict"
+    stuck = [lane for lane in d.required if lane.needs_user]
+    if len(d.lanes) == 1 and stuck:
+        return lane_status(stuck[0])
+    named = some((f"{one_line(lane.name)}: {lane_status(lane)}" for lane in stuck), 3)
+    return named or (OUTCOME_WORDS[d.verdict] if d.verdict else STATE_WORDS[d.state])

@@ -1,0 +1,145 @@
+"""History: the append-only event log, and the state that follows from it. Any thread may use it."""
+
+import json
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from pydantic_core import PydanticSerializationError
+from sqlite_utils import Database
+
+from ..domain.delegation import Delegation
+from ..domain.errors import UserError
+from ..domain.events import EVENT_TYPES, Entry, Event, read_event
+from ..domain.fold import apply
+from ..domain.home import Home
+from ..domain.text import mask
+from . import output, summaries
+from .database import connect, explained, open_history
+from .projections import PROJECTIONS
+
+_CACHED_STATES = 128
+
+
+class Store:
+    def __init__(self, home: Home, secrets: Sequence[str] = ()) -> None:
+        self.home = home
+        self.secrets = secrets
+        """Masked in everything that is stored."""
+        # Two connections, so that a reader never waits behind a writer that waits for another process.
+        self._writer, self._write_lock = open_history(home), threading.RLock()
+        self._reader, self._read_lock = connect(home.history), threading.RLock()
+        self._states: dict[str, Delegation] = {}
+
+    def close(self) -> None:
+        with self._write_lock, self._read_lock:
+            self._reader.close()
+            self._writer.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[Database]:
+        with self._read_lock, self._explaining():
+            yield self._reader
+
+    @contextmanager
+    def writing(self) -> Iterator[Database]:
+        """One transaction. It takes the write lock first, so that what it reads stays true."""
+        with self._write_lock, self._explaining():
+            connection = self._writer.conn
+            connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield self._writer
+                connection.commit()
+            except BaseException:
+                connection.rollback()
+                raise
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise explained(error, self.home.history) from None
+
+    def append(self, delegation: str, *events: Event) -> Delegation:
+        """All of the events or none. The state's `seq` is that of the last."""
+        with self.writing() as db:
+            state = self._caught_up(db, delegation)
+            for event in events:
+                entry = self._insert(db, delegation, event)
+                before, state = state, apply(state, entry)
+                for projection in PROJECTIONS:
+                    projection.project(db, before, state, entry)
+        return self._remember(delegation, state)
+
+    def _insert(self, db: Database, delegation: str, event: Event) -> Entry:
+        try:
+            plain = body = event.model_dump_json()
+        except PydanticSerializationError:
+            plain, body = (
+                "",
+                json.dumps(event.model_dump(), ensure_ascii=False).encode(errors="replace").decode(),
+            )
+        body = mask(body, (json.dumps(secret, ensure_ascii=False)[1:-1] for secret in self.secrets))
+        at = time.time()
+        seq = db.execute(
+            "INSERT INTO events (delegation, at, type, version, body) VALUES (?, ?, ?, ?, ?)",
+            (delegation, at, event.type, event.version, body),
+        ).lastrowid
+        return Entry(seq or 0, delegation, at, event if body == plain else read_event(event.type, body))
+
+    def load(self, delegation: str) -> Delegation:
+        with self.reading() as db:
+            return self._remember(delegation, self._caught_up(db, delegation))
+
+    def _caught_up(self, db: Database, delegation: str) -> Delegation | None:
+        state = self._states.get(delegation)
+        for entry in _entries(db, delegation, state.seq if state else 0):
+            state = apply(state, entry)
+        return state
+
+    def _remember(self, delegation: str, state: Delegation | None) -> Delegation:
+        if state is None:
+            raise UserError(f"There is no delegation {delegation!r}. `twokey history` lists them.")
+        if len(self._states) >= _CACHED_STATES and delegation not in self._states:
+            self._states = {}
+        self._states[delegation] = state
+        return state
+
+    def entries(self, delegation: str, after: int = 0) -> list[Entry]:
+        with self.reading() as db:
+            return _entries(db, delegation, after)
+
+    def head(self) -> tuple[int, int]:
+        """The last event's and the last output's `seq`. They grow whenever anything is stored."""
+        with self.reading() as db:
+            row = db.execute("SELECT (SELECT max(seq) FROM events), (SELECT max(seq) FROM output)").fetchone()
+        return row[0] or 0, row[1] or 0
+
+    def output(
+        self, delegation: str, after: int = 0, *, lane: str | None = None, limit: int | None = None
+    ) -> list[output.Batch]:
+        """Oldest first. `limit` keeps the newest batches."""
+        with self.reading() as db:
+            return output.read(db, delegation, after, lane, limit)
+
+    def search(self, query: summaries.Query) -> list[summaries.Summary]:
+        with self.reading() as db:
+            return summaries.search(db, query)
+
+    def starting_with(self, prefix: str) -> list[str]:
+        with self.reading() as db:
+            return summaries.starting_with(db, prefix)
+
+
+def _entries(db: Database, delegation: str, after: int) -> list[Entry]:
+    rows = db.execute(
+        "SELECT seq, at, type, version, body FROM events WHERE delegation = ? AND seq > ? ORDER BY seq",
+        (delegation, after),
+    ).fetchall()
+    for _, _, name, version, _ in rows:
+        if name not in EVENT_TYPES or version > EVENT_TYPES[name].version:
+            raise UserError(f"Delegation {delegation} was written by a newer twokey. Upgrade to open it.")
+    return [Entry(seq, delegation, at, read_event(name, body)) for seq, at, name, _, body in rows]
