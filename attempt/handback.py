@@ -1,0 +1,85 @@
+"""Taking a lane's work back from its folder."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..agents.protocol import Reply
+from ..domain.attempt import Handback, Order
+from ..domain.claim import find_claim, last_json_object, read_claim
+from ..domain.text import clip, some, storable
+from ..domain.verdict import Finding
+from ..workspace.checkout import Checkout
+from ..workspace.preparation import snapshot
+from ..workspace.repo import Repo
+from ..workspace.trees import changes
+
+LONGEST_ANSWER = 200_000
+_LONGEST_REPLY = 1_000_000
+_DEEPEST_REPLY = 32
+_MOST_RECORDS = 20
+
+
+def stored_work(checkout: Checkout, delegation: str, base: str) -> Handback:
+    """Snapshot a folder and keep the snapshot in the repository."""
+    tree = snapshot(checkout)
+    checkout.repo.keep(delegation, tree)
+    return Handback(tree=tree, files=changes(checkout.repo, base, tree), finished=False)
+
+
+def hand_back(checkout: Checkout, order: Order, reply: Reply) -> Handback:
+    base = order.criteria.base
+    work = stored_work(checkout, order.delegation, base)
+    claim = (read_claim(reply.data) or find_claim(reply.text)) if order.brief.wants_claim else None
+    message = "The child made a commit or changed branch in its lane. Its work is kept."
+    moved = [Finding(kind="child_commit", level="review", message=message)] * checkout.head_moved(base)
+    evidence = claim.evidence[:_MOST_RECORDS] if claim else ()
+    return work.but(
+        claim=claim,
+        answer=clip(storable(reply.text), LONGEST_ANSWER),
+        reply=None if order.brief.wants_claim else _tame(reply.data or last_json_object(reply.text)),
+        records={path: _record(checkout, path) for path in evidence},
+        findings=tuple(moved),
+    )
+
+
+def _tame(reply: dict[str, Any] | None) -> dict[str, Any] | None:
+    """None for a reply that is too deep or too long to store."""
+    level: list[Any] = [reply]
+    for _ in range(_DEEPEST_REPLY):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        level = [part for item in containers for part in (item.values() if isinstance(item, dict) else item)]
+    return None if level or len(json.dumps(reply)) > _LONGEST_REPLY else reply
+
+
+def _record(checkout: Checkout, name: str) -> str | None:
+    with suppress(OSError, ValueError, RuntimeError):
+        path = (checkout.folder / name).resolve()
+        if path.is_relative_to(checkout.slot.resolve()) and path.is_file():
+            with path.open("rb") as file:
+                return file.read(_LONGEST_REPLY).decode(errors="replace")
+    return None
+
+
+def user_edits(repo: Repo) -> dict[str, tuple[int, int] | None]:
+    """The user's uncommitted files, each with its time and size."""
+    return {path: _stamp(repo.root / path) for path in repo.dirty()} if repo.root.is_dir() else {}
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.lstat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def outside_writes(repo: Repo, before: dict[str, tuple[int, int] | None]) -> tuple[Finding, ...]:
+    """Without a sandbox, twokey can't tell a child's edit of the user's checkout from the user's own."""
+    paths = [path for path, stamp in user_edits(repo).items() if path not in before or before[path] != stamp]
+    message = (
+        f"Your own checkout changed while this child ran with no sandbox: {some(paths)}."
+        " If that wasn't you, the child wrote outside its lane. Nothing was reverted."
+    )
+    return (Finding(kind="outside_write", level="note", message=message),) if paths else ()
