@@ -1,0 +1,131 @@
+"""What a plan form can offer without a planner: checks, tags and scope paths."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+
+from ..domain.tags import MAX_TAGS
+
+_MOST_BYTES = 200_000
+_NPM_PLACEHOLDER = "no test specified"
+_NODE_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_PYTHON_MANAGERS = {"uv.lock": "uv run pytest", "poetry.lock": "poetry run pytest"}
+
+_KINDS = {
+    "bugfix": r"fix\w*|bugs?|crash\w*|broken|regression|wrong\w*|incorrect\w*|drifts?|off.by.one",
+    "refactor": r"refactor\w*|renam\w+|extract|simplify|restructure|clean.?up|deduplicate|tidy",
+    "tests": r"(?:add|write|cover)\w* (?:\w+ ){0,3}tests?|coverage|flaky",
+    "docs": r"docs?|document(?:ation)?|readme|docstrings?|changelog|typos?",
+    "performance": r"faster|slow\w*|speed\w*|performance|latency|optimi[sz]\w+",
+    "security": r"security|vulnerab\w+|xss|csrf|cve|sanitis\w+|sanitiz\w+",
+    "review": r"review|audit",
+    "dependencies": r"bump|upgrade|dependenc(?:y|ies)",
+    "feature": r"add|implement|introduce|support|create|allow",
+}
+_AREAS = {
+    "frontend": r"css|html|ui|frontend|react|vue|svelte|buttons?|layout|stylesheets?",
+    "backend": r"endpoints?|backend|server|middleware",
+    "database": r"sql|database|migrations?|postgres\w*|sqlite",
+    "ci": r"ci|workflows?|dockerfile|github actions",
+}
+_BY_SUFFIX = {
+    "python": ".py .pyi",
+    "typescript": ".ts .tsx",
+    "javascript": ".js .jsx .mjs .cjs",
+    "go": ".go",
+    "rust": ".rs",
+    "java": ".java",
+    "kotlin": ".kt",
+    "ruby": ".rb",
+    "php": ".php",
+    "swift": ".swift",
+    "c": ".c",
+    "c++": ".cc .cpp .hpp",
+    "c#": ".cs",
+    "shell": ".sh",
+    "frontend": ".css .scss .html .vue .svelte .tsx .jsx",
+    "database": ".sql",
+}
+_DOC_SUFFIXES = (".md", ".rst", ".adoc")
+
+
+def suggest_checks(root: Path) -> tuple[str, ...]:
+    """The commands that this repository's files suggest, the likeliest first."""
+    return (*_python(root), *_node(root), *_compiled(root), *_make(root))
+
+
+def _text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return file.read(_MOST_BYTES).decode("utf-8-sig", "replace")
+    except OSError:
+        return ""
+
+
+def _python(root: Path) -> Iterable[str]:
+    settings = "".join(_text(root / name) for name in ("pyproject.toml", "setup.cfg", "tox.ini"))
+    patterns = ("pytest.ini", "conftest.py", "test_*.py", "test*/test_*.py", "test*/*/test_*.py")
+    if "pytest" in settings or any(next(root.glob(pattern), None) for pattern in patterns):
+        managed = (command for lock, command in _PYTHON_MANAGERS.items() if (root / lock).exists())
+        yield next(managed, "python -m pytest")
+    if (root / "manage.py").exists():
+        yield "python manage.py test"
+
+
+def _node(root: Path) -> Iterable[str]:
+    try:
+        scripts = dict(json.loads(_text(root / "package.json"))["scripts"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return
+    manager = next((name for lock, name in _NODE_MANAGERS.items() if (root / lock).exists()), "npm")
+    if _NPM_PLACEHOLDER not in str(scripts.get("test", _NPM_PLACEHOLDER)):
+        yield "bun run test" if manager == "bun" else f"{manager} test"
+    yield from (f"{manager} run {name}" for name in ("typecheck", "lint") if name in scripts)
+
+
+def _compiled(root: Path) -> Iterable[str]:
+    if (root / "Cargo.toml").exists():
+        yield "cargo test"
+    if (root / "go.mod").exists():
+        yield "go test ./..."
+
+
+def _make(root: Path) -> Iterable[str]:
+    rules = _text(root / "Makefile") or _text(root / "makefile") or _text(root / "GNUmakefile")
+    return (f"make {name}" for name in ("test", "check") if re.search(rf"^{name}\s*:(?!=)", rules, re.M))
+
+
+def infer_tags(text: str, scope: Sequence[str] = ()) -> tuple[str, ...]:
+    """One to five tags: the kind of work first, then its languages and areas."""
+    paths = [*scope, *re.findall(r"(?<![\w/.-])[\w/.-]{1,200}\.\w+", text)]
+    prose = " ".join(word for word in text.lower().split() if "/" not in word)
+    kinds = ["docs"] if scope and all(map(_is_doc, scope)) else _earliest(_KINDS, prose)[:1]
+    suffixes = {PurePosixPath(path).suffix.lower() for path in paths}
+    by_file = [tag for tag, known in _BY_SUFFIX.items() if suffixes.intersection(known.split())]
+    return tuple(dict.fromkeys([*kinds, *by_file, *_earliest(_AREAS, prose)]))[:MAX_TAGS] or ("general",)
+
+
+def _is_doc(glob: str) -> bool:
+    return glob.lower().endswith(_DOC_SUFFIXES) or glob.split("/")[0] in ("doc", "docs")
+
+
+def _earliest(patterns: dict[str, str], prose: str) -> list[str]:
+    """The tags whose words occur, by where they first do: a goal leads with its main verb."""
+    found = {
+        tag: match for tag, words in patterns.items() if (match := re.search(rf"\b(?:{words})\b", prose))
+    }
+    return sorted(found, key=lambda tag: found[tag].start())
+
+
+def complete_path(files: Iterable[str], typed: str, most: int = 20) -> list[str]:
+    """The next folders and files that `typed` could mean, or else the files whose name holds it."""
+    steps: set[str] = set()
+    named: list[str] = []
+    for path in files:
+        if path.startswith(typed):
+            end = path.find("/", len(typed))
+            steps.add(path if end < 0 else path[: end + 1])
+        elif len(named) < most and typed.lower() in path.lower():
+            named.append(path)
+    return sorted(steps, key=lambda path: (path[0] == ".", not path.endswith("/"), path))[:most] or named
