@@ -6,7 +6,7 @@ from sqlite_utils import Database
 
 from ..domain.delegation import Delegation
 from ..domain.events import Entry
-from . import summaries
+from . import records, summaries
 
 
 class Projection(Protocol):
@@ -17,4 +17,7 @@ class Projection(Protocol):
     def project(self, db: Database, before: Delegation | None, after: Delegation, entry: Entry) -> None: ...
 
 
-PROJECTIONS: tuple[Projection, ...] = (summaries,)
+PROJECTIONS: tuple[Projection, ...] = (
+    summaries,
+    records,
+)
