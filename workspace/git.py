@@ -1,6 +1,7 @@
 """Running git. Only GitPython's command wrapper is used: its object API is not safe in threads."""
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -54,6 +55,16 @@ class Ran(NamedTuple):
 def name(raw: bytes) -> str:
     """A path or other text from git. Bytes that are not UTF-8 become escapes."""
     return raw.decode("utf-8", "backslashreplace")
+
+
+def raw_name(path: str) -> bytes:
+    """The bytes that `name` made this path from."""
+    return re.sub(rb"\\x([89a-f][0-9a-f])", lambda match: bytes.fromhex(match[1].decode()), os.fsencode(path))
+
+
+def argument(path: str) -> str:
+    """A path from `name`, as git and the file system know it."""
+    return os.fsdecode(raw_name(path))
 
 
 def fields(raw: bytes) -> list[str]:
@@ -111,6 +122,11 @@ class Git:
         """The output, or None if the command fails."""
         ran = self.attempt(*args)
         return None if ran.code else name(ran.out).removesuffix("\n")
+
+    def path(self, inside: str) -> Path:
+        """Where git keeps one of its own files, such as `index` or `hooks`."""
+        found = self.run("rev-parse", "--path-format=absolute", "--git-path", inside)
+        return Path(os.fsdecode(found.removesuffix(b"\n")))
 
 
 def _wrapper() -> Any:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..domain.errors import UserError
-from .git import Git, fields, name
+from .git import Git, argument, fields
 
 _SCRATCH_IDENTITY = {
     f"GIT_{who}_{what}": value
@@ -85,7 +85,7 @@ class Repo:
         return fields(self.objects.run("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree))
 
     def read(self, tree: str, path: str) -> bytes | None:
-        ran = self.objects.attempt("cat-file", "blob", f"{tree}:{path}")
+        ran = self.objects.attempt("cat-file", "blob", f"{tree}:{argument(path)}")
         return None if ran.code else ran.out
 
     def keep(self, key: str, object_id: str) -> None:
@@ -107,11 +107,21 @@ class Repo:
 
     def snapshot_worktree(self) -> str:
         """The user's files as a tree, without touching their index."""
-        index = name(self.git.run("rev-parse", "--path-format=absolute", "--git-path", "index")).rstrip("\n")
-        with self.scratch_index() as git:
-            if Path(index).exists():
-                shutil.copy2(index, git.env["GIT_INDEX_FILE"])
-            git.run("add", "--all", "--", ":/")
+        if self.bare:
+            raise UserError("A bare repository has no files to start from. Leave out `--from worktree`.")
+        index = self.git.path("index")
+        with tempfile.TemporaryDirectory(prefix="twokey-") as folder:
+            copy = Path(folder, "index")
+            if index.exists():
+                shutil.copy2(index, copy)
+            # The user's own index settings stay, or a sparse checkout would look like a mass deletion.
+            git = self.git.with_env(GIT_INDEX_FILE=str(copy))
+            git = git.with_config("core.splitIndex=false", "core.safecrlf=false")
+            others = git.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
+            git.run("add", "--update")
+            # A name that ends in a slash is a repository of its own, and no part of this one.
+            new = b"".join(path + b"\0" for path in others if path and not path.endswith(b"/"))
+            git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=new)
             return git.text("write-tree")
 
     @contextmanager

@@ -88,6 +88,12 @@ class Lease:
     def folder(self) -> Path:
         return self.checkout.folder
 
+    @property
+    def path(self) -> str:
+        """PATH, led by the programs of linked folders."""
+        folders = (self.folder / link / "bin" for link in self.preparation.links)
+        return os.pathsep.join([*map(str, filter(Path.is_dir, folders)), os.environ.get("PATH", os.defpath)])
+
     def jail(self, *, read_only: bool = False, keys: bool = False) -> Jail:
         """Only an agent program gets provider `keys`; checks, setup and the built-in shell don't."""
         site, checkout = self.site, self.checkout
@@ -111,12 +117,9 @@ class Lease:
         site = self.site
         dropped = _NOT_INHERITED if keys else _NOT_INHERITED | site.config.key_names()
         env = {name: value for name, value in os.environ.items() if name not in dropped}
-        programs = [
-            str(bin) for link in self.preparation.links if (bin := self.folder / link / "bin").is_dir()
-        ]
         env |= guard_env(site.home, (self.checkout.stand_in, site.repo.git_dir), env)
         env |= {"PWD": str(self.folder), "TWOKEY_SLOT": str(self.slot), CHILD_MARK: "1"}
-        env["PATH"] = os.pathsep.join([*programs, env.get("PATH", os.defpath)])
+        env["PATH"] = self.path
         if site.level == "landlock":
             env["TMPDIR"] = str(self.checkout.scratch)
         return env

@@ -1,12 +1,12 @@
 """Comparing, editing and merging trees, away from any checkout."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..domain.change import FileChange
 from ..domain.errors import Refusal
 from ..domain.text import some
-from .git import GitError, fields, name
+from .git import GitError, argument, fields, name, raw_name
 from .repo import Repo
 
 _PLAIN_DIFF = (
@@ -15,6 +15,8 @@ _PLAIN_DIFF = (
     "diff.suppressBlankEmpty=false",
     "diff.indentHeuristic=true",
     "diff.renameLimit=1000",
+    "core.abbrev=12",
+    "core.bigFileThreshold=512m",
 )
 _STATUS: dict[str, Literal["added", "modified", "deleted", "renamed"]] = {
     "A": "added",
@@ -64,45 +66,69 @@ def patch(
 ) -> bytes:
     """A unified diff that no git setting alters. With `binary`, `git apply` can take it whole."""
     options = ["--binary"] if binary else []
-    return _diff(repo, "-p", "-M", f"-U{context}", *options, old, new, "--", *paths)
+    return _diff(repo, "-p", "-M", f"-U{context}", *options, old, new, "--", *map(argument, paths))
 
 
-def _entries(repo: Repo, old: str, new: str) -> dict[bytes, bytes]:
-    """For each path that differs, the `--index-info` line that makes it as in `new`."""
+class Edit(NamedTuple):
+    """One path in two trees. Each side is `MODE ID`, or None where the path is missing."""
+
+    path: bytes
+    old: bytes | None
+    new: bytes | None
+
+
+def edits(repo: Repo, old: str, new: str) -> list[Edit]:
     items = _diff(repo, "-z", "--raw", "--no-renames", old, new).split(b"\0")[:-1]
-    lines = {}
+    found = []
     for header, path in zip(items[::2], items[1::2], strict=True):
-        _, mode, _, object_id, _ = header.split()
-        lines[path] = b"%s %s\t%s\0" % (mode, object_id, path)
-    return lines
+        old_mode, new_mode, old_id, new_id, _ = header[1:].split()
+        found.append(Edit(path, _side(old_mode, old_id), _side(new_mode, new_id)))
+    return found
 
 
-def _edited(repo: Repo, tree: str, lines: Collection[bytes]) -> str:
+def _side(mode: bytes, object_id: bytes) -> bytes | None:
+    return b"%s %s" % (mode, object_id) if int(mode) else None
+
+
+def index_info(entries: Mapping[bytes, bytes | None], id_length: int) -> bytes:
+    """The input of `update-index -z --index-info`."""
+    gone = b"0 " + b"0" * id_length
+    # Removals sort first, so that a file can take the place of a folder.
+    return b"".join(sorted(b"%s\t%s\0" % (entry or gone, path) for path, entry in entries.items()))
+
+
+def edited(repo: Repo, tree: str, entries: Mapping[bytes, bytes | None]) -> str:
+    """`tree`, with these entries; None removes a path."""
     with repo.scratch_index() as git:
         git.run("read-tree", tree)
-        # Removals go first, so that a file can take the place of a folder.
-        git.run("update-index", "-z", "--index-info", stdin=b"".join(sorted(lines)))
+        git.run("update-index", "-z", "--index-info", stdin=index_info(entries, len(tree)))
         return git.text("write-tree")
 
 
 def take_paths(repo: Repo, tree: str, source: str, paths: Collection[str]) -> str:
     """`tree`, with these paths as they are in `source`; a path that is not there is removed."""
     wanted = set(paths)
-    return _edited(
-        repo, tree, [line for path, line in _entries(repo, tree, source).items() if name(path) in wanted]
-    )
+    return edited(repo, tree, {e.path: e.new for e in edits(repo, tree, source) if name(e.path) in wanted})
 
 
 def write_files(repo: Repo, tree: str, files: Mapping[str, bytes | None], mode: str = "100644") -> str:
     """`tree`, with these contents; None removes a file."""
-    lines = []
-    for path, content in files.items():
-        if content is None:
-            entry = f"0 {'0' * len(tree)}"
-        else:
-            entry = f"{mode} {repo.objects.text('hash-object', '-w', '--stdin', stdin=content)}"
-        lines.append(f"{entry}\t{path}\0".encode())
-    return _edited(repo, tree, lines)
+
+    def entry(content: bytes) -> bytes:
+        return f"{mode} {repo.objects.text('hash-object', '-w', '--stdin', stdin=content)}".encode()
+
+    entries = {raw_name(path): None if data is None else entry(data) for path, data in files.items()}
+    return edited(repo, tree, entries)
+
+
+def same_change(repo: Repo, one: tuple[str, str], other: tuple[str, str]) -> bool:
+    """Whether two pairs of trees differ by the same lines, wherever in their files those are."""
+
+    def essence(old: str, new: str) -> list[bytes]:
+        lines = _diff(repo, "-p", "-U0", "--no-renames", "--binary", old, new).split(b"\n")
+        return [line for line in lines if not line.startswith((b"@@", b"index "))]
+
+    return essence(*one) == essence(*other)
 
 
 def merge(repo: Repo, base: str, ours: str, theirs: str) -> str:
@@ -127,11 +153,11 @@ def combine(repo: Repo, base: str, trees: Sequence[str]) -> str:
     """The changes that several trees make to one base, together. Raises Conflict."""
     if len(trees) == 1:
         return trees[0]
-    edits = [_entries(repo, base, tree) for tree in trees]
-    paths = [path for edit in edits for path in edit]
+    every = [edit for tree in trees for edit in edits(repo, base, tree)]
+    paths = [edit.path for edit in every]
     folders = {path[:end] for path in paths for end, byte in enumerate(path) if byte == ord("/")}
     if len(set(paths)) == len(paths) and folders.isdisjoint(paths):
-        return _edited(repo, base, [line for edit in edits for line in edit.values()])
+        return edited(repo, base, {edit.path: edit.new for edit in every})
     result = base
     for tree in trees:
         result = merge(repo, base, result, tree)

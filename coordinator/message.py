@@ -1,0 +1,197 @@
+"""The commit message: a subject in the repository's style, a body that says why, and the trailers."""
+
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from posixpath import commonpath, splitext
+
+from ..domain.candidate import Candidate
+from ..domain.delegation import Delegation
+from ..domain.lane import LaneState
+from ..domain.text import one_line, some, visible
+from ..workspace.commits import recent_subjects
+from ..workspace.repo import Repo
+
+WIDTH = 72
+_MOST_ITEMS = 10
+_TYPES = {
+    "bugfix": "fix",
+    "feature": "feat",
+    "refactor": "refactor",
+    "docs": "docs",
+    "tests": "test",
+    "performance": "perf",
+    "ci": "ci",
+    "build": "build",
+}
+_CONVENTIONAL = re.compile(
+    r"(?:feat|fix|docs|style|refactor|perf|test|build|ci|chore|revert)(?:\((?P<scope>[^)]*)\))?!?: "
+)
+_AREA = re.compile(r"[\w./-]+: |\[[\w./-]+\] ")
+_TRAILER = re.compile(r"[A-Za-z][\w-]*: \S")
+_OUR_TRAILER = re.compile(
+    r"^(?=\s*(?:implemented-by|verified-by|reviewed-findings|gate-overridden|twokey-id|patched-by-parent)\s*:)",
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def draft_message(d: Delegation, repo: Repo) -> str:
+    """The part of the message that the user may edit."""
+    lanes = [d.lane(name) for name in d.candidate.lanes] if d.candidate else list(d.required)
+    goal = _goal(d, lanes)
+    tags = [tag for lane in lanes for tag in d.plan.tags_of(lane.spec)]
+    paths = [file.path for file in d.candidate.files] if d.candidate else []
+    subject = subject_for(goal, tags, paths, recent_subjects(repo, d.proposal.head))
+    said = one_line(goal).rstrip(".").lower() in subject.lower()
+    paragraphs = [
+        subject,
+        "" if said else _prose(goal),
+        _prose(d.plan.background),
+        _what_was_done(lanes),
+        _section(
+            "Deviations from the plan:", (x for lane in lanes if lane.claim for x in lane.claim.deviations)
+        ),
+        *(_evidence(d.candidate) if d.candidate else ()),
+    ]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _goal(d: Delegation, lanes: Sequence[LaneState]) -> str:
+    """The plan's goal would overstate a commit that holds only some of its lanes."""
+    editing = [spec for spec in d.plan.lanes if not (spec.read_only or spec.optional)]
+    taken = {lane.spec.name: lane.spec for lane in lanes}
+    if not taken or all(spec.name in taken for spec in editing):
+        return d.plan.goal
+    if len(taken) == 1 and (own := lanes[0].spec.goal):
+        return own
+    return f"{d.plan.goal.rstrip('.')} ({', '.join(taken)})"
+
+
+def subject_for(goal: str, tags: Sequence[str], paths: Sequence[str], history: Sequence[str]) -> str:
+    """The goal's first sentence, with the prefix, case and full stop that most of `history` has."""
+    history = [each for each in history if not each.startswith(("Revert ", "Merge ", "fixup! "))]
+    text = re.split(r"(?<!\b\w)(?<!\betc)[.!?](?:\s|$)", one_line(goal.strip().split("\n")[0]))[0] or "Change"
+    if _CONVENTIONAL.match(text):
+        return _shorten(text, WIDTH)
+    prefix = _prefix(tags, paths, history)
+    bare = [
+        each[found.end() :] if (found := _CONVENTIONAL.match(each) or _AREA.match(each)) else each
+        for each in history
+    ]
+    stop = "." if _mostly(each.endswith(".") for each in bare) else ""
+    # A first word such as `total()` or `HTTP` is a name, and keeps its case.
+    if re.match(r"[^\W\d_][^\W\dA-Z_]*(?:[ ,]|$)", text):
+        first = text[0].lower() if _mostly(each[:1].islower() for each in bare) else text[0].upper()
+        text = first + text[1:]
+    return prefix + _shorten(text.rstrip("."), WIDTH - len(prefix) - len(stop)) + stop
+
+
+def _prefix(tags: Sequence[str], paths: Sequence[str], history: Sequence[str]) -> str:
+    sources = [path for path in paths if not re.match(r"(tests?|docs?)/", path)] or paths
+    shared = commonpath([splitext(path)[0] for path in sources] or [""]).split("/")
+    places = [one_line(place, 24) for place in shared if place not in ("", "src", "lib", "packages")]
+    typed = [_CONVENTIONAL.match(each) for each in history]
+    if _mostly(map(bool, typed)):
+        kind = next((_TYPES[tag] for tag in _TYPES if tag in tags), "feat")
+        scopes = Counter(found["scope"] for found in typed if found)
+        scope = max((place for place in places if place in scopes), key=scopes.__getitem__, default=None)
+        return f"{kind}({scope}): " if scope else f"{kind}: "
+    areas = [found[0] for each in history if (found := _AREA.match(each))]
+    if not places or len(areas) * 2 <= len(history):
+        return ""
+    form = "[{}] " if _mostly(area.startswith("[") for area in areas) else "{}: "
+    return next(
+        (form.format(place) for place in places if form.format(place) in areas), form.format(places[0])
+    )
+
+
+def _mostly(votes: Iterable[bool]) -> bool:
+    return sum(1 if vote else -1 for vote in votes) > 0
+
+
+def _shorten(text: str, width: int) -> str:
+    """Cut at a clause where there is one, else at a word. The body then gives the whole goal."""
+    if len(text) <= width:
+        return text
+    breaks = [
+        found.start() for found in re.finditer(r"[,;:] | (?:so that|because|and|when|which|by) | \(", text)
+    ]
+    if end := max((at for at in breaks if width // 3 <= at <= width), default=0):
+        return text[:end].rstrip(",;:")
+    return text[: width - 1].rsplit(" ", 1)[0] + "…"
+
+
+def _what_was_done(lanes: Sequence[LaneState]) -> str:
+    done = [(lane.spec.name, lane.claim.summary) for lane in lanes if lane.claim and lane.claim.summary]
+    if len(lanes) == 1 and done:
+        return _prose(done[0][1])
+    return _section("", (f"{name}: {summary}" for name, summary in done))
+
+
+def _evidence(candidate: Candidate) -> list[str]:
+    judgement = candidate.judgement
+    findings = judgement.findings if judgement else ()
+    return [
+        _prose(f"Taken in part or left out: {some(candidate.left_out)}.") if candidate.left_out else "",
+        _section("Checked:", judgement.verified if judgement else ()),
+        _section(
+            "Accepted with these findings:",
+            (finding.message.strip().split("\n")[0] for finding in findings if finding.level != "note"),
+        ),
+    ]
+
+
+def _prose(text: str) -> str:
+    paragraphs = re.split(r"\n\s*\n|\n(?=\s*(?:[-*]|\d+\.) )", text.strip())[:_MOST_ITEMS]
+    return "\n\n".join(_fill(one_line(paragraph, 1200)) for paragraph in paragraphs)
+
+
+def _section(title: str, items: Iterable[str]) -> str:
+    lines = list(dict.fromkeys(one_line(item, 300) for item in items))
+    if len(lines) > _MOST_ITEMS:
+        lines[_MOST_ITEMS:] = [f"and {len(lines) - _MOST_ITEMS:,} more"]
+    return "\n".join(filter(None, [title, *(_fill(f"- {line}", "  ") for line in lines)])) if lines else ""
+
+
+def _fill(text: str, indent: str = "") -> str:
+    return textwrap.fill(
+        text, WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def trailers_for(d: Delegation, candidate: Candidate, override: str | None) -> list[tuple[str, str]]:
+    routes = (lane.last.route for name in candidate.lanes if (lane := d.lane(name)).last)
+    credits = dict.fromkeys(f"{route.provider}/{route.model}" for route in routes)
+    patched = [("Patched-by-parent", some(candidate.patched, 20))] if candidate.patched else []
+    return [
+        *(("Implemented-by", credit) for credit in credits),
+        _verdict_trailer(candidate, override),
+        ("Twokey-Id", d.id),
+        *patched,
+    ]
+
+
+def _verdict_trailer(candidate: Candidate, override: str | None) -> tuple[str, str]:
+    judgement = candidate.judgement
+    if judgement is None or judgement.verdict == "rejected":
+        return "Gate-overridden", override or ""
+    if judgement.verdict == "verified":
+        return "Verified-by", "twokey"
+    kinds = ["unverified"] if judgement.verdict == "unverified" else []
+    kinds += [finding.kind for finding in judgement.findings if finding.level != "note"]
+    return "Reviewed-findings", ", ".join(dict.fromkeys(kinds)) or judgement.verdict
+
+
+def with_trailers(text: str, trailers: Iterable[tuple[str, str]]) -> str:
+    """No line of `text`, and no value, can pass for one of our trailers or hide them."""
+    text = _OUR_TRAILER.sub(
+        ">", "\n".join(map(str.rstrip, visible(text.replace("\r\n", "\n")).strip().split("\n")))
+    )
+    # Git reads no trailer below a patch divider or a line of scissors.
+    text = re.sub(r"^(?=---(\s|$)|\S+ -+ >8 -+$)", " ", text, flags=re.MULTILINE)
+    rest, _, last = text.rpartition("\n\n")
+    joins = bool(rest) and all(_TRAILER.match(line) for line in last.split("\n"))
+    return (
+        text + ("\n" if joins else "\n\n") + "".join(f"{key}: {one_line(value)}\n" for key, value in trailers)
+    )
