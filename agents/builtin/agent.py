@@ -1,9 +1,23 @@
 """The `litellm` agent."""
 
 from ...domain.settings import Provider
-from ..protocol import Offer
-from .target import offer_for
+from ..protocol import Emit, Job, Offer, Reply
+from .client import Client
+from .conversation import secrets_of
+from .loop import work_with_tools
+from .target import Target, offer_for, target_for
+from .whole_file import work_on_whole_files
 
 
 def offer(provider: Provider, model: str) -> Offer:
     return offer_for(provider, model)
+
+
+async def run(job: Job, emit: Emit) -> Reply:
+    whole_file = job.provider.edit_format == "whole-file"
+    return await run_on(target_for(job.provider, job.route), job, emit, whole_file=whole_file)
+
+
+async def run_on(target: Target, job: Job, emit: Emit, *, whole_file: bool) -> Reply:
+    client = Client(target, emit, secrets_of(job))
+    return await (work_on_whole_files if whole_file else work_with_tools)(job, client, emit)

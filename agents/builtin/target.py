@@ -45,6 +45,11 @@ class Target:
     listing: Listing | None = None
     fast: bool = False
     subscription: bool = False
+    embedded: bool = False
+
+    @property
+    def name(self) -> str:
+        return "the embedded model" if self.embedded else self.model
 
     def cost(self, input_tokens: int, output_tokens: int, cached: int, written: int) -> float | None:
         if self.price:

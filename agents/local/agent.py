@@ -3,14 +3,36 @@
 from importlib.util import find_spec
 
 from ...domain.settings import Provider
-from ..builtin.target import FREE
-from ..protocol import Offer
+from ..builtin.agent import run_on
+from ..builtin.library import begin_loading, load_litellm
+from ..builtin.target import FREE, Target
+from ..protocol import Emit, Job, Offer, ProviderFailure, Reply
+from .names import problem_with
+from .sharing import served
 
 _EXTRA = ("xllamacpp", "huggingface_hub", "gguf")
+_CONTEXT = 8192
 
 
 def offer(provider: Provider, model: str) -> Offer:
-    missing = None
+    missing = problem_with(model)
     if not all(map(find_spec, _EXTRA)):
         missing = "The embedded model needs the `local` extra. Install it: pip install 'twokey[local]'"
     return Offer(price=provider.price or FREE, missing=missing)
+
+
+async def run(job: Job, emit: Emit) -> Reply:
+    if missing := offer(job.provider, job.route.model).missing:
+        raise ProviderFailure("launch", missing)
+    begin_loading()
+    context = job.provider.context_tokens or _CONTEXT
+    async with served(job.home, job.route.model, context, job.provider.env, emit) as address:
+        await load_litellm()
+        from openai import AsyncOpenAI, DefaultAsyncHttpxClient
+
+        # A proxy in the user's environment can't reach this machine's loopback.
+        direct = DefaultAsyncHttpxClient(trust_env=False)
+        async with AsyncOpenAI(base_url=address.url, api_key=address.key, http_client=direct) as client:
+            options = {"api_base": address.url, "api_key": address.key, "client": client, "temperature": 0.2}
+            target = Target("openai/embedded", context, options, job.provider.price or FREE, embedded=True)
+            return await run_on(target, job, emit, whole_file=job.provider.edit_format != "tools")
