@@ -20,13 +20,18 @@ while read -r old new ref; do
     exit 1
 done
 """
+# Each by name too, because a user's setting for one protocol would win over the general one.
+NO_REMOTES = "".join(
+    f"[protocol{name}]\n\tallow = never\n"
+    for name in ("", ' "file"', ' "git"', ' "http"', ' "https"', ' "ssh"')
+)
 _NO_PUSH = '#!/bin/sh\necho "twokey: a child may not push." >&2\nexit 1\n'
 
 
 def guard_env(home: Home, git_dirs: Iterable[Path], env: Mapping[str, str]) -> dict[str, str]:
     """The variables to add to `env` so that git is guarded in these git folders."""
     config = _install(home.folder("guard"))
-    number = int(env.get("GIT_CONFIG_COUNT") or 0)
+    number = int(given) if (given := env.get("GIT_CONFIG_COUNT", "")).isdecimal() else 0
     added = {}
     for git_dir in git_dirs:
         literal = re.sub(r"([*?\[\\])", r"\\\1", str(git_dir)).replace("\n", "?")
@@ -39,7 +44,7 @@ def guard_env(home: Home, git_dirs: Iterable[Path], env: Mapping[str, str]) -> d
 
 def _install(folder: Path) -> Path:
     quoted = str(folder).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    config = f'[core]\n\thooksPath = "{quoted}"\n[protocol]\n\tallow = never\n'
+    config = f'[core]\n\thooksPath = "{quoted}"\n{NO_REMOTES}'
     for name, text in (("reference-transaction", _HOOK), ("pre-push", _NO_PUSH), ("config", config)):
         path = folder / name
         if not path.exists() or path.read_text() != text:

@@ -16,6 +16,7 @@ GRACE_S = 1.0
 _SET_CHILD_SUBREAPER, _SET_NO_NEW_PRIVS = 36, 38
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _WRITE_FILE, _REFER, _TRUNCATE = 1 << 1, 1 << 13, 1 << 14
+_SCOPE_SIGNALS = 1 << 1
 _CHANGE_FOLDER = sum(1 << bit for bit in range(4, 13))
 
 
@@ -29,7 +30,9 @@ def restrict(writable: list[str]) -> None:
     libc, version = ctypes.CDLL(None, use_errno=True), landlock_version()
     on_files = _WRITE_FILE | (_TRUNCATE if version >= 3 else 0)
     on_folders = on_files | _CHANGE_FOLDER | (_REFER if version >= 2 else 0)
-    ruleset = libc.syscall(_CREATE_RULESET, struct.pack("Q", on_folders), 8, 0)
+    # From version 6, a careless `pkill python` no longer reaches the runner or this keeper.
+    handled = struct.pack("QQQ", on_folders, 0, _SCOPE_SIGNALS if version >= 6 else 0)
+    ruleset = libc.syscall(_CREATE_RULESET, handled, len(handled), 0)
     for path in filter(os.path.exists, writable):
         handle = os.open(path, os.O_PATH)
         rule = struct.pack("=Qi", on_folders if os.path.isdir(path) else on_files, handle)
@@ -87,8 +90,10 @@ def become(program: list[str], writable: list[str]) -> None:
     os._exit(127)
 
 
-def keep(lifeline: int, writable: list[str], program: list[str]) -> int:
-    os.set_inheritable(lifeline, False)
+def keep(inherited: int, writable: list[str], program: list[str]) -> int:
+    # A busy runner hands over a descriptor that is too high for `select`.
+    lifeline = os.dup(inherited)
+    os.close(inherited)
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     woken, wake = os.pipe()

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import os
 import shutil
+import signal
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -82,12 +83,28 @@ def _ended_stream() -> asyncio.StreamReader:
 
 async def _end(process: asyncio.subprocess.Process, *, kill: bool) -> None:
     if kill and process.returncode is None:
+        # The whole group: while bubblewrap is still setting up, its inner half doesn't yet die with it.
         with suppress(ProcessLookupError):
-            os.kill(process.pid, 9)
+            os.killpg(process.pid, signal.SIGKILL)
     # The pipes close when the last of the program's processes has gone.
-    with suppress(TimeoutError):
-        await asyncio.wait_for(process.wait(), _LAST_WORDS_S)
-    process._transport.close()  # type: ignore[attr-defined]
+    draining = [asyncio.create_task(_drain(stream)) for stream in (process.stdout, process.stderr) if stream]
+    try:
+        await asyncio.wait([*draining, asyncio.create_task(process.wait())], timeout=_LAST_WORDS_S)
+    finally:
+        transport = process._transport  # type: ignore[attr-defined]
+        # Closing the transport would kill a keeper that still has processes to end.
+        for number in (0, 1, 2):
+            if pipe := transport.get_pipe_transport(number):
+                pipe.close()
+        if process.returncode is not None:
+            transport.close()
+
+
+async def _drain(stream: asyncio.StreamReader) -> None:
+    """A stream that nobody reads never sees its end. One that the caller still reads is left to it."""
+    with suppress(RuntimeError, OSError):
+        while await stream.read(_CHUNK):
+            pass
 
 
 async def lines(stream: asyncio.StreamReader, longest: int = LONGEST_LINE) -> AsyncIterator[str]:

@@ -1,6 +1,5 @@
 """Confinement: bubblewrap where it works, Landlock otherwise."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -12,33 +11,12 @@ from pathlib import Path
 from ..domain.attempt import SandboxLevel
 from ..domain.errors import UserError
 from ..domain.settings import SandboxMode
+from .commons import commons
 
 _KEEPER = str(Path(__file__).with_name("keeper.py"))
-_BUBBLEWRAP = (
-    "--ro-bind",
-    "/",
-    "/",
-    "--dev",
-    "/dev",
-    "--proc",
-    "/proc",
-    "--unshare-pid",
-    "--die-with-parent",
-)
-_TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
-_CACHES = (
-    ".cache",
-    ".npm",
-    ".yarn",
-    ".bun/install/cache",
-    ".local/share/pnpm",
-    ".cargo/registry",
-    ".cargo/git",
-    "go/pkg",
-    ".m2/repository",
-    ".gradle",
-    ".nuget/packages",
-)
+_VIEW = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+# Root would otherwise keep the power to mount its read-only folders anew.
+_BUBBLEWRAP = (*_VIEW, "--unshare-pid", "--die-with-parent", "--cap-drop", "CAP_SYS_ADMIN")
 
 
 @dataclass(frozen=True)
@@ -54,6 +32,8 @@ class Jail:
     """Read-only even inside a temporary, cache or writable folder."""
     scratch: Path | None = None
     """A private writable folder outside the tree."""
+    git_dir: Path | None = None
+    """The folder's own repository. bubblewrap can open it to `git add` while HEAD and refs stay shut."""
 
     def with_env(self, env: Mapping[str, str]) -> "Jail":
         return replace(self, env={**self.env, **env})
@@ -61,42 +41,68 @@ class Jail:
     def with_writable(self, *paths: Path | str) -> "Jail":
         return replace(self, writable=self.writable + tuple(Path(p).expanduser().resolve() for p in paths))
 
+    def may_write(self, path: Path) -> bool:
+        """What a sandbox would say, for a caller that has to decide without one."""
+        modes, path = self._modes(), path.resolve()
+        return next((modes[place] for place in (path, *path.parents) if place in modes), False)
+
     def wrap(self, argv: Sequence[str], lifeline: int) -> list[str]:
         if self.level == "bubblewrap":
-            return [_bubblewrap() or "bwrap", *_BUBBLEWRAP, "--new-session", *self._mounts(), "--", *argv]
+            return [
+                shutil.which("bwrap") or "bwrap",
+                *_BUBBLEWRAP,
+                "--new-session",
+                *self._mounts(),
+                "--",
+                *argv,
+            ]
         writable = self._allowed() if self.level == "landlock" else []
         return [sys.executable, "-I", "-S", _KEEPER, str(lifeline), *writable, "--", *argv]
 
-    def _commons(self) -> list[Path]:
-        home = Path(self.env.get("HOME", "/nonexistent"))
-        named = [Path(self.env[name]) for name in ("TMPDIR", "XDG_CACHE_HOME") if self.env.get(name)]
-        places = [*map(Path, _TEMPORARY), *named, *(home / name for name in _CACHES)]
-        return [place.resolve() for place in places if place.exists()]
+    def _modes(self) -> dict[Path, bool]:
+        """Whether each of these places is writable. The most specific one decides."""
+        # A home in a temporary folder, as in a container, is still not the child's to write.
+        home = {Path(self.env["HOME"]).resolve(): False} if self.env.get("HOME") else {}
+        modes = home | dict.fromkeys((*commons(self.env), *self.writable), True)
+        return modes | dict.fromkeys((path.resolve() for path in self.protected), False)
 
     def _mounts(self) -> list[str]:
-        modes = dict.fromkeys((*self._commons(), *self.writable), "--bind-try")
-        modes |= dict.fromkeys(self.protected, "--ro-bind-try")
-        # A later mount covers an earlier one, so the most specific path decides.
-        ordered = sorted(modes, key=lambda path: len(path.parts))
-        return [part for path in ordered for part in (modes[path], str(path), str(path))]
+        modes = self._modes()
+        if self.git_dir:
+            modes |= {self.git_dir: True, self.git_dir / "HEAD": False, self.git_dir / "refs": False}
+        # A later mount covers an earlier one. The root is there already, with /dev and /proc above it.
+        ordered = sorted((path for path in modes if path.name), key=lambda path: len(path.parts))
+        flags = {True: "--bind-try", False: "--ro-bind-try"}
+        return [part for path in ordered for part in (flags[modes[path]], str(path), str(path))]
 
     def _allowed(self) -> list[str]:
         # Landlock can only grant, so a common folder that holds something protected is left out.
-        commons = [p for p in self._commons() if not any(kept.is_relative_to(p) for kept in self.protected)]
-        return [str(path) for path in (Path("/dev"), *commons, *self.writable)]
+        shut = [path for path, writable in self._modes().items() if not writable]
+        common = [
+            place for place in commons(self.env) if not any(path.is_relative_to(place) for path in shut)
+        ]
+        return [str(path) for path in (Path("/dev"), *common, *self.writable)]
 
 
 @cache
-def _bubblewrap() -> str | None:
-    program = shutil.which("bwrap")
-    if program is None:
-        return None
-    trial = subprocess.run([program, *_BUBBLEWRAP, "/bin/sh", "-c", ":"], capture_output=True, check=False)
-    return program if trial.returncode == 0 else None
+def bubblewrap_problem() -> str | None:
+    """Why bubblewrap can't be used here, with the fix."""
+    if sys.platform != "linux":
+        return "bubblewrap and Landlock need Linux."
+    if (program := shutil.which("bwrap")) is None:
+        return "bubblewrap is not installed. Install it with your package manager."
+    try:
+        trial = subprocess.run(
+            [program, *_BUBBLEWRAP, "/bin/sh", "-c", ":"], capture_output=True, check=False
+        )
+    except OSError as error:
+        return f"{program} can't be started: {error.strerror}. Install it again."
+    said = trial.stderr.decode(errors="replace").strip()
+    return f"bubblewrap fails here ({said}). Let it create user namespaces." if trial.returncode else None
 
 
 def best_level() -> SandboxLevel:
-    if _bubblewrap():
+    if bubblewrap_problem() is None:
         return "bubblewrap"
     from .keeper import landlock_version
 
@@ -107,6 +113,8 @@ def best_level() -> SandboxLevel:
 def level_for(mode: SandboxMode) -> SandboxLevel:
     level = "guard" if mode == "off" else best_level()
     if mode == "required" and level == "guard":
-        fix = "Install bubblewrap" if os.uname().sysname == "Linux" else "Run twokey on Linux"
-        raise UserError(f'sandbox = "required", but no sandbox works here. {fix}, or set sandbox = "auto".')
+        raise UserError(
+            f'sandbox = "required", but no sandbox works here: {bubblewrap_problem()} '
+            'Or set sandbox = "auto".'
+        )
     return level

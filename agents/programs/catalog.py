@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -61,6 +61,11 @@ class Program:
     choices: tuple[str, ...] = ()
     """Models worth giving to the router, cheapest first."""
     reasoning: tuple[str, ...] = ()
+    key_variable: str = ""
+    base_variable: str = ""
+    """Where it expects what a provider's `api_key_env` and `api_base` name."""
+    env: Env = field(default_factory=dict)
+    """Defaults that suit a run with nobody at the keyboard."""
 
     def signed_in(self, env: Env) -> SignIn | None:
         return next((clue.means for clue in self.clues if clue.found(env)), None)
@@ -73,8 +78,8 @@ class Program:
 CODEX_HOME = Place("CODEX_HOME", ".codex")
 _CLAUDE_HOME = Place("CLAUDE_CONFIG_DIR", ".claude")
 _CLAUDE_STATE = Place("CLAUDE_CONFIG_DIR", "", ".claude.json")
-_GEMINI_HOME = Place("GEMINI_CLI_HOME", "", ".gemini")
-_OPENCODE_DATA = Place("XDG_DATA_HOME", ".local/share", "opencode")
+GEMINI_HOME = Place("GEMINI_CLI_HOME", "", ".gemini")
+OPENCODE_DATA = Place("XDG_DATA_HOME", ".local/share", "opencode")
 _OPENCODE_CONFIG = Place("XDG_CONFIG_HOME", ".config", "opencode")
 _LEVELS = ("low", "medium", "high", "xhigh", "max")
 
@@ -106,6 +111,7 @@ CODEX = Program(
         Clue("key", CODEX_HOME.holding("config.toml"), "model_provider"),
     ),
     choices=("gpt-6-luna", "gpt-6.1-terra", "gpt-6.2-sol", "gpt-6.2-astra"),
+    key_variable="CODEX_API_KEY",
     reasoning=_LEVELS,
 )
 CLAUDE = Program(
@@ -129,6 +135,10 @@ CLAUDE = Program(
         Clue("subscription", _CLAUDE_STATE, '"oauthAccount"'),
     ),
     choices=("haiku", "sonnet", "opus"),
+    key_variable="ANTHROPIC_API_KEY",
+    base_variable="ANTHROPIC_BASE_URL",
+    # With work in the background, it would end its turn before that work is done.
+    env={"DISABLE_AUTOUPDATER": "1", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"},
     reasoning=_LEVELS,
 )
 GEMINI = Program(
@@ -138,15 +148,18 @@ GEMINI = Program(
     command=("gemini", "--acp"),
     package="@google/gemini-cli",
     sign_in="gemini",
-    state=(_GEMINI_HOME,),
-    settings=_within(_GEMINI_HOME, "settings.json", "policies", "GEMINI.md"),
+    state=(GEMINI_HOME,),
+    settings=_within(GEMINI_HOME, "settings.json", "policies", "GEMINI.md"),
     clues=(
-        Clue("subscription", _GEMINI_HOME.holding("settings.json"), "oauth-personal"),
+        Clue("subscription", GEMINI_HOME.holding("settings.json"), "oauth-personal"),
         *_keys("GEMINI_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI"),
-        Clue("key", _GEMINI_HOME.holding("settings.json"), "selectedType"),
-        Clue("subscription", _GEMINI_HOME.holding("oauth_creds.json")),
+        Clue("key", GEMINI_HOME.holding("settings.json"), "selectedType"),
+        Clue("subscription", GEMINI_HOME.holding("oauth_creds.json")),
     ),
     choices=("gemini-3.5-flash-lite", "gemini-3.8-flash", "gemini-3.1-pro-preview"),
+    key_variable="GEMINI_API_KEY",
+    base_variable="GOOGLE_GEMINI_BASE_URL",
+    env={"GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"},
 )
 OPENCODE = Program(
     name="opencode",
@@ -156,20 +169,21 @@ OPENCODE = Program(
     package="opencode-ai",
     sign_in="opencode auth login",
     state=(
-        _OPENCODE_DATA,
+        OPENCODE_DATA,
         _OPENCODE_CONFIG,
         Place("XDG_STATE_HOME", ".local/state", "opencode"),
         Place("XDG_CACHE_HOME", ".cache", "opencode"),
     ),
     settings=_within(_OPENCODE_CONFIG, "opencode.json", "opencode.jsonc", "plugins", "AGENTS.md"),
     clues=(
-        Clue("key", _OPENCODE_DATA.holding("auth.json"), '"api"'),
-        Clue("subscription", _OPENCODE_DATA.holding("auth.json"), '"oauth"'),
+        Clue("key", OPENCODE_DATA.holding("auth.json"), '"api"'),
+        Clue("subscription", OPENCODE_DATA.holding("auth.json"), '"oauth"'),
         *_keys("OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"),
         *_keys("OPENCODE_CONFIG_CONTENT"),
         Clue("key", _OPENCODE_CONFIG.holding("opencode.json"), '"provider"'),
         Clue("key", _OPENCODE_CONFIG.holding("opencode.jsonc"), '"provider"'),
     ),
+    env={"OPENCODE_DISABLE_AUTOUPDATE": "1"},
 )
 PROGRAMS = (CODEX, CLAUDE, GEMINI, OPENCODE)
 
@@ -196,6 +210,8 @@ def env_of(provider: Provider) -> Env:
 def on_subscription(provider: Provider) -> bool:
     if provider.subscription is not None:
         return provider.subscription
+    if provider.api_key_env:
+        return False
     program = program_of(provider)
     return program is not None and program.signed_in(env_of(provider)) == "subscription"
 
