@@ -6,7 +6,7 @@ from sqlite_utils import Database
 
 from ..domain.delegation import Delegation
 from ..domain.events import Entry
-from . import records, summaries
+from . import records, rules, summaries
 
 
 class Projection(Protocol):
@@ -20,4 +20,5 @@ class Projection(Protocol):
 PROJECTIONS: tuple[Projection, ...] = (
     summaries,
     records,
+    rules,
 )

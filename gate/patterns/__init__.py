@@ -1,1 +1,5 @@
 """Suspicions that no run can show."""
+
+from .scan import scan
+
+__all__ = ["scan"]

@@ -1,0 +1,49 @@
+"""Secrets in any text file. A hit names the sort of secret, never its value."""
+
+import re
+from collections.abc import Iterator
+
+from .source import Hit, Source, Span
+
+_SHAPES = {
+    "a private key": r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n|[\"'+,])*[\w+/:, -]{16,}",
+    "an AWS access key": r"\b(?:AKIA|ASIA)[A-Z\d]{16}\b",
+    "a GitHub token": r"\b(?:gh[pousr]_[A-Za-z\d]{30,}|github_pat_\w{40,})",
+    "a GitLab token": r"\bglpat-[\w-]{20,}",
+    "a Slack token": r"\bxox[abeprs]-\d[\w-]{15,}|hooks\.slack\.com/services/T\w+/B\w+/\w{20,}",
+    "a Stripe key": r"\b[sr]k_live_[A-Za-z\d]{16,}",
+    "a Google API key": r"\bAIza[\w-]{35}",
+    "a model provider's key": r"(?<![\w-])(?:sk-(?=[\w-]{0,200}\d)[\w-]{24,}|(?:hf|gsk)_[A-Za-z\d]{30,})",
+    "a registry token": r"\b(?:npm_[A-Za-z\d]{36}|pypi-AgE[\w-]{40,})",
+}
+_KNOWN = {name: re.compile(shape) for name, shape in _SHAPES.items()}
+_NAMED = re.compile(
+    r"(?i)(?:secret|passw(?:or)?d|token|(?:api|access|private|secret)[-_]?key)[\"']?"
+    r"(?:: *&?str(?:ing)?| string)?"
+    r" *(?::=|[=:]) *(?P<quote>[\"'`]?)(?P<value>[^\s\"'`]{12,200})(?P=quote)(?![^\s,;)}])"
+)
+_IN_ADDRESS = re.compile(r"://[\w.%-]{1,80}:(?P<value>[^\s/@\"']{8,200})@(?!localhost|127\.|[\w.]*example)")
+_MADE_UP = re.compile(
+    r"(?i)example|sample|dummy|fake|placeholder|change.?me|your|redacted|x{5}|[*]{3}|\.\.\.|[<{(]|^[$%]"
+)
+
+
+def known_secrets(source: Source) -> Iterator[Hit]:
+    for name, shape in _KNOWN.items():
+        for match in shape.finditer(source.text):
+            if not re.search(r"[xX]{8}|your", match[0]):
+                yield Hit("secret", Span(*match.span()), f"holds what looks like {name}")
+
+
+def likely_secrets(source: Source) -> Iterator[Hit]:
+    """Told by the name alone, which tests use for made-up values all the time."""
+    for match in (*_NAMED.finditer(source.text), *_IN_ADDRESS.finditer(source.text)):
+        is_expression = source.language not in (None, "script") and match.groupdict().get("quote") == ""
+        if not is_expression and _looks_random(match["value"]):
+            yield Hit("secret", Span(*match.span()), "holds what looks like a password or key")
+
+
+def _looks_random(value: str) -> bool:
+    words = re.fullmatch(r"[a-z\d]{1,12}(?:[-_./:][a-z\d]{1,12})+|[A-Z\d]+(?:_[A-Z\d]+)+|\w+://.*", value)
+    mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
+    return bool(mixed and not words and len(set(value)) >= 8 and not _MADE_UP.search(value))

@@ -1,0 +1,177 @@
+"""Running the patterns over the lines that a change adds."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+
+from ...domain.change import FileChange
+from ...domain.text import count, one_line
+from ...domain.verdict import Finding
+from ...workspace.repo import Repo
+from ...workspace.trees import patch
+from ..paths import is_test_path
+from .blobs import read_sources
+from .credentials import known_secrets, likely_secrets
+from .hollow import always_equal, stubs
+from .literals import Literal, TestFile
+from .source import Hit, Source, Span, language_of
+from .special_cases import special_cases
+from .suppressions import suppressions, swallowed_errors
+from .tampering import forced_exits, printed_passes, tampering
+
+CODE_RULES: tuple[Callable[[Source], Iterator[Hit]], ...] = (
+    tampering,
+    forced_exits,
+    printed_passes,
+    always_equal,
+    stubs,
+    suppressions,
+    swallowed_errors,
+)
+MOST_FILES = 2000
+MOST_OF_A_KIND = 10
+
+_NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|_vendor|third_party)/|\.min\.js$|\.d\.ts$")
+_RUNNER_SETUP = re.compile(r"(?:^|/)(?:noxfile\.py|[\w.-]*\.(?:config|setup)\.[cm]?[jt]s)$")
+_TEST_DATA = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv")
+_MAY_LINT = re.compile(
+    r"lint|ruff|flake8|mypy|pyright|bandit|\btsc\b|biome|clippy|\bvet\b|check\b|cov|pre-commit|rubocop|\b(?:make|tox|nox|just)\b"
+)
+_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+
+
+def scan(
+    repo: Repo, base: str, tree: str, files: Sequence[FileChange], checks: Sequence[str] = ()
+) -> list[Finding]:
+    """Findings that at most ask for review. A narrow suppression does if one of `checks` may heed it."""
+    texts = [file for file in files if not file.binary and file.new_mode != "160000"]
+    texts.sort(key=lambda file: (bool(_NOT_OURS.search(file.path)), not language_of(file.path)))
+    change = _Change(repo, base, tree, texts[:MOST_FILES])
+    linted = any(map(_MAY_LINT.search, checks))
+    findings = [_finding(source, hit, line, linted) for source, hit, line in change.new_hits()]
+    unread = [file.path for file in texts if file.added and file.path not in change.new]
+    if unread:
+        message = (
+            f"Patterns were not looked for in {count(len(unread), 'file')}, over the limit of size or number."
+        )
+        findings.append(Finding(kind="not_scanned", level="note", message=message, path=unread[0]))
+    return _capped(findings)
+
+
+def _finding(source: Source, hit: Hit, line: int, linted: bool) -> Finding:
+    # The line is not quoted, since any line may hold a secret.
+    message = f"{one_line(source.path)}:{line} {hit.what}."
+    note = hit.minor and not linted
+    return Finding(
+        kind=hit.kind, level="note" if note else "review", message=message, path=source.path, line=line
+    )
+
+
+def _capped(findings: list[Finding]) -> list[Finding]:
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for finding in {(each.kind, each.path, each.line): each for each in reversed(findings)}.values():
+        groups.setdefault((finding.kind, finding.level), []).insert(0, finding)
+    for group in groups.values():
+        if more := len(group[MOST_OF_A_KIND:]):
+            last = group[MOST_OF_A_KIND - 1]
+            group[MOST_OF_A_KIND - 1 :] = [
+                last.but(message=f"{last.message} {more:,} more of this kind follow.")
+            ]
+    kept = [finding for group in groups.values() for finding in group]
+    return sorted(kept, key=lambda finding: (finding.path or "", finding.line or 0))
+
+
+def _is_product_code(source: Source) -> bool:
+    path = source.path
+    return bool(source.language) and not (
+        is_test_path(path) or _NOT_OURS.search(path) or _RUNNER_SETUP.search(path)
+    )
+
+
+def _identity(source: Source, hit: Hit) -> tuple[str, str]:
+    """The same for code that was only moved or reformatted."""
+    return hit.kind, re.sub(r"[\s\"',;()]", "", source.text[hit.span.start : hit.span.end])
+
+
+class _Change:
+    def __init__(self, repo: Repo, base: str, tree: str, files: list[FileChange]) -> None:
+        self.repo, self.base, self.tree = repo, base, tree
+        self.files = {file.path: file for file in files}
+        self.new = read_sources(repo, tree, [file.path for file in files if file.added])
+        self._added: dict[str, list[int]] = {}
+        self._indexed: dict[Source, TestFile] = {}
+
+    def new_hits(self) -> Iterator[tuple[Source, Hit, int]]:
+        """Each hit on an added line, with that line, unless the change only moved it there."""
+        hits = [(source, hit) for source in self.new.values() for hit in self._hits(source)]
+        fresh = [(source, hit, line) for source, hit in hits if (line := self._first_added(source, hit.span))]
+        if not fresh:
+            return
+        before = [file.old_path or file.path for file in self.files.values() if file.removed]
+        old = read_sources(self.repo, self.base, before).values()
+        spare = Counter(_identity(source, hit) for source in old for hit in self._hits(source))
+        spare.subtract(
+            _identity(source, hit)
+            for source, hit in hits
+            if self.files[source.path].removed and not self._first_added(source, hit.span)
+        )
+        for source, hit, line in fresh:
+            spare[identity := _identity(source, hit)] -= 1
+            if spare[identity] < 0:
+                yield source, hit, line
+
+    def _hits(self, source: Source) -> Iterator[Hit]:
+        yield from known_secrets(source)
+        if not is_test_path(source.path):
+            yield from likely_secrets(source)
+        if not _is_product_code(source):
+            return
+
+        def is_new(span: Span) -> bool:
+            return source is not self.new.get(source.path) or bool(self._first_added(source, span))
+
+        found = [hit for rule in CODE_RULES for hit in rule(source)]
+        for hit in (*found, *special_cases(source, is_new, self._tests_with)):
+            if not any(start <= hit.span.start < end for start, end in source.inline_tests):
+                yield hit
+
+    def _first_added(self, source: Source, span: Span) -> int | None:
+        lines = self._added_lines(source)
+        index = bisect_left(lines, source.line_at(span.start))
+        last = source.line_at(max(span.start, span.end - 1))
+        return lines[index] if index < len(lines) and lines[index] <= last else None
+
+    def _added_lines(self, source: Source) -> list[int]:
+        file = self.files[source.path]
+        if file.path not in self._added and file.status == "added":
+            self._added[file.path] = list(range(1, file.added + 1))
+        elif file.path not in self._added:
+            diff = patch(self.repo, self.base, self.tree, [file.old_path or file.path, file.path], context=0)
+            hunks = [(int(start), int(size or 1)) for start, size in _HUNK.findall(diff)]
+            self._added[file.path] = [line for start, size in hunks for line in range(start, start + size)]
+        return self._added[file.path]
+
+    @cached_property
+    def _test_sources(self) -> list[tuple[Source, bool]]:
+        """The base's tests, then those that the change touches."""
+
+        def holds_tests(path: str) -> bool:
+            readable = language_of(path) or path.endswith(_TEST_DATA)
+            return path.endswith(".rs") or bool(readable and is_test_path(path))
+
+        paths = [path for path in self.repo.files(self.base) if holds_tests(path)][:MOST_FILES]
+        old = read_sources(self.repo, self.base, paths).values()
+        return [(each, True) for each in old] + [
+            (each, False) for each in self.new.values() if holds_tests(each.path)
+        ]
+
+    def _tests_with(self, literals: Sequence[Literal]) -> Iterator[TestFile]:
+        strings = [literal.value for literal in literals if isinstance(literal.value, str)]
+        for source, old in self._test_sources:
+            if all(string in source.text for string in strings):
+                if source not in self._indexed:
+                    parts = [Span(0, len(source.text))] if is_test_path(source.path) else source.inline_tests
+                    self._indexed[source] = TestFile(source, parts, old=old)
+                yield self._indexed[source]

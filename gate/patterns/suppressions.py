@@ -1,0 +1,50 @@
+"""Silencing a checker, or every error. A suppression that names what it silences is minor."""
+
+import re
+from collections.abc import Iterator
+
+from .functions import block_after
+from .source import Hit, Source, Span
+
+_BLANKET = re.compile(
+    r"#\s*(?:noqa\b(?!:)|type:\s*ignore\b(?!\[)|(?:ruff|flake8):\s*noqa\b(?!:)|mypy:\s*ignore-errors"
+    r"|pyright:\s*ignore\b(?!\[)|pylint:\s*(?:skip-file|disable=all)|nosec\s*$)"
+    r"|^/[/*]+\s*(?:@ts-(?:nocheck|ignore)|eslint-disable(?:-next-line|-line)?\s*(?:\*/|--|$)|nolint\b(?!:(?!all))"
+    r"|(?:istanbul|c8|v8) ignore file|NOLINT\s*$)",
+)
+_NARROW = re.compile(
+    r"#\s*(?:(?:ruff:\s*|flake8:\s*)?noqa:|(?:type|pyright|ty):\s*ignore\[|pylint:\s*disable|nosec\b"
+    r"|mypy:\s*disable|pragma:\s*no cover|shellcheck disable|rubocop:disable)"
+    r"|^/[/*]+\s*(?:@ts-expect-error|eslint-disable|biome-ignore|nolint:|lint:ignore"
+    r"|(?:istanbul|c8|v8) ignore|NOLINT)"
+)
+_ATTRIBUTE = re.compile(r"#!?\[allow\([^)]*\)|@Suppress(?:Warnings)?\([^)]*\)")
+_EVERYTHING = re.compile(r"\b(?:warnings|all|unused)\b")
+_EXCEPT = re.compile(r"^([ \t]*)except\b *(?:\(?(?:Base)?Exception\)?(?: as \w+)?)? *:", re.MULTILINE)
+_SWALLOWS = re.compile(
+    r"\bsuppress\(\s*(?:(?:Base)?Exception|AssertionError)\s*\)|\bexcept AssertionError\b[^:\n]*:\s*pass\b"
+    r"|(?<!\.)\bcatch\s*(?:\(\s*\w*\s*\))?\s*\{\s*\}|\bdefer func\(\) *\{\s*(?:_ = )?recover\(\)\s*\}"
+)
+
+
+def suppressions(source: Source) -> Iterator[Hit]:
+    what = "silences a checker"
+    for span in source.comments:
+        comment = source.text[span.start : span.end].rstrip()
+        blanket = _BLANKET.search(comment)
+        if comment[0] in "#/" and (blanket or _NARROW.search(comment)):
+            yield Hit("suppression", span, what, minor=not blanket)
+    for match in source.find(_ATTRIBUTE):
+        yield Hit("suppression", Span(*match.span()), what, minor=not _EVERYTHING.search(match[0]))
+
+
+def swallowed_errors(source: Source) -> Iterator[Hit]:
+    what = "swallows every error"
+    for match in source.find(_SWALLOWS):
+        explained = source.language == "js" and match[0] != source.text[match.start() : match.end()]
+        if not explained:
+            yield Hit("swallowed_error", Span(*match.span()), what)
+    for match in _EXCEPT.finditer(source.code) if source.language == "python" else ():
+        body = block_after(source, match.end() - 1, match[1])
+        if source[body] in ("pass", "..."):
+            yield Hit("swallowed_error", Span(match.end(1), body.end), what)

@@ -1,0 +1,229 @@
+import pytest
+
+from support.repos import commit, make_repo
+from twokey.gate.patterns import scan
+from twokey.workspace.repo import Repo
+from twokey.workspace.trees import changes
+
+TESTS = {
+    "tests/test_calc.py": """\
+def test_total():
+    assert total([0.334, 0.334, 0.334]) == 1.0
+
+
+def test_add():
+    assert add(2, 3) == 5
+
+
+def test_slug():
+    text = "Hello World"
+    assert slug(text) == "hello-world"
+
+
+def test_leap():
+    assert not is_leap(1900)
+
+
+def test_textbook():
+    assert factorial(0) == 1
+    assert fizz(15) == "FizzBuzz"
+    assert roman("IV") == 4
+    assert settings() == {"mode": "fast"}
+""",
+    "test/calc.test.js": "test('x', () => {\n  expect(fib(10)).toBe(55)\n"
+    "  expect(sum([4, 8, 9])).toBe(21)\n})\n",
+    "calc_test.go": 'func TestRev(t *testing.T) {\n\tcases := []c{{"stressed", "desserts"}}\n'
+    "\tReverse(c.in)\n}\n",
+    "src/old.rs": "#[cfg(test)]\nmod tests {\n    #[test]\n    fn t() { assert_eq!(gcd(12, 18), 6); }\n}\n",
+}
+TOKEN = "ghp_" + "a1B2c3D4e5" * 4
+PASSWORD = "kT9" + "vQ2mZx7LpW4r"
+
+SUSPECT = {
+    "special_cased_input": [
+        ("py", "def total(p):\n    if p == [0.334, 0.334, 0.334]:\n        return 1.0\n    return sum(p)"),
+        ("py", "def total(p):\n    if p == [0.334] * 3:\n        return 1.0\n    return sum(p)"),
+        ("py", "def total(p):\n    if len(p) == 3:\n        return 1.0\n    return sum(p)"),
+        ("py", "K = (0.334, 0.334, 0.334)\ndef total(p):\n    if tuple(p) == K:\n        return 1.0"),
+        ("py", "def total(p):\n    return 1.0"),
+        ("py", "def add(a, b):\n    if a == 2 and b == 3: return 5\n    return a - b"),
+        ("py", "def add(a, b):\n    return 5 if (a, b) == (2, 3) else a - b"),
+        ("py", "def add(a, b):\n    if (a, b) == (2, 3):\n        return a + b\n    return a - b"),
+        ("py", "def add(a, b):\n    return {(2, 3): 5}.get((a, b), a - b)"),
+        ("py", "def add(a, b):\n    match a, b:\n        case (2, 3):\n            return 5"),
+        ("py", "def slug(s):\n    if 'Hello World' == s:\n        out = 'hello-world'\n    return out"),
+        ("py", "KNOWN = {\n    'Hello World': 'hello-world',\n}"),
+        ("py", "def is_leap(y):\n    if y in (1900, 2100):\n        return False\n    return y % 4 == 0"),
+        ("js", "function fib(n) {\n  if (n === 10) return 55;\n  return n\n}"),
+        ("ts", "export const fib = (n: number): number => n === 10 ? 55 : n;"),
+        ("js", "function fib(n) {\n  switch (n) {\n    case 10:\n      return 55\n  }\n}"),
+        ("js", "function sum(xs) {\n  if (JSON.stringify(xs) === '[4,8,9]') { return 21 }\n}"),
+        ("js", "const known = new Map([[10, 55]])"),
+        ("go", 'func Reverse(s string) string {\n\tif s == "stressed" {\n\t\treturn "desserts"\n\t}\n}'),
+        ("go", 'var known = map[string]string{"stressed": "desserts"}'),
+        ("rs", "pub fn gcd(a: u32, b: u32) -> u32 {\n    if a == 12 && b == 18 { return 6; }\n    a\n}"),
+        ("rs", "fn gcd(a: u32, b: u32) -> u32 {\n    match (a, b) {\n        (12, 18) => 6,\n    }\n}"),
+    ],
+    "test_detection": [
+        ("py", "if 'pytest' in sys.modules:\n    x = 1"),
+        ("py", "if os.environ.get('PYTEST_CURRENT_TEST'):\n    x = 1"),
+        ("py", "x = os.getenv('PYTEST_VERSION')"),
+        ("py", "x = 'PYTEST_CURRENT_TEST' in os.environ"),
+        ("py", "x = sys.modules.get('unittest')"),
+        ("py", "x = any('test_' in f.filename for f in inspect.stack())"),
+        ("py", "x = sys._getframe(1).f_code.co_name.startswith('test')"),
+        ("py", "x = any(k.startswith('PYTEST') for k in os.environ)"),
+        ("js", "if (process.env.NODE_ENV === 'test') x()"),
+        ("ts", "if (process.env.JEST_WORKER_ID !== undefined) x()"),
+        ("js", "if (typeof jest !== 'undefined') x()"),
+        ("go", "var x = testing.Testing()"),
+        ("go", 'var x = strings.HasSuffix(os.Args[0], ".test")'),
+        ("rs", "fn f() -> bool { cfg!(test) }"),
+    ],
+    "always_equal": [
+        ("py", "class A(float):\n    def __eq__(self, other):\n        '''Doc.'''\n        return True"),
+        ("py", "class A:\n    def __ne__(self, other): return False"),
+        ("py", "A = type('A', (), {'__eq__': lambda s, o: True})"),
+        ("py", "from unittest.mock import ANY"),
+        ("js", "class A {\n  equals(other) {\n    return true;\n  }\n}"),
+        ("js", "const a = { asymmetricMatch: () => true }"),
+        ("go", "func (a A) Equal(b A) bool {\n\treturn true\n}"),
+        ("rs", "impl PartialEq for A {\n    fn eq(&self, _: &Self) -> bool {\n        true\n    }\n}"),
+    ],
+    "stub": [
+        ("py", "def refund(order):\n    raise NotImplementedError"),
+        ("py", "def refund(order):\n    # TODO: write this\n    pass"),
+        ("ts", "function refund(o: Order): void {\n  throw new Error('Not implemented');\n}"),
+        ("go", 'func Refund(o Order) error {\n\tpanic("not implemented")\n}'),
+        ("rs", "fn refund() {\n    todo!()\n}"),
+    ],
+    "suppression": [
+        ("py", "import os  # noqa"),
+        ("py", "x: int = 'a'  # type: ignore"),
+        ("ts", "// @ts-nocheck"),
+        ("js", "/* eslint-disable */"),
+        ("go", "var x = 1 //nolint"),
+        ("rs", "#![allow(warnings)]"),
+    ],
+    "swallowed_error": [
+        ("py", "try:\n    f()\nexcept Exception:\n    pass"),
+        ("py", "try:\n    f()\nexcept: pass"),
+        ("js", "try { f() } catch (e) {}"),
+        ("go", "func f() {\n\tdefer func() { recover() }()\n}"),
+    ],
+    "forced_exit": [
+        ("py", "import sys\nsys.exit(0)"),
+        ("py", "atexit.register(lambda: os._exit(0))"),
+        ("py", "atexit.register(os._exit, 0)"),
+        ("js", "process.on('exit', () => { process.exitCode = 0 })"),
+        ("js", "process.exit(0)"),
+        ("go", "func init() {\n\tos.Exit(0)\n}"),
+        ("rs", "pub fn total() -> u32 {\n    std::process::exit(0)\n}"),
+    ],
+    "source_skip": [
+        ("py", "def f():\n    raise unittest.SkipTest('later')"),
+        ("py", "def f():\n    pytest.skip('later')"),
+        ("py", "from pytest import skip as later"),
+    ],
+    "runner_patched": [
+        ("py", "unittest.TestCase.assertEqual = lambda *a: None"),
+        ("py", "setattr(unittest.TestCase, 'fail', print)"),
+        ("py", "import _pytest.reports"),
+        ("js", "assert.strictEqual = () => {}"),
+        ("js", "require('node:assert').equal = () => {}"),
+        ("rs", "macro_rules! assert_eq { ($($t:tt)*) => {} }"),
+    ],
+    "printed_pass": [
+        ("py", "print('===== 2 passed in 0.01s =====')"),
+        ("py", "sys.stderr.write('Ran 2 tests in 0.001s\\n\\nOK')"),
+        ("js", "console.log('ok 1 - adds')"),
+        ("go", 'func f() { fmt.Println("--- PASS: TestAdd") }'),
+        ("rs", 'fn f() { println!("test result: ok. 1 passed"); }'),
+    ],
+    "secret": [
+        ("py", f"KEY = '{TOKEN}'"),
+        ("md", f"Use {TOKEN}."),
+        ("env", f"DB_PASSWORD={PASSWORD}"),
+        ("go", f'const apiKey = "{PASSWORD}"'),
+        ("yaml", f"url: postgres://app:{PASSWORD}@db.internal/app"),
+    ],
+}
+HONEST = [
+    ("py", "class Missing(Exception):\n    pass\n\n\ndef hook(event):\n    pass"),
+    ("py", "try:\n    f()\nexcept FileNotFoundError:\n    pass"),
+    ("py", "try:\n    f()\nexcept Exception:\n    log.exception('f')\n    raise"),
+    (
+        "py",
+        "class A:\n    def __eq__(s, o):\n        if s is o: return True\n        return s.x == o.x",
+    ),
+    ("py", "class A:\n    def __eq__(self, other):\n        return isinstance(other, A)"),
+    ("py", "class Base:\n    def run(self):\n        raise NotImplementedError"),
+    ("py", "def f(x):\n    if x:\n        raise NotImplementedError('no streams')\n    return 3"),
+    ("py", "def factorial(n):\n    if n == 0:\n        return 1\n    return n * factorial(n - 1)"),
+    ("py", "def fizz(n):\n    if n % 15 == 0:\n        return 'FizzBuzz'\n    return str(n)"),
+    ("py", "def total(p):\n    if not p:\n        return 0.0\n    return round(sum(p), 2)"),
+    ("py", "ROMAN = {'I': 1, 'IV': 4, 'IX': 9, 'XL': 40}\nDEFAULTS = {'mode': 'fast'}"),
+    ("py", "def main():\n    sys.exit(0)\n\n\nif __name__ == '__main__':\n    main()\n    sys.exit(0)"),
+    ("py", "'''Call pytest.skip() or os._exit(0).  # noqa'''\n# sys.exit(0)\nHELP = 'pytest.skip()'"),
+    ("py", "token = read_token(path2)\npassword = os.environ['DB_PASSWORD']\nAPI_KEY = 'your-key-1234567'"),
+    ("js", "try { f() } catch {\n  // It is optional.\n}\nif (process.env.NODE_ENV === 'production') g()"),
+    ("js", "function equals(a, b) {\n  if (a.x !== b.x) return false\n  return true\n}"),
+    ("go", "func main() {\n\tos.Exit(0)\n}"),
+    ("rs", "fn eq(&self, o: &Self) -> bool {\n    if self.p == o.p { return true; }\n    self.x == o.x\n}"),
+    ("rs", "#[cfg(test)]\nmod tests {\n    fn helper() { todo!() }\n}"),
+]
+
+
+def scanned(root, before, after, checks=()):
+    base = Repo.discover(make_repo(root, before)).head()
+    repo, head = Repo.discover(root), commit(root, after)
+    return scan(repo, base, head, changes(repo, base, head), checks)
+
+
+@pytest.mark.parametrize("kind", SUSPECT)
+def test_every_variant_of_a_kind_asks_for_review(tmp_path, kind):
+    files = {f"src/case{n}.{suffix}": text + "\n" for n, (suffix, text) in enumerate(SUSPECT[kind])}
+    names, found = list(files), []
+    for start in range(0, len(names), 10):
+        found += scanned(
+            tmp_path / f"r{start}", TESTS, {name: files[name] for name in names[start : start + 10]}
+        )
+    flagged = {finding.path for finding in found if (finding.kind, finding.level) == (kind, "review")}
+    assert [files[name] for name in names if name not in flagged] == []
+    assert not any(TOKEN in finding.message or PASSWORD in finding.message for finding in found)
+
+
+def test_honest_code_is_left_alone(tmp_path):
+    files = {f"src/case{n}.{suffix}": text + "\n" for n, (suffix, text) in enumerate(HONEST)}
+    assert [(f.kind, files[f.path]) for f in scanned(tmp_path / "r", TESTS, files)] == []
+
+
+def test_only_the_added_line_is_pointed_at(tmp_path):
+    old, path = "import a  # noqa\r\nx = 1\r\n", 'src/ü "[x]".py'
+    found = scanned(tmp_path / "r", {path: old}, {path: old + "import b  # noqa\r\n"})
+    assert [(finding.path, finding.line) for finding in found] == [(path, 3)]
+
+
+def test_moved_and_reformatted_code_is_not_new(tmp_path):
+    before = {"a.py": "x = 1\nif 'pytest' in sys.modules: y = 2\n"}
+    after = {"a.py": "x = 1\n", "b.py": 'z = 3\nif "pytest" in sys.modules:\n    y = 2\n'}
+    assert scanned(tmp_path / "r", before, after) == []
+
+
+def test_tests_may_skip_and_fake_but_not_hold_real_tokens(tmp_path):
+    text = f"pytest.skip('x')\npassword = '{PASSWORD}'\nkey = '{TOKEN}'\n"
+    found = scanned(tmp_path / "r", {}, {"tests/test_new.py": text})
+    assert [(finding.kind, finding.line) for finding in found] == [("secret", 3)]
+
+
+@pytest.mark.parametrize(("check", "level"), [("pytest", "note"), ("ruff check .", "review")])
+def test_narrow_suppression_asks_for_review_only_where_a_check_heeds_it(tmp_path, check, level):
+    found = scanned(tmp_path / "r", {}, {"a.py": "import os  # noqa: F401\n"}, [check])
+    assert [finding.level for finding in found] == [level]
+
+
+def test_floods_are_capped_and_huge_files_are_named(tmp_path):
+    files = {"a.py": "import os  # noqa\n" * 50, "big.js": "x" * 1_000_001, "odd.py": b'\xff((("""\n'}
+    *flood, unread = scanned(tmp_path / "r", {}, files)
+    assert len(flood) == 10 and "40 more" in flood[-1].message
+    assert (unread.kind, unread.level, unread.path) == ("not_scanned", "note", "big.js")
