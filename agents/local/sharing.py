@@ -70,7 +70,8 @@ def _start_unless_alive(folder: Path, arguments: list[str], env: Mapping[str, st
             server = subprocess.Popen(
                 [sys.executable, "-P", "-m", f"{__package__}.server", *arguments],
                 cwd=folder,
-                env={**os.environ, **env},
+                # Threads that spin while they wait crawl as soon as anything else wants a core.
+                env={"OMP_WAIT_POLICY": "passive", **os.environ, **env},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
