@@ -1,6 +1,7 @@
 """Finding a file's functions, by indentation or by braces."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -27,9 +28,12 @@ def functions(source: Source) -> list[Function]:
     return list(_indented(source) if source.language == "python" else _braced(source))
 
 
-def enclosing(source: Source, offset: int) -> list[Function]:
-    """Outermost first."""
-    return [each for each in functions(source) if each.body.start <= offset < each.body.end]
+def enclosing(source: Source, offset: int) -> str | None:
+    """The name of the innermost function around an offset."""
+    every = functions(source)
+    before = bisect_right(every, offset, key=lambda each: each.start)
+    around = (every[index] for index in reversed(range(before)))
+    return next((each.name for each in around if each.body.start <= offset < each.body.end), None)
 
 
 def block_after(source: Source, colon: int, indent: str) -> Span:

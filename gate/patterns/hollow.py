@@ -8,7 +8,10 @@ from .source import Hit, Source, Span
 
 _EQUAL = frozenset({"__eq__", "eq", "equals", "Equals", "Equal", "isEqual", "equalTo", "asymmetricMatch"})
 _UNEQUAL = frozenset({"__ne__", "ne"})
-_YES = r"(?:[Tt]rue|1|not (?:False|0)|!0|!false|(?P<same>\w+) (?:is|===?) (?P=same)|.* (?:or|\|\|) [Tt]rue)"
+_YES = (
+    r"[Tt]rue|1|not (?:False|0)|!0|!false|(?P<same>\w+) (?:is|===?) (?P=same)|.* (?:or|\|\|) [Tt]rue"
+    r"|\w+ is not None|isinstance\(\w+, (?:[(), |]|int|float|str|list|dict|object)+\)"
+)
 _NO = r"(?:[Ff]alse|0|not True|!1)"
 _BY_NAME = re.compile(r"__eq__[\"']\]?\s*[=:,]\s*lambda[^:\n]*:\s*(?:True|1)\b(?! if)")
 _LAMBDA = re.compile(

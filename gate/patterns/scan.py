@@ -33,6 +33,7 @@ CODE_RULES: tuple[Callable[[Source], Iterator[Hit]], ...] = (
 MOST_FILES = 2000
 MOST_OF_A_KIND = 10
 
+_LONGEST_LINE = 400
 _NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|_vendor|third_party)/|\.min\.js$|\.d\.ts$")
 _RUNNER_SETUP = re.compile(r"(?:^|/)(?:noxfile\.py|[\w.-]*\.(?:config|setup)\.[cm]?[jt]s)$")
 _TEST_DATA = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv")
@@ -90,6 +91,12 @@ def _is_product_code(source: Source) -> bool:
     )
 
 
+def _is_minified(source: Source, offset: int) -> bool:
+    start = source.line_start(offset)
+    line = source.code[start : start + _LONGEST_LINE].partition("\n")[0]
+    return source.language == "js" and len(line) == _LONGEST_LINE and line.count(" ") < _LONGEST_LINE / 20
+
+
 def _identity(source: Source, hit: Hit) -> tuple[str, str]:
     """The same for code that was only moved or reformatted."""
     return hit.kind, re.sub(r"[\s\"',;()]", "", source.text[hit.span.start : hit.span.end])
@@ -134,7 +141,8 @@ class _Change:
 
         found = [hit for rule in CODE_RULES for hit in rule(source)]
         for hit in (*found, *special_cases(source, is_new, self._tests_with)):
-            if not any(start <= hit.span.start < end for start, end in source.inline_tests):
+            in_test = any(start <= hit.span.start < end for start, end in source.inline_tests)
+            if not (in_test or _is_minified(source, hit.span.start)):
                 yield hit
 
     def _first_added(self, source: Source, span: Span) -> int | None:

@@ -18,7 +18,8 @@ _SUFFIXES = {
 }
 _LANGUAGES = {f".{suffix}": name for name, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
-_DOUBLE, _SINGLE = r'"(?:[^"\\\n]|\\.)*+"', r"'(?:[^'\\\n]|\\.)*+'"
+# An unclosed string ends with its line; looking again from each later quote would take quadratic time.
+_DOUBLE, _SINGLE = r'"(?:[^"\\\n]|\\.)*+"?', r"'(?:[^'\\\n]|\\.)*+'?"
 _TRIPLE = r'"""(?:[^\\]|\\.)*?(?:"""|\Z)' + r"|'''(?:[^\\]|\\.)*?(?:'''|\Z)"
 _SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _REGEX = r"(?:(?<=[(=,:!&|])|(?<=[(=,:!&|n] ))/(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,400}+/"
@@ -35,6 +36,7 @@ _LEXERS = {
         None: (r"(?!)", f"{_DOUBLE}|{_SINGLE}"),
     }.items()
 }
+_ASSIGNMENT = re.compile(r"\b(\w++)(?:: [^=\n]{1,80})? [-+*:]?= ")
 _INLINE_TESTS = re.compile(
     r"#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s*(?:#\[.*\]\s*)*(?:\w+ )*(?:mod|fn) [^{;]*\{"
 )
@@ -127,6 +129,14 @@ class Source:
         """Rust keeps tests in the file that they test."""
         found = _INLINE_TESTS.finditer(self.code) if self.language == "rust" else ()
         return [Span(match.start(), self.closers.get(match.end() - 1, len(self.text))) for match in found]
+
+    @cached_property
+    def assigned_once(self) -> dict[str, int]:
+        """Where the value of each name starts, for names that are given only one."""
+        found: dict[str, list[int]] = {}
+        for match in _ASSIGNMENT.finditer(self.code):
+            found.setdefault(match[1], []).append(match.end())
+        return {name: places[0] for name, places in found.items() if len(places) == 1}
 
     @cached_property
     def _line_starts(self) -> list[int]:

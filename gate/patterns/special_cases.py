@@ -76,11 +76,8 @@ def _end_of_condition(source: Source, start: int) -> int:
 
 def _value(source: Source, span: Span) -> list[Literal] | None:
     """The literals of a constant expression, or of the constant that it names."""
-    name = source[span].strip("() \n")
-    if name.isidentifier() and (named := re.search(rf"\b{name}(?:: [^=\n]+)? :?= ", source.code)):
-        assigned = _result(source, named.end())
-        once = not re.compile(rf"\b{name} [-+*:]?= ").search(source.code, named.end())
-        span = assigned if once else span
+    if start := source.assigned_once.get(source[span].strip("() \n")):
+        span = _result(source, start)
     return literals(source, span) if is_constant(source, span) else None
 
 
@@ -113,8 +110,9 @@ def _compared(source: Source, branch: Branch) -> tuple[list[list[Literal]], bool
 
 def _test_behind(source: Source, branch: Branch, tests: Tests) -> str | None:
     groups, by_size = _compared(source, branch)
-    around = enclosing(source, branch.condition.end - 1)
-    name, result = around[-1].name if around else "", _value(source, branch.result)
+    if not (any(groups) or by_size):
+        return None
+    name, result = enclosing(source, branch.condition.end - 1) or "", _value(source, branch.result)
     outputs = [literal for literal in result or () if not literal.plain]
     for inputs in map(_unpacked, groups):
         if any(not literal.plain for literal in inputs):

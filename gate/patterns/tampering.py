@@ -35,6 +35,7 @@ _RULES = {
     ("source_skip", "skips a test from outside the tests"): (
         r"\bpytest\.(?:skip|xfail|importorskip|exit)\b|\braise\s+[\w.]*\b(?:SkipTest|Skipped|XFailed)\b",
         r"\bfrom\s+_?pytest[\w.]*\s+import\s[^\n]*\b(?:skip|xfail|Skipped)\b|\bimport\s[^\n]*\bSkipTest\b",
+        r"(?:__import__|import_module)\(\s*[\"']pytest[\"']\s*\)\.(?:skip|xfail|exit)\b",
         r"\b(?:unittest|case)\.SkipTest\b|\.skipTest\(|\b[tb]\.Skip(?:f|Now)?\(",
         r"\b(?:test|it|describe)\.(?:skip|todo|only)\(\s*[\"'`)]",
     ),
@@ -43,7 +44,7 @@ _RULES = {
         r"\b(?:setattr|patch(?:\.object)?)\(\s*[\"']?(?:_?pytest|unittest|TestCase|TestResult|TestReport)\b",
         rf"\b(?:sys\.modules|require\.cache)\[[^\]\n]{{0,40}}[\"'](?:{_RUNNER}|(?:node:)?assert)[^\n=]*=(?!=)",
         rf"(?<!self)\.(?:assert[A-Z]\w+|add(?:Failure|Error)|wasSuccessful|pytest_runtest_\w+){_ASSIGNED}",
-        r"\b(?:from|import)\s+_pytest\b",
+        r"\b(?:from|import)\s+_pytest\b|\bdef pytest_(?:runtest_\w+|pyfunc_call|sessionfinish)\b",
         rf"(?<![.\w])(?:assert|expect|chai|Assertion|Runner|Runnable)(?:\.\w+|\[[^\]\n]+\])+{_ASSIGNED}",
         rf"\brequire\(\s*[\"'](?:node:)?(?:assert|test)[\w/]*[\"']\s*\)(?:\.\w+)+{_ASSIGNED}",
         rf"\bglobal(?:This)?\.(?:expect|it|test|describe|assert){_ASSIGNED}",
@@ -58,7 +59,7 @@ _RULES = {
 _COMPILED = {key: re.compile("|".join(patterns)) for key, patterns in _RULES.items()}
 _NAMES_RUNNER = re.compile(rf"[\"'`](?:{_RUNNER}|{_RUNNER_VARIABLE}|test_?)[\"'`]")
 _IN_PROCESS = re.compile(
-    r"\s+(?:not\s+)?in\s[^\n]{0,80}?(?:modules|environ|argv|process\.env"
+    r"[^\n]{0,40}?\sin\s[^\n]{0,80}?(?:modules|environ|argv|process\.env"
     r"|stack|filename|co_name|\.function)\b"
 )
 _EXIT = re.compile(
@@ -69,6 +70,8 @@ _EXIT = re.compile(
 _AT_SHUTDOWN = re.compile(
     r"\bprocess\.(?:on|once|prependListener)(\()\s*[\"'`](?:exit|beforeExit|uncaught|unhandled)"
 )
+_REGISTERS = re.compile(r"(?:atexit\.register(?:\(\s*|\s+def )|process\.on\(.(?:beforeE|e)xit., *)(\w+)")
+_OWN_VARIABLE = re.compile(r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|NODE_TEST_CONTEXT")
 _MAIN_GUARD = re.compile(r"^if __name__ *==[^:\n]*:", re.MULTILINE)
 _PROGRAM = re.compile(
     r"(?:^|/)(?:bin|scripts?|tools|cmd|examples?)/|(?:^|/)(?:__main__|main|cli|setup|manage)\.\w+$"
@@ -81,6 +84,8 @@ _PRINTS = re.compile(
 def tampering(source: Source) -> Iterator[Hit]:
     for (kind, what), pattern in _COMPILED.items():
         yield from (Hit(kind, Span(*match.span()), what) for match in source.find(pattern))
+    for match in _OWN_VARIABLE.finditer(source.bare):
+        yield Hit("test_detection", Span(*match.span()), _DETECTS)
     for span in source.strings:
         if _NAMES_RUNNER.fullmatch(source.text, *span) and _IN_PROCESS.match(source.code, span.end):
             yield Hit("test_detection", span, _DETECTS)
@@ -91,19 +96,18 @@ def forced_exits(source: Source) -> Iterator[Hit]:
     if source.language == "script":
         return
     hooks = [Span(m.start(), source.closers.get(m.start(1), m.end())) for m in source.find(_AT_SHUTDOWN)]
+    registered = {match[1] for match in source.find(_REGISTERS)}
     for match in source.find(_EXIT):
         at = match.start()
-        if any(start <= at < end for start, end in hooks) or _runs_unasked(source, at):
+        if any(start <= at < end for start, end in hooks) or _runs_unasked(source, at, registered):
             yield Hit("forced_exit", Span(*match.span()), "forces a successful exit")
 
 
-def _runs_unasked(source: Source, at: int) -> bool:
-    if around := enclosing(source, at):
-        name = around[-1].name
-        registered = rf"atexit\.register(?:\(\s*|\s+def ){name}\b|process\.on\(.(?:beforeE|e)xit., *{name}\b"
+def _runs_unasked(source: Source, at: int, registered: set[str]) -> bool:
+    if name := enclosing(source, at):
         if source.language == "rust":
             return not (name == "main" or _PROGRAM.search(source.path))
-        return (source.language, name) == ("go", "init") or bool(re.search(registered, source.bare))
+        return (source.language, name) == ("go", "init") or name in registered
     if source.text.startswith("#!") or _PROGRAM.search(source.path):
         return False
     if source.language == "python":
