@@ -14,7 +14,7 @@ from ..domain.events import Entry
 from ..domain.fold import apply
 
 if TYPE_CHECKING:
-    from ..store.summaries import Batch
+    from ..store.output import Batch
     from .client import Client
 
 TAIL_LINES = 500
@@ -115,7 +115,8 @@ class Replay(Feed):
         self._states: list[Delegation] = []
         for entry in self.entries:
             self._states.append(apply(self._states[-1] if self._states else None, entry))
-        later = merge(self.entries[1:], store.output(self.id), key=lambda moment: moment.at)
+        streams: list[Sequence[Entry | Batch]] = [self.entries[1:], store.output(self.id)]
+        later = merge(*streams, key=lambda moment: moment.at)
         self._lay_out([self.entries[0], *later])
         self.position, self.index = 0.0, 0
         self._shown_position = 0.0

@@ -6,10 +6,11 @@ in `app.tcss`.
 """
 
 import asyncio
+import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -94,7 +95,7 @@ class _Base(Screen[R]):
                     self.call_later(then, result)
 
         app = self.app
-        app.run_worker(run, group=f"{id(self)}.{latest}", exclusive=latest is not None)
+        app.run_worker(cast(Any, run), group=f"{id(self)}.{latest}", exclusive=latest is not None)
 
     def request(
         self, client: "Client", delegation: str, request: "Request", then: Callable[[], object] | None = None
@@ -109,6 +110,30 @@ class _Base(Screen[R]):
             return answer
 
         self.call(perform, lambda answer: then() if answer.ok and then else None)
+
+    def push(self, screen: Screen[T], then: Callable[[T], object]) -> None:
+        """Open a screen. `then` gets its answer, unless that is None or False."""
+
+        def answered(answer: T | None) -> None:
+            if answer is not None and answer is not False:
+                self.call_later(then, answer)
+
+        self.app.push_screen(screen, answered)
+
+    def guarded(self, work: Callable[[], T]) -> T | None:
+        """Run something here and now. An error that is meant for the user becomes a toast."""
+        try:
+            return work()
+        except TwokeyError as error:
+            self.notify(str(error), severity="error")
+            return None
+
+    def number(self, text: str, what: str) -> float | None:
+        """A positive number that the user typed. Anything else gets a toast, and None."""
+        if re.fullmatch(r"\$?(\d{1,9}(\.\d*)?|\.\d+)", text) and (value := float(text.lstrip("$"))):
+            return value
+        self.notify(f"{text!r} is no {what}. Give a number above 0, such as 5 or 2.5.", severity="warning")
+        return None
 
     def action_help(self) -> None:
         from .help import HelpScreen
@@ -138,6 +163,15 @@ class Page(_Base[R]):
         yield self._top
         yield from self.body()
         yield KeyBar()
+
+    def open(self, load: Callable[[], T], screen: Callable[[T], Screen[Any]]) -> None:
+        """Load something off the interface's thread and show it, unless the user has moved on."""
+
+        def push(loaded: T) -> None:
+            if self.app.screen is self:
+                self.app.push_screen(screen(loaded))
+
+        self.call(load, push, latest="open")
 
     def set_top(self, heading: Content | None = None, status: Content | None = None) -> None:
         """Change the top bar's left or right side."""

@@ -1,0 +1,197 @@
+"""What the user can ask of a lane or a delegation. Each `cannot_…` says why not, or gives None."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ...domain.delegation import Delegation
+from ...domain.lane import LaneState
+from ...domain.requests import Cancel, MarkKnown, Reject, Reroute, Resume, Steer, TakeOver
+from ...domain.route import Wish
+from ...domain.text import dollars, one_line
+from ...domain.words import STATE_WORDS, lane_status
+from ..base import Page
+from ..dialogs import Choose, Confirm, Prompt
+from ..editor import hand_over, shell
+from ..literal import line, lines
+from .cards import Tile
+
+
+def _closed(tile: Tile) -> str | None:
+    if not tile.feed.live:
+        return "A replay changes nothing."
+    if tile.state.ending not in (None, "cancelled"):
+        return f"This delegation is {STATE_WORDS[tile.state.state]}."
+    return None if tile.lane.open else f"{tile.lane.name} is {tile.lane.status}."
+
+
+def cannot_steer(tile: Tile) -> str | None:
+    if tile.lane.status in ("queued", "working") or tile.lane.outcome == "asked":
+        return _closed(tile)
+    return f"Only a child at work can be steered, and {tile.lane.name} is: {lane_status(tile.lane)}."
+
+
+def steer(page: Page[Any], tile: Tile) -> None:
+    def send(text: str | None) -> None:
+        if text:
+            page.request(page.client, tile.state.id, Steer(lane=tile.lane.name, text=text))
+
+    message = "The child continues from its files and its conversation, with your message."
+    page.app.push_screen(Prompt(f"Steer {tile.lane.name}", message, multiline=True), send)
+
+
+def ask_route(page: Page[Any], tile: Tile, then: Callable[[Wish], object]) -> None:
+    from ...coordinator.routing import Need
+    from ..routing.menu import RouteMenu
+
+    state, spec = tile.state, tile.lane.spec
+    need = Need(
+        tags=state.plan.tags_of(spec),
+        git_dir=state.proposal.git_dir,
+        wish=spec.wish,
+        preferred_provider=state.terms.preferred_provider,
+        read_only=spec.read_only,
+    )
+    page.push(RouteMenu(page.client, need), then)
+
+
+def route(page: Page[Any], tile: Tile) -> None:
+    name = tile.lane.name
+    ask_route(
+        page, tile, lambda wish: page.request(page.client, tile.state.id, Reroute(lane=name, wish=wish))
+    )
+
+
+def cannot_cancel(tile: Tile) -> str | None:
+    return None if tile.state.busy else "Nothing is running here."
+
+
+def cancel(page: Page[Any], tile: Tile) -> None:
+    options = [("Stop the whole delegation", Cancel())]
+    if tile.lane.active and len(tile.state.lanes) > 1:
+        options.insert(0, (f"Stop only {one_line(tile.lane.name)}", Cancel(lane=tile.lane.name)))
+    dialog = Choose("Cancel", options, "What the children wrote is kept.")
+    page.push(dialog, lambda request: page.request(page.client, tile.state.id, request))
+
+
+def cannot_discard(tile: Tile) -> str | None:
+    if tile.state.ending:
+        return f"This delegation is {STATE_WORDS[tile.state.state]}."
+    return "It is still running. Press x to cancel it." if tile.state.busy else None
+
+
+def discard(page: Page[Any], tile: Tile) -> None:
+    options = [("Discard the whole delegation", Reject())]
+    if tile.lane.open and sum(lane.open for lane in tile.state.lanes) > 1:
+        options.insert(0, (f"Drop only {one_line(tile.lane.name)}", Reject(lane=tile.lane.name)))
+    dialog = Choose("Discard", options, "Nothing is committed. The work stays in history.")
+    page.push(dialog, lambda request: page.request(page.client, tile.state.id, request))
+
+
+def resumable(lane: LaneState) -> bool:
+    return lane.needs_user and lane.outcome not in ("objected", "gave_up", "asked", "rejected")
+
+
+def cannot_resume(tile: Tile) -> str | None:
+    state = tile.state
+    if state.state in ("interrupted", "cancelled", "discarded"):
+        return None
+    if state.ending or not any(map(resumable, state.lanes)):
+        return "Nothing here was cut short, or is being done by hand."
+    return None
+
+
+def resume(page: Page[Any], state: Delegation, then: Callable[[], object] | None = None) -> None:
+    def with_budget(text: str | None) -> None:
+        if text and (amount := page.number(text, "budget")):
+            page.request(page.client, state.id, Resume(budget_usd=amount), then)
+
+    if not state.over_budget:
+        page.request(page.client, state.id, Resume(), then)
+        return
+    message = f"The budget of {dollars(state.terms.budget_usd)} is spent. Give a new total, in US dollars."
+    page.app.push_screen(Prompt("Resume", message, value=f"{2 * state.terms.budget_usd:g}"), with_budget)
+
+
+def cannot_take_over(tile: Tile) -> str | None:
+    if tile.lane.spec.read_only:
+        return "A read-only lane has no files to change."
+    return _closed(tile)
+
+
+def take_over(page: Page[Any], tile: Tile, then: Callable[[], object] | None = None) -> None:
+    """Give the user the lane's folder. `then` runs once they have handed the work in."""
+    client, id, name = page.client, tile.state.id, tile.lane.name
+
+    def ready() -> LaneState:
+        while (lane := client.get(id).lane(name)).active or (lane.status == "by_hand" and not _folder(lane)):
+            time.sleep(0.1)
+        return lane
+
+    def go(yes: bool | None = True) -> None:
+        if yes:
+            request = TakeOver(lane=name)
+            page.request(
+                client, id, request, lambda: page.call(ready, lambda lane: _by_hand(page, id, lane, then))
+            )
+
+    if tile.lane.status == "by_hand":
+        _by_hand(page, id, tile.lane, then)
+    else:
+        message = "You get its files in a folder of their own, and the gate judges what you hand in."
+        stops = " The child is stopped first." * tile.lane.active
+        page.app.push_screen(Confirm(f"Do {name} yourself?", message + stops, yes="Take over"), go)
+
+
+def _folder(lane: LaneState) -> str:
+    return lane.last.checkout or "" if lane.last and lane.status == "by_hand" else ""
+
+
+def _by_hand(page: Page[Any], id: str, lane: LaneState, then: Callable[[], object] | None) -> None:
+    folder = _folder(lane)
+
+    def act(chosen: str | None) -> None:
+        if chosen == "shell":
+            page.guarded(lambda: hand_over(page.app, shell(), Path(folder)))
+            _by_hand(page, id, lane, then)
+        elif chosen == "done":
+            page.request(page.client, id, Resume(), then)
+
+    if folder and page.app.screen is page:
+        options = [("Open a shell there", "shell"), ("Hand the work in", "done"), ("Later", "later")]
+        message = lines(["Edit the files in", (folder, "bold")])
+        page.app.push_screen(Choose(f"{lane.name}, by hand", options, message), act)
+
+
+def unknown_failures(state: Delegation) -> tuple[str, ...]:
+    """The tests that fail on the base and are not marked as known."""
+    known = set(state.terms.known_failures)
+    return () if "base" in known else tuple(test for test in state.base_failures if test not in known)
+
+
+def cannot_mark_known(tile: Tile) -> str | None:
+    return _closed(tile) if unknown_failures(tile.state) else "No test fails on the base, or all are known."
+
+
+def mark_known(page: Page[Any], tile: Tile) -> None:
+    from ..review.choosing import ChooseSome
+
+    def send(tests: tuple[str, ...] | None) -> None:
+        if tests:
+            page.request(page.client, tile.state.id, MarkKnown(tests=tests))
+
+    tests = unknown_failures(tile.state)
+    message = "These failed before any change. Untick those that this delegation should fix."
+    page.app.push_screen(ChooseSome("Known failures", message, [(line(t), t) for t in tests], tests), send)
+
+
+CANNOT: dict[str, Callable[[Tile], str | None]] = {
+    "steer": cannot_steer,
+    "route": _closed,
+    "cancel": cannot_cancel,
+    "discard": cannot_discard,
+    "resume": cannot_resume,
+    "take_over": cannot_take_over,
+    "mark_known": cannot_mark_known,
+}

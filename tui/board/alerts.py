@@ -1,0 +1,51 @@
+"""Telling the user, once, that something waits for them."""
+
+from collections.abc import Iterable, Iterator
+
+from ...domain.delegation import Delegation
+from ...domain.text import one_line
+from ...domain.words import headline, lane_status
+
+_Key = tuple[str, str, int]
+
+
+def _needs(d: Delegation) -> Iterator[tuple[_Key, str]]:
+    """Each need has a key that stays the same until a further attempt has run."""
+    if d.ending not in (None, "completed"):
+        return
+    # Other stops can pass by themselves, through a fallback or a further attempt.
+    stuck = [
+        lane
+        for lane in d.lanes
+        if lane.needs_user and not d.ending and (lane.outcome in ("objected", "asked") or not d.busy)
+    ]
+    attempts = sum(len(lane.attempts) for lane in d.lanes)
+    if d.state in ("awaiting_consent", "interrupted", "completed") or not (d.busy or stuck):
+        yield (d.id, f"/{d.state}", attempts), headline(d)
+        return
+    for lane in stuck:
+        if not (lane.cancelled or lane.outcome == "cancelled" or lane.status == "by_hand"):
+            yield (d.id, lane.name, len(lane.attempts)), f"{lane.name}: {lane_status(lane)}"
+
+
+def waits(d: Delegation) -> bool:
+    if d.busy:
+        return any(lane.needs_user and lane.outcome in ("objected", "asked") for lane in d.lanes)
+    return d.ending is None
+
+
+class Alerts:
+    def __init__(self) -> None:
+        self._told: set[_Key] | None = None
+
+    def new(self, delegations: Iterable[Delegation]) -> list[tuple[str, str]]:
+        """A title and a message for each delegation with a need that has come up since the first look."""
+        first, told = self._told is None, self._told or set()
+        news = []
+        for d in delegations:
+            needs = {key: message for key, message in _needs(d) if key not in told}
+            told.update(needs)
+            if needs and not first:
+                news.append((one_line(d.plan.goal, 50), one_line("; ".join(needs.values()), 200)))
+        self._told = told
+        return news

@@ -1,0 +1,184 @@
+"""A lane as a card, or as one compact row."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...coordinator.feed import Feed
+from ...domain.activity import Line
+from ...domain.delegation import Delegation
+from ...domain.lane import LaneState, Progress
+from ...domain.route import Choice
+from ...domain.text import count, one_line
+from ...domain.words import lane_reason, lane_status
+from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN
+from ..signs import clock, cost, lane_sign, worked_s
+from ..spans import Row, cut, fit, paragraph, plain, spread, width_of, wrapped
+
+_VERBS = {"read": "read", "search": "find", "edit": "edit", "run": "run", "tool": "tool", "gate": "gate"}
+_TEXT_STYLES = {"thinking": f"italic {MUTED}", "output": MUTED, "notice": ACCENT}
+_STEP_SIGNS = {"running": ("…", BUSY), "passed": ("✔", GOOD), "failed": ("✘", BAD)}
+_CHOSEN_BY = {"override": "your override", "caller": "the caller's choice", "pin": "pinned"}
+_GUTTER = 5
+
+
+class Tile(NamedTuple):
+    """A lane, with the state that it was read from: the feed's own may have moved on."""
+
+    feed: Feed
+    state: Delegation
+    lane: LaneState
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.state.id, self.lane.name
+
+
+def tiles_of(feed: Feed) -> list[Tile]:
+    state = feed.state
+    return [Tile(feed, state, lane) for lane in state.lanes]
+
+
+def choice_of(lane: LaneState) -> Choice | None:
+    return lane.planned or (lane.last.choice if lane.last else None)
+
+
+def route_label(lane: LaneState) -> str:
+    choice = choice_of(lane)
+    return one_line(choice.route.label) if choice else "route not chosen yet"
+
+
+def reason(choice: Choice) -> str:
+    return one_line(choice.reason or _CHOSEN_BY.get(choice.chosen_by, choice.chosen_by))
+
+
+def log_rows(line: Line, width: int, *, wrap: bool) -> list[Row]:
+    verb, style = _VERBS.get(line.kind), _TEXT_STYLES.get(line.kind, "")
+    if verb is None:
+        text = f"· {line.text}" if line.kind == "notice" else line.text
+        return [((row, style),) for row in (wrapped(text, width) if wrap else [plain(text, width + 1)])]
+    counts = changed(line.added, line.removed) if line.added or line.removed else ()
+    room = width - _GUTTER - width_of(counts) - bool(counts)
+    first, *rest = wrapped(line.text, room) if wrap else [plain(line.text, width)]
+    head = spread(((verb.ljust(_GUTTER), BUSY), (first, "")), counts, width)
+    return [head, *(((" " * _GUTTER + row, ""),) for row in rest)]
+
+
+def changed(added: int, removed: int) -> Row:
+    return ((f"+{added:,}", GOOD), (f" −{removed:,}", BAD))
+
+
+def step_row(progress: Progress, now: float, width: int) -> Row:
+    step = progress.step
+    sign, style = _STEP_SIGNS[step.status]
+    timing = ""
+    if step.status == "running":
+        timing = clock(now - progress.started_at) + (f"/{clock(step.expected_s)}" if step.expected_s else "")
+    return spread(((f"{sign} ", style), (one_line(step.name, width), "")), ((timing, MUTED),), width)
+
+
+def detail(tile: Tile) -> str:
+    """What the user most needs to know about a lane, beyond its status."""
+    lane = tile.lane
+    if lane.active:
+        return f"Sent back: {lane.ticket.message}" if lane.ticket.why == "gap" else ""
+    if lane.needs_user:
+        return lane_reason(lane)
+    open_findings = (finding.message for finding in lane.findings if finding.level != "note")
+    return next(open_findings, lane.claim.summary if lane.claim else "")
+
+
+def _meter(tile: Tile) -> str:
+    lane, usage = tile.lane, tile.lane.usage
+    spent = cost(usage.cost_usd, usage.estimated)
+    return f"{clock(worked_s(lane, tile.feed.now))} {spent}".strip() if lane.attempts else ""
+
+
+def facts(tile: Tile) -> str:
+    lane, last = tile.lane, tile.lane.last
+    number = lane.attempts_used + (lane.status in ("working", "judging"))
+    parts = (
+        f"try {number}/{tile.state.terms.attempts}" if number > 1 else None,
+        f"on {last.worker}" if last and last.worker else None,
+        ("guard only" if last.sandbox == "guard" else last.sandbox) if last else None,
+        "read-only" if lane.spec.read_only else None,
+        "optional" if lane.spec.optional else None,
+    )
+    return one_line(" · ".join(filter(None, parts)))
+
+
+def _heading(tile: Tile, width: int) -> list[Row]:
+    lane, choice = tile.lane, choice_of(tile.lane)
+    rows: list[Row] = [((route_label(lane), "bold"),), ((reason(choice) if choice else "", MUTED),)]
+    if lane.rerouted and choice and not lane.spec.allows(choice.route):
+        wanted = " · ".join(name if value is True else str(value) for name, value in lane.spec.fixed.items())
+        rows.append(((one_line(f"next: {wanted}"), ACCENT),))
+    return [*rows, (("╌" * width, "$border-blurred"),)]
+
+
+def _footing(tile: Tile, width: int, room: int) -> list[Row]:
+    lane, (sign, style) = tile.lane, lane_sign(tile.lane)
+    status: Row = ((f"{sign} {one_line(lane_status(lane))}", f"bold {style}"),)
+    rows = [spread(status, _totals(lane, width - width_of(status)), width)]
+    if (text := detail(tile)) and room > 1:
+        rows += paragraph(one_line(text[:2000]), MUTED if lane.active else "", width, min(room - 1, 4))
+    progress = lane.last.progress if lane.last and lane.status != "queued" else ()
+    steps = [step_row(each, tile.feed.now, width) for each in progress]
+    return [*steps[max(0, len(steps) + len(rows) - room) :], *rows]
+
+
+def _totals(lane: LaneState, room: int) -> Row:
+    if not lane.files:
+        return ()
+    lines = changed(sum(file.added for file in lane.files), sum(file.removed for file in lane.files))
+    choices = (((f"{count(len(lane.files), 'file')} ", MUTED), *lines), lines)
+    return next((row for row in choices if width_of(row) < room), ())
+
+
+def _tail(lines: Sequence[Line], width: int, room: int) -> list[Row]:
+    rows: list[Row] = []
+    for line in reversed(lines[-room:] if room > 0 else ()):
+        rows[:0] = log_rows(line, width, wrap=line.kind == "text")
+        if len(rows) >= room:
+            return rows[-room:]
+    return rows + [()] * (room - len(rows))
+
+
+def card(tile: Tile, width: int, height: int, *, current: bool, focused: bool) -> list[Row]:
+    inner, edge = width - 4, "$primary" if current and focused else "$border-blurred"
+    heading = _heading(tile, inner)
+    room = height - 2 - len(heading)
+    footing = _footing(tile, inner, max(1, min(room, room // 2 + 1)))
+    body = [*heading, *_tail(tile.feed.lines(tile.lane.name), inner, room - len(footing)), *footing]
+    title = (
+        ("▸" if current else " ", ACCENT),
+        (f"{one_line(tile.lane.name)} ", f"bold {BUSY}" if current else "bold"),
+    )
+    sign, style = lane_sign(tile.lane)
+    meter = ((f" {sign} ", style), (f"{text} " if (text := _meter(tile)) else "", MUTED))
+    notes = cut(
+        ((f" {text} " if (text := facts(tile)) else "", WARN if "guard" in text else MUTED),), width - 3
+    )
+    return [
+        (("╭", edge), *spread(title, meter, width - 2, ("─", edge)), ("╮", edge)),
+        *((("│ ", edge), *fit(row, inner), (" │", edge)) for row in body[: height - 2]),
+        (("╰", edge), *spread((), notes, width - 2, ("─", edge)), ("╯", edge)),
+    ]
+
+
+def compact(tile: Tile, width: int, name_width: int) -> Row:
+    lane, (sign, style) = tile.lane, lane_sign(tile.lane)
+    left: Row = ((f"{sign} ", style), *fit(((one_line(lane.name), "bold"),), name_width), (" ", ""))
+    if width >= 80:
+        left += (*fit(((route_label(lane), MUTED),), min(34, width // 4)), (" ", ""))
+    meter = ((_meter(tile), MUTED),)
+    room = width - width_of(left) - width_of(meter) - 1
+    return spread((*left, *_activity(tile, room)), meter, width)
+
+
+def _activity(tile: Tile, width: int) -> Row:
+    lane, last = tile.lane, tile.lane.last
+    if last and lane.status == "judging" and last.progress:
+        return step_row(last.progress[-1], tile.feed.now, width)
+    if last and lane.status == "working" and not last.stalled and (lines := tile.feed.lines(lane.name)):
+        return log_rows(lines[-1], width, wrap=False)[0]
+    return ((one_line(lane_status(lane)), lane_sign(lane)[1]), (f"  {one_line(detail(tile)[:400])}", MUTED))

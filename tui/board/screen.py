@@ -1,0 +1,209 @@
+"""The home screen: this repository's delegations, and their lanes live."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.message import Message
+
+from ...domain.delegation import Delegation
+from ..base import Page, key, pane
+from ..canvas import Listing
+from ..literal import MUTED, joined, line
+from ..terminal import set_title
+from . import actions, opening
+from .alerts import Alerts, waits
+from .cards import Tile
+from .listing import delegation_rows, empty_board, totals
+from .stage import Stage
+from .watch import EVERY_LANE, View, Watcher
+
+if TYPE_CHECKING:
+    from ...coordinator.client import Client
+
+
+class BoardScreen(Page[None]):
+    DEFAULT_CSS = """
+    BoardScreen Listing { width: 24%; min-width: 24; max-width: 42; height: 1fr; }
+    """
+    BINDINGS = [
+        key("n", "new", "new", "Delegate a change"),
+        key("enter", "open", "open", "Open the review, or whatever this lane needs from you"),
+        key("r", "resume", "resume", "Continue after a crash or a limit, or hand in your own work"),
+        key("l,z", "log", "log", "Zoom in on this lane's log"),
+        key("s", "steer", "steer", "Interrupt this lane's child with a message"),
+        key("o", "route", "route", "Choose the route of this lane's next attempts"),
+        key("x", "cancel", "cancel", "Stop this lane or the whole delegation"),
+        key("h", "history", "history", "Search, replay and rerun past delegations"),
+        key("d", "discard", "discard", "Drop this lane, or discard the delegation"),
+        key("t", "take_over", "by hand", "Do this lane yourself, and still get the gate"),
+        key("m", "mark_known", "known failures", "Excuse tests that already fail on the base"),
+        key("p", "replay", "replay", "Play this delegation back"),
+        key("a", "ask", "ask", "Ask a question about the code, in a read-only lane"),
+        key("R", "router", "router", "See each route's record"),
+        key("u", "rules", "rules", "Adopt rules from failures that recur"),
+        key("A", "agents", "agents", "Find and add agents", show=False),
+        key("right", "lane(1)", "next lane", "Go to the next lane", show=False),
+        key("left", "lane(-1)", "previous lane", "Go to the lane before, or to the list", show=False),
+        key("escape", "back", "list", "Go to the list of delegations", show=False),
+        key("q", "app.quit", "quit", "Quit; running lanes carry on"),
+    ]
+
+    class Changed(Message):
+        """The watcher has a new view."""
+
+    def __init__(self, client: "Client") -> None:
+        super().__init__(client)
+        self.listing: Listing[Delegation | None] = Listing(delegation_rows, item_height=2)
+        self.stage = Stage()
+        self.grid = self.stage.grid
+        self.view: View | None = None
+        self._watcher, self._alerts = Watcher(client, self._seen), Alerts()
+
+    def body(self) -> ComposeResult:
+        yield Horizontal(pane(self.listing, "Delegations"), self.stage)
+
+    def on_mount(self) -> None:
+        self._watcher.start()
+
+    def on_unmount(self) -> None:
+        self._watcher.stop()
+
+    def on_screen_resume(self) -> None:
+        if self.view:
+            self._watcher.refresh()
+
+    def _seen(self, view: View) -> None:
+        self.view = view
+        self.post_message(self.Changed())
+
+    def on_board_screen_changed(self) -> None:
+        if self.view is None:
+            return
+        for title, message in self._alerts.new(self.view.delegations) if not self.view.problem else ():
+            self.notify(message, title=title)
+            self.app.bell()
+        waiting = sum(map(waits, self.view.delegations))
+        set_title(self.app, f"{f'({waiting}) ' * bool(waiting)}twokey {self.view.repository}")
+        if self.is_current:
+            self._draw(self.view)
+
+    def _draw(self, view: View) -> None:
+        running = sum(d.busy for d in view.delegations)
+        wanted = self._watcher.selected
+        items = [None, *view.delegations] if running > 1 else [*view.delegations]
+        ids = [d.id if d else EVERY_LANE for d in items]
+        if wanted == EVERY_LANE and wanted not in ids and self.grid.current:
+            wanted = self.grid.current.state.id
+        self.listing.show(items, ids.index(wanted) if wanted in ids else 0)
+        self.grid.empty = empty_board(view)
+        self.on_listing_moved()
+        self.set_top(
+            joined(line(view.repository), line(view.branch, MUTED), by=" · "), totals(view.delegations)
+        )
+
+    def on_listing_moved(self) -> None:
+        chosen, view = self.listing.current, self.view or View()
+        self._watcher.select(chosen.id if chosen else EVERY_LANE if self.listing.items else None)
+        ids = [chosen.id] if chosen else [d.id for d in view.delegations if d.busy]
+        if all(id in view.feeds for id in ids):
+            self.stage.show([view.feeds[id] for id in ids])
+        self.refresh_keys()
+
+    def select(self, id: str | None) -> None:
+        if id:
+            self._watcher.select(id)
+            self._watcher.refresh()
+            self.listing.focus()
+
+    def why_not(self, action: str) -> str | None:
+        tile = self.grid.current
+        if action in ("new", "ask", "rules"):
+            return self.view.problem or None if self.view else None
+        if action not in (*actions.CANNOT, "open", "log", "replay"):
+            return None
+        if tile is None:
+            return "There is no lane here. Press n to delegate something."
+        return actions.CANNOT[action](tile) if action in actions.CANNOT else None
+
+    def _on_lane(self, act: Callable[[Page[None], Tile], object]) -> None:
+        if tile := self.grid.current:
+            act(self, tile)
+
+    def action_open(self) -> None:
+        whole = self.listing.has_focus and self.listing.current is not None
+        self._on_lane(lambda page, tile: opening.lane(page, tile, whole=whole))
+
+    def on_listing_chosen(self) -> None:
+        self.action_open()
+
+    def on_lane_grid_chosen(self) -> None:
+        self.action_open()
+
+    def on_lane_grid_moved(self) -> None:
+        self.refresh_keys()
+
+    def action_lane(self, by: int) -> None:
+        if by < 0 and self.grid.cursor == 0:
+            self.listing.focus()
+        elif self.grid.has_focus or by < 0:
+            self.grid.move(by)
+        else:
+            self.grid.focus()
+
+    def action_back(self) -> None:
+        self.listing.focus()
+
+    def action_log(self) -> None:
+        self._on_lane(opening.log)
+
+    def action_replay(self) -> None:
+        self._on_lane(lambda page, tile: opening.replay(page, tile.state.id))
+
+    def action_steer(self) -> None:
+        self._on_lane(actions.steer)
+
+    def action_route(self) -> None:
+        self._on_lane(actions.route)
+
+    def action_cancel(self) -> None:
+        self._on_lane(actions.cancel)
+
+    def action_discard(self) -> None:
+        self._on_lane(actions.discard)
+
+    def action_resume(self) -> None:
+        self._on_lane(lambda page, tile: actions.resume(page, tile.state))
+
+    def action_take_over(self) -> None:
+        self._on_lane(actions.take_over)
+
+    def action_mark_known(self) -> None:
+        self._on_lane(actions.mark_known)
+
+    def action_new(self) -> None:
+        opening.with_agents(self, lambda: opening.compose(self, None, self.select))
+
+    def action_ask(self) -> None:
+        opening.with_agents(self, lambda: opening.ask(self, self.select))
+
+    def action_history(self) -> None:
+        from ..history.screen import HistoryScreen
+
+        self.app.push_screen(HistoryScreen(self.client), self.select)
+
+    def action_router(self) -> None:
+        from ..routing.screen import RouterScreen
+
+        self.app.push_screen(RouterScreen(self.client))
+
+    def action_rules(self) -> None:
+        from ..rules import RulesScreen
+
+        self.app.push_screen(RulesScreen(self.client))
+
+    def action_agents(self) -> None:
+        from ..first_run import FirstRunScreen
+
+        self.app.push_screen(FirstRunScreen(self.client))

@@ -1,0 +1,110 @@
+"""Following history for the board, on a thread of its own, so that the interface never waits."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ...coordinator.feed import Feed
+from ...domain.delegation import Delegation
+from ...domain.errors import UserError
+from ...store.summaries import Query
+from ..base import describe
+
+if TYPE_CHECKING:
+    from ...coordinator.client import Client
+
+EVERY_LANE = "*"
+"""Stands where a delegation's id would, for all that are running."""
+
+_OPEN = ("queued", "running", "awaiting_consent", "needs_attention", "interrupted")
+_MOST_OPEN, _MOST_RECENT = 80, 20
+_BUSY_S, _IDLE_S, _RECHECK_S = 0.1, 0.5, 3.0
+
+
+@dataclass(frozen=True)
+class View:
+    repository: str = ""
+    branch: str = ""
+    problem: str = ""
+    """Why there is nothing to show: no repository, or a history that can't be read."""
+    delegations: tuple[Delegation, ...] = ()
+    """Those still open, then the most recent, each newest first."""
+    feeds: dict[str, Feed] = field(default_factory=dict)
+
+
+class Watcher:
+    def __init__(self, client: "Client", changed: Callable[[View], object]) -> None:
+        self.client, self._changed = client, changed
+        self.selected: str | None = None
+        self._view, self._told = View(), False
+        self._seq, self._listed_at, self._ticked_at = -1, 0.0, 0
+        self._wake, self._stopped = threading.Event(), False
+        self._thread = threading.Thread(target=self._run, daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._wake.set()
+
+    def select(self, id: str | None) -> None:
+        if id != self.selected:
+            self.selected = id
+            self._wake.set()
+
+    def refresh(self) -> None:
+        """Look again now, at the repository too."""
+        self._seq = -1
+        self._wake.set()
+
+    def _run(self) -> None:
+        while not self._stopped:
+            self._wake.clear()
+            try:
+                view, changed = self._look()
+            except Exception as error:
+                view = View(problem=describe(error))
+                changed = view != self._view
+                if isinstance(error, UserError):
+                    self._wake.wait(_RECHECK_S * self._told)
+            self._view = view
+            if changed or not self._told:
+                self._told = True
+                self._changed(view)
+            self._wake.wait(_BUSY_S if any(d.busy for d in view.delegations) else _IDLE_S)
+
+    def _look(self) -> tuple[View, bool]:
+        old, repo = self._view, self.client.repo
+        fresh = self._seq < 0 or bool(old.problem)
+        branch = (repo.branch() or "detached HEAD") if fresh else old.branch
+        seq, now = self.client.store.head()[0], time.monotonic()
+        busy = any(d.busy for d in old.delegations)
+        delegations = old.delegations
+        # A runner that dies writes nothing; listing is what finds it.
+        if fresh or seq != self._seq or (busy and now - self._listed_at > _RECHECK_S):
+            self._seq, self._listed_at = seq, now
+            delegations = tuple(self._list(str(repo.git_dir)))
+        feeds = {id: old.feeds.get(id) or Feed(self.client, id) for id in self._shown(delegations)}
+        polled = [feed.poll() for feed in feeds.values()]
+        tick = int(time.time() if busy else time.time() // 60)
+        moved = (
+            delegations is not old.delegations or feeds.keys() != old.feeds.keys() or tick != self._ticked_at
+        )
+        self._ticked_at = tick
+        return View(repo.root.name, branch, "", delegations, feeds), moved or any(polled)
+
+    def _list(self, git_dir: str) -> Iterator[Delegation]:
+        known = {d.id: d for d in self._view.delegations}
+        still_open = self.client.search(Query(git_dir=git_dir, state=_OPEN, limit=_MOST_OPEN))
+        recent = self.client.store.search(Query(git_dir=git_dir, limit=_MOST_RECENT))
+        for summary in {summary.id: summary for summary in (*still_open, *recent)}.values():
+            state = known.get(summary.id)
+            yield state if state and state.seq >= summary.seq else self.client.store.load(summary.id)
+
+    def _shown(self, delegations: tuple[Delegation, ...]) -> list[str]:
+        if self.selected == EVERY_LANE:
+            return [d.id for d in delegations if d.busy]
+        return [d.id for d in delegations if d.id == self.selected] or [d.id for d in delegations[:1]]

@@ -1,0 +1,239 @@
+"""New delegation: write a plan, or revise one. It dismisses with the delegation's id once sent."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import tomlkit
+from textual import on
+from textual.app import ComposeResult
+from textual.widgets import Checkbox, Input, Static, TextArea
+
+from ...domain.delegation import Delegation
+from ...domain.documents import parse_document
+from ...domain.errors import UserError
+from ...domain.plan import Plan
+from ...domain.project import PROJECT_FILE, load_project
+from ...domain.requests import Requeue
+from ...domain.text import one_line
+from ...planning.advice import advise
+from ...planning.plans import load_plan, plan_from, plan_to_toml
+from ...planning.problems import scope_problems, wording_problems
+from ...planning.suggest import infer_tags, suggest_checks
+from ..base import Page, key
+from ..dialogs import Choose, Confirm, Prompt
+from ..editor import edit_text
+from ..literal import BAD, GOOD, MUTED, WARN, joined, line
+from ..saving import path_of, save_text
+from .approval import ApprovalScreen
+from .fields import Field
+from .form import PlanForm
+
+if TYPE_CHECKING:
+    from ...coordinator.client import Client
+
+
+class _Survey(NamedTuple):
+    files: list[str]
+    default_checks: tuple[str, ...]
+    checks: tuple[str, ...]
+
+
+def _survey(client: "Client") -> _Survey:
+    repo = client.repo
+    profiles = load_project(repo.root).checks
+    named = [check.run for checks in profiles.values() for check in checks]
+    default = tuple(check.run for check in profiles.get("default", ()))
+    return _Survey(
+        repo.files(repo.head()), default, tuple(dict.fromkeys([*named, *suggest_checks(repo.root)]))
+    )
+
+
+class ComposeScreen(Page[str]):
+    """A key that fills the form reads `self.form.data()` or `self.checked()`, and calls `self.load`."""
+
+    DEFAULT_CSS = """
+    ComposeScreen PlanForm { height: 1fr; }
+    ComposeScreen > Static { padding: 0 2; height: auto; max-height: 4; }
+    """
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (130, "roomy")]
+    BINDINGS = [
+        key("ctrl+s", "submit", "continue", "See routes, cost and commands, then approve"),
+        key("ctrl+n", "add_lane", "add lane", "Add a lane"),
+        key("ctrl+r", "remove_lane", "remove lane", "Remove this lane"),
+        key("ctrl+t", "suggest", "suggest", "Offer paths for a scope, or else this repository's checks"),
+        key("ctrl+o", "open_file", "load", "Load a plan file"),
+        key("ctrl+g", "edit", "editor", "Edit the whole plan, routes and fallbacks too, in $EDITOR"),
+        key("f2", "save_file", "save", "Save the plan to a file"),
+        key("down", "app.focus_next", "next", "Go to the next field", show=False),
+        key("up", "app.focus_previous", "previous", "Go to the field before", show=False),
+    ]
+
+    def __init__(
+        self,
+        client: "Client",
+        plan: Plan | None = None,
+        revising: Delegation | None = None,
+        *,
+        lane: str | None = None,
+        approve: bool = False,
+    ) -> None:
+        """`lane` is the one that is being revised. `approve` goes straight on to approval."""
+        super().__init__(client, "Revise the plan" if revising else "New delegation")
+        self.revising, self._lane, self._approve = revising, lane, approve
+        self._first = plan or (revising.plan if revising else None)
+        self.form, self._hint, self._advice = PlanForm(), Static(), Static()
+        self._found = _Survey([], (), ())
+        self._untouched: object = None
+
+    def body(self) -> ComposeResult:
+        yield from (self.form, self._hint, self._advice)
+
+    def on_mount(self) -> None:
+        lane = self.revising.lane(self._lane).spec.name if self.revising and self._lane else None
+        self.form.load(self._first, lane)
+        self._untouched = self.form.data()
+        self.call(lambda: _survey(self.client), self._surveyed)
+        if self._approve:
+            self.call_later(self.action_submit)
+
+    def _surveyed(self, found: _Survey) -> None:
+        self._found, self.form.paths.files = found, found.files
+        if found.default_checks:
+            self.form.checks.suggest(f"{'; '.join(found.default_checks)}  (from {PROJECT_FILE})")
+        elif found.checks and self._first is None and not self.form.checks.text:
+            untouched = self.form.data() == self._untouched
+            self.form.checks.load(found.checks[:1])
+            self._untouched = self.form.data() if untouched else None
+
+    def load(self, plan: Plan | None) -> None:
+        if plan:
+            self.form.load(plan)
+            self._advise()
+
+    def checked(self) -> Plan | None:
+        """The form's plan, or None with what is wrong on screen."""
+        if not self.form.goal.text.strip():
+            self.form.goal.editor.focus()
+            self._refuse("Write the goal first: one sentence on what should change.")
+            return None
+        try:
+            return self.form.plan()
+        except UserError as error:
+            self._refuse(str(error))
+            return None
+
+    def _refuse(self, message: str) -> None:
+        self._advice.update(joined((f"✘ {message}", BAD)))
+
+    @on(Input.Changed)
+    @on(TextArea.Changed)
+    @on(Checkbox.Changed)
+    def _advise(self) -> None:
+        self.refresh_keys()
+        try:
+            plan = self.form.plan()
+        except UserError:
+            self._advice.update()
+            return
+        words = " ".join([plan.goal, *(step for lane in plan.lanes for step in lane.steps)])
+        tags = infer_tags(words, [glob for lane in plan.lanes for glob in lane.scope])
+        self.form.tags.suggest(f"{', '.join(tags)}  (inferred)")
+        if plan.checks is None and self._found.default_checks:
+            plan = plan_from({**self.form.data(), "checks": self._found.default_checks}, "The plan")
+        advice = advise(plan)
+        lead = ("✔ Worth delegating. ", GOOD) if advice.delegate else ("▲ Think twice. ", WARN)
+        self._advice.update(joined(lead, advice.reason))
+
+    def on_descendant_focus(self) -> None:
+        self._hint.update(line(self.form.hint, MUTED))
+
+    def on_input_submitted(self) -> None:
+        self.focus_next()
+
+    def why_not(self, action: str) -> str | None:
+        return (
+            "A plan has at least one lane."
+            if action == "remove_lane" and len(self.form.tabs.names) < 2
+            else None
+        )
+
+    def action_submit(self) -> None:
+        if not (plan := self.checked()):
+            return
+        unscoped = bool(self.revising and self.revising.proposal.origin == "mcp")
+        if problem := next(iter([*wording_problems(plan), *scope_problems(plan, unscoped=unscoped)]), None):
+            self._refuse(problem)
+        elif self.revising:
+            self._send_back(self.revising, plan)
+        else:
+            self.app.push_screen(ApprovalScreen(self.client, plan), self._approved)
+
+    def _approved(self, id: str | None) -> None:
+        if id:
+            self.call_later(self.close, id)
+
+    def _send_back(self, d: Delegation, plan: Plan) -> None:
+        kept = self._lane and any(lane.name == d.lane(self._lane).spec.name for lane in plan.lanes)
+        request = Requeue(lane=self._lane if kept else None, plan=plan)
+        self.request(self.client, d.id, request, lambda: self.close(d.id))
+
+    def action_back(self) -> None:
+        if self.form.data() == self._untouched:
+            self.close()
+            return
+        dialog = Confirm("Leave this plan?", "What you wrote is lost. f2 saves it.", yes="Leave", danger=True)
+        self.push(dialog, lambda _: self.close())
+
+    def action_add_lane(self) -> None:
+        self.form.add_lane()
+
+    def action_remove_lane(self) -> None:
+        dialog = Confirm("Remove this lane?", self.form.tabs.names[self.form.tabs.current], yes="Remove")
+        self.push(dialog, lambda _: self.form.remove_lane())
+
+    def action_suggest(self) -> None:
+        form = self.form
+        if form.field is form.scope:
+            self._offer(form.scope, "Paths", *form.paths.matches(form.scope.text))
+            return
+        field = form.lane_checks if form.field is form.lane_checks else form.checks
+        checks = [check for check in self._found.checks if check not in field.text.splitlines()]
+        self._offer(field, "Checks", f"{field.text.strip()}\n".lstrip(), checks)
+
+    def _offer(self, field: Field, title: str, before: str, choices: list[str]) -> None:
+        def take(choice: str | None) -> None:
+            if choice:
+                field.text = before + choice
+
+        if choices:
+            self.app.push_screen(Choose(title, [(one_line(each), each) for each in choices]), take)
+        else:
+            self.notify(f"This repository suggests no further {title.lower()}.", severity="warning")
+
+    def action_open_file(self) -> None:
+        def read(typed: str | None) -> None:
+            if typed:
+                self.call(lambda: load_plan(path_of(self, typed)), self.load, failed=self._refuse)
+
+        self.app.push_screen(
+            Prompt("Load a plan", "A TOML, JSON or YAML file.", placeholder="plan.toml"), read
+        )
+
+    def action_save_file(self) -> None:
+        if plan := self.checked():
+            save_text(self, "Save the plan", "plan.toml", lambda: plan_to_toml(plan))
+
+    def action_edit(self) -> None:
+        try:
+            text = plan_to_toml(self.form.plan())
+        except UserError:
+            text = tomlkit.dumps({"goal": "", **self.form.data()})
+        self._edit(text)
+
+    def _edit(self, text: str) -> None:
+        if (edited := self.guarded(lambda: edit_text(self.app, text, "plan.toml"))) is None:
+            return
+        try:
+            self.load(plan_from(parse_document(edited, "The plan"), "The plan"))
+        except UserError as error:
+            dialog = Confirm("The plan has a mistake", str(error), yes="Edit again", no="Drop my edits")
+            self.push(dialog, lambda _: self._edit(edited))

@@ -1,0 +1,80 @@
+"""A past delegation in a few lines: its row in the list, and its facts."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+from ...domain.delegation import Delegation
+from ...domain.text import count, dollars, one_line, some
+from ...domain.words import OUTCOME_WORDS, STATE_WORDS, headline, lane_status
+from ...store.summaries import Summary
+from ..canvas import Canvas
+from ..literal import MUTED
+from ..signs import clock, cost, date, state_sign, worked_s
+from ..spans import Row, fit, paragraph, spread
+
+_LABEL = 10
+
+
+def summary_rows(found: Summary, width: int) -> list[Row]:
+    sign, style = state_sign(found.state, found.verdict)
+    judged = found.verdict and found.state in ("awaiting_consent", "needs_attention")
+    standing = OUTCOME_WORDS[found.verdict] if found.verdict and judged else STATE_WORDS[found.state]
+    right = fit(((standing, style),), 13)
+    if width >= 100:
+        right += fit(((one_line(Path(found.repo).name, 13), MUTED),), 14)
+        right += fit(((one_line(", ".join(found.providers), 13), MUTED),), 14)
+    right += ((f"{cost(found.cost_usd):>7}  {date(found.created_at)[: 16 if width >= 100 else 10]}", MUTED),)
+    return [spread(((f"{sign} ", style), (one_line(found.goal, 300), "")), right, width)]
+
+
+def facts_of(d: Delegation) -> dict[str, str]:
+    """Every delegation has the same keys; a value may be empty."""
+    attempts = [attempt for lane in d.lanes for attempt in lane.attempts]
+    judgement = d.candidate.judgement if d.candidate else None
+    files = d.candidate.files if d.candidate else [file for lane in d.leading for file in lane.files]
+    added, removed = sum(file.added for file in files), sum(file.removed for file in files)
+    worked = sum(worked_s(lane, d.updated_at) for lane in d.lanes)
+    lanes = (
+        f"{lane.name}: {lane_status(lane)}" + (f", by {lane.last.route.label}" if lane.last else "")
+        for lane in d.lanes[:12]
+    )
+    return {
+        "Goal": d.plan.goal,
+        "Outcome": headline(d),
+        "Verdict": OUTCOME_WORDS[d.verdict] if d.verdict else "",
+        "Lanes": "\n".join(lanes),
+        "Effort": f"{count(len(attempts), 'attempt')}, {clock(worked)}, {dollars(d.cost_usd)}",
+        "Change": f"+{added:,} −{removed:,} in {some(file.path for file in files)}" if files else "",
+        "Tests": f"{judgement.tests_passed:,} pass, {len(judgement.newly_passing):,} newly so"
+        if judgement and judgement.tests_passed
+        else "",
+        "Findings": "\n".join(one_line(finding.message, 200) for finding in d.findings[:8]),
+        "Started": f"{date(d.created_at)} from {d.proposal.head[:7]}",
+        "Id": d.id + (f", a rerun of {d.proposal.rerun_of}" if d.proposal.rerun_of else ""),
+    }
+
+
+def table(columns: Sequence[dict[str, str]], width: int, most: int) -> list[Row]:
+    """Facts side by side, each wrapped to at most `most` rows."""
+    share = (width - _LABEL) // len(columns)
+    rows: list[Row] = []
+    for label in columns[0]:
+        values = [column[label] for column in columns]
+        style = "bold" if len(set(values)) > 1 and label not in ("Started", "Id") else ""
+        cells = [paragraph(value, style, share - 1, most) for value in values] if any(values) else []
+        for index, parts in enumerate(zip_longest(*cells, fillvalue=())):
+            name = ("" if index else label).ljust(_LABEL)
+            rows.append(((name, MUTED), *(span for part in parts for span in fit(part, share))))
+    return rows
+
+
+class FactSheet(Canvas):
+    _shown: Sequence[Delegation] = ()
+
+    def show(self, *delegations: Delegation) -> None:
+        self._shown = delegations
+        self.redraw()
+
+    def rows(self, width: int, height: int) -> list[Row]:
+        return table([facts_of(d) for d in self._shown], width, max(1, height // 4)) if self._shown else []
