@@ -10,6 +10,20 @@ from ..domain.text import one_line, storable
 
 Decision = Literal["adopted", "dismissed"]
 
+_NO_AGENTS_FAULT = frozenset(
+    {
+        "flaky",
+        "old_failures",
+        "no_checks",
+        "no_tests",
+        "cannot_start",
+        "base_timeout",
+        "base_setup_failed",
+        "check_outside",
+        "nothing_passed",
+    }
+)
+
 
 class Gaps(NamedTuple):
     """One kind of gap in one repository."""
@@ -44,7 +58,7 @@ def project(db: Database, before: Delegation | None, after: Delegation, entry: E
     if judgement is None or judgement.verdict == "unverified" or (attempt and attempt.by_hand):
         return
     for finding in reversed(judgement.findings):
-        if finding.level != "note":
+        if finding.level != "note" and finding.kind not in _NO_AGENTS_FAULT:
             example = one_line(finding.message.partition("\n")[0], 200)
             db.execute(
                 "INSERT OR REPLACE INTO rule_gaps VALUES (?, ?, ?, ?, ?)",

@@ -29,9 +29,11 @@ def test_third_delegation_with_a_kind_of_gap_proposes_a_rule(store):
     assert adopted(store, HERE) == ()
 
 
-@pytest.mark.parametrize("how", [{"level": "note"}, {"verdict": "unverified"}, {"route": BY_HAND}])
+@pytest.mark.parametrize(
+    "how", [{"level": "note"}, {"verdict": "unverified"}, {"route": BY_HAND}, {"kind": "flaky"}]
+)
 def test_what_is_no_agents_fault_proposes_nothing(store, how):
-    had_gap(store, HERE, "stub", **how)
+    had_gap(store, HERE, **{"kind": "stub"} | how)
     assert listed(store, HERE) == []
 
 

@@ -1,0 +1,113 @@
+"""`twokey gate`: done or not done, by the exit codes of some commands."""
+
+import asyncio
+import sys
+import textwrap
+from pathlib import Path
+
+import click
+
+from ..domain.documents import MAX_BYTES, validate
+from ..domain.errors import UserError
+from ..domain.home import Home
+from ..domain.project import PROJECT_FILE
+from ..domain.settings import Config, load_config
+from ..domain.text import one_line
+from ..gate import standalone
+from ..gate.standalone import Criterion, Outcome
+from .common import json_option, note, print_json, say
+
+timeout_option = click.option(
+    "--timeout",
+    type=float,
+    metavar="S",
+    help="Seconds for a command; check_timeout_s of the config if left out.",
+)
+
+
+def config_with(timeout: float | None) -> Config:
+    config = load_config(Home.find().config_file)
+    if timeout is None:
+        return config
+    return config.but(
+        check_timeout_s=validate(Config, {"check_timeout_s": timeout}, "--timeout").check_timeout_s
+    )
+
+
+@click.command()
+@click.argument("commands", nargs=-1, metavar="[CMD]...")
+@click.option("--profile", metavar="NAME", help="Run a profile of twokey.toml or operator-profile.yaml.")
+@click.option("--stdin", "from_stdin", is_flag=True, help='Read {"criteria": [...]} from standard input.')
+@click.option(
+    "--declare-partial", "partial", metavar="TEXT", help="Say what is left. The result is never done."
+)
+@click.option("--self-test", is_flag=True, help="Check that the gate itself works on this machine.")
+@timeout_option
+@json_option
+def gate(
+    commands: tuple[str, ...],
+    profile: str | None,
+    from_stdin: bool,
+    partial: str | None,
+    self_test: bool,
+    timeout: float | None,
+    as_json: bool,
+) -> None:
+    """Run checks in the current folder. Exit 0 if done, 1 if not.
+
+    Each CMD is one shell command, so quote it. With none, the default profile runs.
+    """
+    if self_test:
+        if commands or from_stdin or profile is not None or partial is not None:
+            raise UserError("--self-test runs no criteria of yours. Give it alone.")
+        sys.exit(0 if _self_test(as_json) else 1)
+    if partial is not None and not partial.strip():
+        raise UserError("--declare-partial is empty. Say what is left to do.")
+    criteria = _criteria(commands, profile, from_stdin)
+    outcomes = asyncio.run(
+        standalone.run_criteria(criteria, config_with(timeout), None if as_json else _show)
+    )
+    done = standalone.is_done(outcomes, partial)
+    if as_json:
+        declared = {} if partial is None else {"partial": partial}
+        print_json({"done": done, "results": [outcome._asdict() for outcome in outcomes], **declared})
+    else:
+        if partial is not None:
+            say(f"  declared partial: {one_line(partial)}")
+        passed = sum(outcome.passed for outcome in outcomes)
+        say(f"DONE-GATE: {'DONE' if done else 'NOT-DONE'} ({passed}/{len(outcomes)} criteria)")
+    sys.exit(0 if done else 1)
+
+
+def _criteria(commands: tuple[str, ...], profile: str | None, from_stdin: bool) -> list[Criterion]:
+    here = Path.cwd()
+    criteria = standalone.from_commands(commands, here)
+    if from_stdin:
+        criteria += standalone.from_json(sys.stdin.buffer.read(MAX_BYTES + 1), here)
+    if profile is not None or not (commands or from_stdin):
+        criteria = standalone.from_profile(profile, here) + criteria
+    if not criteria:
+        raise UserError(
+            "There are no criteria. Name a command, as in twokey gate 'make test', "
+            f"or list some under [checks] in {PROJECT_FILE}."
+        )
+    return criteria
+
+
+def _show(outcome: Outcome) -> None:
+    command = outcome.cmd.replace("\n", "\\n")
+    say(f"  [{'OK ' if outcome.passed else 'FAIL'}] (exit {outcome.exit_code}) {command}")
+    if outcome.tail and not outcome.passed:
+        note(textwrap.indent(outcome.tail, "      "))
+
+
+def _self_test(as_json: bool) -> bool:
+    held = asyncio.run(standalone.self_test())
+    ok = all(held.values())
+    if as_json:
+        print_json({"ok": ok, "results": [{"name": name, "passed": each} for name, each in held.items()]})
+    else:
+        for name, each in held.items():
+            say(f"  [{'OK ' if each else 'FAIL'}] {name}")
+        say(f"self-test {'OK' if ok else 'FAILED'}")
+    return ok
