@@ -63,6 +63,22 @@ def find_claim(text: str) -> Claim | None:
     return next(filter(None, map(read_claim, reversed(list(json_objects(text))))), None)
 
 
+def without_claim(text: str) -> str:
+    """The prose of a message that ends in a JSON reply."""
+    decoder = json.JSONDecoder(strict=False)
+    for opening in reversed(list(_OPENING.finditer(text))[-_MOST_OPENINGS:]):
+        try:
+            found, end = decoder.raw_decode(text, opening.start())
+        except (ValueError, RecursionError):
+            continue
+        if read_claim(found):
+            before, after = text[: opening.start()].rstrip(), text[end:].strip()
+            if before.endswith(("```", "```json")) and after.startswith("```"):
+                before, after = before[: before.rindex("```")], after[3:]
+            return f"{before.strip()}\n\n{after.strip()}".strip()
+    return text.strip()
+
+
 def read_claim(data: dict[str, Any] | None) -> Claim | None:
     """Forgives what models get wrong in a reply's shape, so that an objection is never missed."""
     fields = {fold_key(key): value for key, value in (data or {}).items()}

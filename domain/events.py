@@ -83,6 +83,8 @@ class Settled(Event, name="settled"):
     """The `seq` of its `requested` event."""
     ok: bool
     message: str = ""
+    misuse: bool = False
+    """It was refused as bad input, not for the way that things stand."""
 
 
 class PlanRevised(Event, name="plan_revised"):

@@ -7,7 +7,7 @@ from .attempt import Handback, Outcome, Result, SandboxLevel
 from .base import Model
 from .brief import Brief
 from .change import FileChange
-from .claim import Claim
+from .claim import Claim, without_claim
 from .events import Why
 from .plan import Lane
 from .route import BY_HAND, Choice, Route, Wish
@@ -80,6 +80,13 @@ class Attempt(Model):
     @property
     def files(self) -> tuple[FileChange, ...]:
         return self.handback.files if self.handback else ()
+
+    @property
+    def answer(self) -> str:
+        """All that a read-only child reported, whether in its prose or in its reply."""
+        prose = without_claim(self.handback.answer) if self.handback else ""
+        summary = self.claim.summary.strip() if self.claim else ""
+        return prose if summary in prose else summary if prose in summary else f"{prose}\n\n{summary}"
 
     @property
     def counts(self) -> bool:

@@ -85,6 +85,8 @@ class Judgement(Model):
     gap: str = ""
     """For a rejection: what the child must still do, with the failing tests and their output."""
     second_opinion: Delta | None = None
+    lanes: tuple[str, ...] = ()
+    """For a candidate whose lanes pass alone: the smallest set of them that fails together."""
 
     def with_findings(self, findings: Iterable[Finding]) -> "Judgement":
         """With further findings, and the verdict and gap that follow from them."""

@@ -11,7 +11,8 @@ from ..domain.text import one_line
 LONGEST_BLOCK = 10
 
 _PATCH = re.compile(
-    r"^\s*(diff --git |@@ -\d+(,\d+)? \+\d+|--- \S.*\n\s*\+\+\+ \S|\*\*\* (Begin Patch|Update File:)|<{7} SEARCH)",
+    r"^\s*(diff --git |@@ -\d+(,\d+)? \+\d+|--- \S.*\n\s*\+\+\+ \S"
+    r"|\*\*\* (Begin Patch|Update File:)|<{7} SEARCH)",
     re.MULTILINE,
 )
 _FENCED = re.compile(r"(```+|~~~+)[^\n`]*\n(.*?)(?:\1|\Z)", re.DOTALL)
@@ -84,7 +85,7 @@ def scope_problems(plan: Plan, *, unscoped: bool = False) -> Iterator[str]:
     editing = [lane for lane in plan.lanes if not lane.read_only]
     for lane in editing:
         if len(editing) > 1 and not lane.scope and not unscoped:
-            yield f"Lane {lane.name!r} has no scope, and other lanes edit too. Give each editing lane its own."
+            yield f"Lane {lane.name!r} has no scope, and other lanes edit too. Give each a scope of its own."
     for one, other in combinations([lane for lane in editing if lane.scope], 2):
         if globs := overlap(one.scope, other.scope):
             yield (

@@ -64,7 +64,7 @@ def create(db: Database) -> None:
         ' providers TEXT, cost_usd REAL, "commit" TEXT, created_at REAL, updated_at REAL, seq INTEGER)',
         "INDEX IF NOT EXISTS delegations_by_repository ON delegations (git_dir, opened)",
         "INDEX IF NOT EXISTS delegations_by_state ON delegations (state, opened)",
-        "TABLE IF NOT EXISTS commits (id TEXT NOT NULL, delegation TEXT NOT NULL, PRIMARY KEY (id, delegation))",
+        "TABLE IF NOT EXISTS commits (id TEXT, delegation TEXT, PRIMARY KEY (id, delegation))",
         "VIRTUAL TABLE IF NOT EXISTS words USING fts5 (delegation UNINDEXED, text)",
     ):
         db.execute(f"CREATE {statement}")

@@ -1,0 +1,72 @@
+"""What the commands share."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ..domain.errors import Refusal, UserError
+from ..domain.text import visible
+
+if TYPE_CHECKING:
+    from ..coordinator.client import Client
+    from ..domain.delegation import Delegation
+    from ..domain.events import Settled
+    from ..domain.terms import Origin
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
+id_argument = click.argument("name", metavar="ID")
+
+
+def open_client(origin: "Origin" = "cli") -> "Client":
+    from ..coordinator.client import Client
+    from ..domain.home import Home
+
+    try:
+        return Client(Home.find(), Path.cwd(), origin)
+    except FileNotFoundError:
+        raise UserError("The current folder no longer exists. Go to your repository and try again.") from None
+
+
+def say(text: str = "") -> None:
+    click.echo(visible(text))
+
+
+def note(text: str) -> None:
+    click.echo(visible(text), err=True)
+
+
+def print_json(data: object) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+def interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def agreed(answer: "Settled") -> None:
+    """Pass on the runner's answer; a refusal ends the command."""
+    if not answer.ok:
+        raise (UserError if answer.misuse else Refusal)(answer.message)
+    if answer.message:
+        note(answer.message)
+
+
+def print_report(d: "Delegation", as_json: bool) -> None:
+    from ..coordinator.report import report
+    from .printing import print_text_report
+
+    if as_json:
+        print_json(report(d))
+    else:
+        print_text_report(d)
+
+
+def finish(d: "Delegation", as_json: bool) -> None:
+    """Print the report, and exit with 0 only if the work is verified."""
+    from ..coordinator.report import succeeded
+
+    print_report(d, as_json)
+    sys.exit(0 if succeeded(d) else 1)

@@ -1,0 +1,115 @@
+"""The commands that stop, redirect or restart a delegation."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..coordinator.client import Client
+from ..domain import requests as r
+from ..domain.errors import UserError
+from ..planning.plans import load_plan
+from .common import agreed, finish, id_argument, json_option, open_client, print_report
+from .options import background_option, budget_option, route_options, wish_of
+from .progress import following
+
+lane_option = click.option("--lane", metavar="NAME", help="Only this lane.")
+
+
+def _found(name: str, lane: str | None) -> tuple[Client, str]:
+    client = open_client()
+    d = client.get(client.resolve(name))
+    if lane is not None:
+        d.named(lane)
+    return client, d.id
+
+
+def _perform(name: str, lane: str | None, request: r.Request, as_json: bool) -> None:
+    client, delegation = _found(name, lane)
+    agreed(client.perform(delegation, request))
+    if as_json:
+        print_report(client.get(delegation), as_json)
+
+
+def _run_on(name: str, lane: str | None, request: r.Request, background: bool, as_json: bool) -> None:
+    """Make a request that sets lanes going, then run and exit as `run` does."""
+    client, delegation = _found(name, lane)
+    if background:
+        agreed(client.perform(delegation, request))
+        print_report(client.get(delegation), as_json)
+        return
+    with following(client, delegation):
+        seq = client.ask(delegation, request)
+        client.serve(delegation)
+        if not (answer := client.answer(delegation, seq)).ok:
+            agreed(answer)
+        client.wait([delegation])
+    finish(client.get(delegation), as_json)
+
+
+@click.command()
+@id_argument
+@lane_option
+@click.option("-m", "--message", default="", metavar="FEEDBACK", help="What the child should do differently.")
+@click.option("--fresh", is_flag=True, help="Start from the base, not from the last attempt's files.")
+@click.option("--plan", type=click.Path(path_type=Path), metavar="FILE", help="A revised plan.")
+@route_options
+@budget_option
+@background_option
+@json_option
+def requeue(name: str, lane: str | None, plan: Path | None, as_json: bool, **given: Any) -> None:
+    """Send work back: the lanes that need you, or else all of them. Exits as `run` does."""
+    wish = wish_of(given)
+    request = r.Requeue(
+        lane=lane,
+        feedback=given["message"],
+        fresh=given["fresh"],
+        wish=wish if wish.fixed else None,
+        budget_usd=given["budget"],
+        plan=load_plan(plan) if plan else None,
+    )
+    _run_on(name, lane, request, given["background"], as_json)
+
+
+@click.command()
+@id_argument
+@budget_option
+@background_option
+@json_option
+def resume(name: str, budget: float | None, background: bool, as_json: bool) -> None:
+    """Go on after a crash, a cancel, a limit or work done by hand. Finished lanes are not redone.
+
+    Exits as `run` does.
+    """
+    _run_on(name, None, r.Resume(budget_usd=budget), background, as_json)
+
+
+@click.command()
+@id_argument
+@lane_option
+@click.option("-m", "--message", required=True, metavar="TEXT", help="What to tell the child.")
+@click.option("--scope", multiple=True, metavar="GLOB", help="Further paths that it may change. Repeatable.")
+@json_option
+def steer(name: str, lane: str | None, message: str, scope: tuple[str, ...], as_json: bool) -> None:
+    """Redirect a running child, or answer its question. It goes on with its files and conversation."""
+    if not message.strip():
+        raise UserError("The message is empty. Say what the child should do.")
+    _perform(name, lane, r.Steer(lane=lane, text=message, scope=scope), as_json)
+
+
+@click.command()
+@id_argument
+@lane_option
+@json_option
+def cancel(name: str, lane: str | None, as_json: bool) -> None:
+    """Stop a delegation or one lane, with all its processes. Its work is kept."""
+    _perform(name, lane, r.Cancel(lane=lane), as_json)
+
+
+@click.command()
+@id_argument
+@lane_option
+@json_option
+def reject(name: str, lane: str | None, as_json: bool) -> None:
+    """Discard a delegation, or drop one lane. Its work stays recoverable."""
+    _perform(name, lane, r.Reject(lane=lane), as_json)

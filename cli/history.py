@@ -1,0 +1,120 @@
+"""The commands that look back."""
+
+import time
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..coordinator.report import event_record, markdown, report
+from ..domain.text import dollars, one_line, visible
+from ..domain.verdict import WORST_FIRST
+from ..domain.words import OUTCOME_WORDS, STATE_WORDS
+from ..store.summaries import Query
+from .common import id_argument, interactive, json_option, note, open_client, print_json, say
+from .progress import describe
+
+_DAY = click.DateTime(["%Y-%m-%d"])
+
+
+@click.command()
+@click.argument("words", metavar="[QUERY]", nargs=-1)
+@click.option(
+    "--repo", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Only this repository."
+)
+@click.option("--tag", help="Only work with this tag.")
+@click.option("--provider", help="Only work that this provider had a part in.")
+@click.option("--verdict", type=click.Choice(WORST_FIRST), help="Only this verdict.")
+@click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="From this day on.")
+@click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Up to and including this day.")
+@click.option(
+    "--limit",
+    type=click.IntRange(0, 1 << 30),
+    metavar="N",
+    help="At most N; 0 for all. [50; all with --json]",
+)
+@json_option
+def history(
+    words: tuple[str, ...], since: datetime | None, until: datetime | None, as_json: bool, **given: Any
+) -> None:
+    """Search past delegations of all repositories, newest first.
+
+    QUERY is words from goals, claims, objections, comments, files and findings, or a commit's id.
+    """
+    from ..workspace.repo import Repo
+
+    client = open_client()
+    limit = given["limit"] if given["limit"] is not None else 0 if as_json else 50
+    query = Query(
+        text=" ".join(words),
+        git_dir=given["repo"] and str(Repo.discover(given["repo"]).git_dir),
+        tag=given["tag"],
+        provider=given["provider"],
+        verdict=given["verdict"],
+        since=since.timestamp() if since else None,
+        until=(until + timedelta(days=1)).timestamp() if until else None,
+        limit=limit or -1,
+    )
+    found = client.search(query)
+    if as_json:
+        print_json([report(client.store.load(each.id)) for each in found])
+        return
+    for each in found:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(each.created_at))
+        verdict = OUTCOME_WORDS[each.verdict] if each.verdict else ""
+        spent = "" if each.cost_usd is None else dollars(each.cost_usd)
+        goal = f"{one_line(Path(each.repo).name, 20)}: {one_line(each.goal, 70)}"
+        say(f"{each.id}  {when}  {STATE_WORDS[each.state]:<11}  {verdict:<12} {spent:>6}  {goal}")
+    if not found:
+        note(
+            "Nothing matches."
+            if query != Query(limit=query.limit)
+            else "No delegation yet. Start with `twokey`."
+        )
+    elif len(found) == limit and given["limit"] is None:
+        note("These are the newest. --limit 0 lists all.")
+
+
+@click.command()
+@id_argument
+@json_option
+def replay(name: str, as_json: bool) -> None:
+    """Play a delegation back on the board. It calls no model, runs no check and changes nothing.
+
+    With no terminal it prints the timeline, and with --json the list of events.
+    """
+    client = open_client()
+    delegation = client.resolve(name)
+    if interactive() and not as_json:
+        from .screens import open_app
+
+        open_app(replay=delegation)
+        return
+    entries = client.store.entries(delegation)
+    if as_json:
+        print_json([event_record(entry) for entry in entries])
+        return
+    for entry in entries:
+        lane = getattr(entry.event, "lane", None)
+        text = describe(entry.event) or f"{f'[{lane}] ' if lane else ''}{entry.event.type.replace('_', ' ')}"
+        say(f"{entry.at - entries[0].at:8.1f} s  {one_line(text, 200)}")
+
+
+@click.command()
+@id_argument
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write it to this file."
+)
+@json_option
+def export(name: str, output: Path | None, as_json: bool) -> None:
+    """Print a report as Markdown: the result, what was verified, and what is still uncertain."""
+    client = open_client()
+    d = client.get(client.resolve(name))
+    text = visible(markdown(d))
+    if output:
+        output.write_text(text, encoding="utf-8")
+    if as_json:
+        print_json({**report(d), "markdown": text})
+    elif not output:
+        click.echo(text, nl=False)

@@ -1,0 +1,125 @@
+"""The `twokey` command. A subcommand's module loads only when it runs, which keeps `--help` quick."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from .. import __version__
+from ..domain.errors import TwokeyError
+
+COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
+    "Start": {
+        "demo": ("demo", "Try twokey on a throwaway sample project."),
+        "agents": ("agents", "List providers and models, and add those that are found."),
+        "doctor": ("doctor", "Check what is installed, signed in and sandboxed."),
+        "init": ("init", "Propose a twokey.toml for this repository."),
+    },
+    "Delegate": {
+        "run": ("run", "Run a plan or a goal up to the point of consent."),
+        "ask": ("ask", "Ask a read-only agent about the code or a diff."),
+        "steer": ("control", "Redirect a running child, or answer its question."),
+        "wait": ("look", "Block until delegations are neither queued nor running."),
+        "cancel": ("control", "Stop a delegation or a lane. Its work is kept."),
+        "resume": ("control", "Go on after a crash, a limit or work done by hand."),
+    },
+    "Decide": {
+        "show": ("look", "Print a delegation's report."),
+        "diff": ("look", "Print the candidate as a patch."),
+        "review": ("screens", "Open plan, claim and verified diff side by side."),
+        "accept": ("consent", "Commit the candidate."),
+        "requeue": ("control", "Send work back, with feedback."),
+        "reject": ("control", "Discard a delegation or drop a lane. Its work is kept."),
+        "undo": ("consent", "Add a commit that reverts an accepted delegation."),
+    },
+    "Look back": {
+        "history": ("history", "Search past delegations."),
+        "replay": ("history", "Play a delegation back."),
+        "rerun": ("run", "Run a past plan again at today's HEAD."),
+        "export": ("history", "Print a report as Markdown."),
+    },
+    "Tools": {
+        "gate": ("gate", "Run checks here, and say done or not done."),
+        "evidence": ("evidence", "Write or verify a self-hashed record of a command."),
+        "router": ("router", "See and steer how routes are chosen."),
+        "rules": ("rules", "Adopt or dismiss rules that recurring failures suggest."),
+    },
+}
+_MODULES = {name: module for group in COMMANDS.values() for name, (module, _) in group.items()}
+
+
+class _Lazy(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            from difflib import get_close_matches
+
+            close = "".join(f" Did you mean {name!r}?" for name in get_close_matches(cmd_name, _MODULES, 1))
+            raise click.UsageError(f"There is no command {cmd_name!r}.{close}", ctx)
+        command: click.Command = getattr(import_module(f".{_MODULES[cmd_name]}", __package__), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, group in COMMANDS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(8), summary) for name, (_, summary) in group.items()])
+
+
+@click.group(cls=_Lazy, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="twokey")
+@click.pass_context
+def twokey(ctx: click.Context) -> None:
+    """Hand coding work to AI agents in parallel lanes. Nothing lands until the gate and you agree.
+
+    With no command, open the board for this repository.
+    """
+    from ..workspace.git import forget_outer_repository
+
+    forget_outer_repository()
+    if ctx.invoked_subcommand is None:
+        from .screens import board
+
+        board()
+
+
+def invoke(args: Sequence[str] | None = None) -> int:
+    """The exit code: 0 done, 1 not done, 2 misuse."""
+    try:
+        code = twokey.main(args, "twokey", standalone_mode=False)
+    except click.UsageError as error:
+        where = error.ctx.command_path if error.ctx else "twokey"
+        return _fail(f"{error.format_message()} See `{where} --help`.", 2)
+    except click.ClickException as error:
+        return _fail(error.format_message(), 2)
+    except click.Abort:
+        return _fail("Stopped.", 1)
+    except TwokeyError as error:
+        return _fail(str(error), error.exit_code)
+    except OSError as error:
+        return _fail(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.", 1)
+    except SystemExit as stop:
+        code = stop.code
+    return code if isinstance(code, int) else 0
+
+
+def _fail(message: str, code: int) -> int:
+    from ..domain.text import visible
+
+    click.echo(f"twokey: {visible(message)}", err=True)
+    return code
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="backslashreplace")
+    code = invoke()
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(code)

@@ -1,0 +1,95 @@
+"""A report, and a proposal, as text for a terminal."""
+
+import os
+from collections.abc import Iterable
+
+import click
+
+from ..coordinator.report import attempts_line, cost, size, uncertain, verified
+from ..domain.delegation import Delegation
+from ..domain.lane import LaneState
+from ..domain.terms import Proposal
+from ..domain.text import clip, dollars, one_line, some, visible
+from ..domain.words import headline, lane_status
+from .common import note
+
+_MOST_ITEMS = 30
+_LEVELS = {"reject": ("✘", "red"), "review": ("!", "yellow"), "note": ("·", None)}
+_VERDICT_COLOURS = {"verified": "green", "rejected": "red"}
+
+
+def _styled(text: str, colour: str | None = None, bold: bool = False) -> str:
+    return visible(text) if os.environ.get("NO_COLOR") else click.style(visible(text), fg=colour, bold=bold)
+
+
+def _section(title: str, items: Iterable[tuple[str, str | None, str]]) -> None:
+    items = list(items)
+    if not items:
+        return
+    click.echo("\n" + _styled(title, bold=True))
+    for sign, colour, text in items[:_MOST_ITEMS]:
+        body = visible(clip(text.strip(), 3000)).replace("\n", "\n    ")
+        click.echo(f"  {_styled(sign, colour)} {body}")
+    if len(items) > _MOST_ITEMS:
+        click.echo(f"    … and {len(items) - _MOST_ITEMS:,} more; --json has them all")
+
+
+def print_text_report(d: Delegation) -> None:
+    words = headline(d)
+    click.echo(_styled(words[:1].upper() + words[1:], _VERDICT_COLOURS.get(d.verdict or "", "yellow"), True))
+    click.echo(" · ".join(filter(None, (d.id, one_line(d.plan.goal, 200), size(d), cost(d)))))
+    files = d.candidate.files if d.candidate else ()
+    _section("Changed", (("·", None, f"{one_line(f.path)}  +{f.added} −{f.removed}") for f in files))
+    _section("Verified", (("✔", "green", text) for text in verified(d)))
+    _section("Findings", ((*_LEVELS[found.level], found.message) for found in d.findings))
+    _section("Uncertain", (("?", "yellow", text) for text in uncertain(d)))
+    _section("Lanes", (("·", None, _lane(lane)) for lane in d.lanes))
+    for lane in d.leading:
+        if lane.spec.read_only and lane.last and lane.verdict and d.proposal.kind == "work":
+            click.echo(
+                f"\n{_styled(f'Answer of {lane.name}, unchecked', bold=True)}\n{visible(lane.last.answer)}"
+            )
+    if steps := next_steps(d):
+        click.echo("\nNext: " + visible("  or  ".join(steps)))
+
+
+def _lane(lane: LaneState) -> str:
+    claim = lane.claim
+    lines = [f"{lane.name}: {lane_status(lane)}", attempts_line(lane)]
+    if claim:
+        lines += [f"deviation: {text}" for text in claim.deviations]
+        lines += [f"alternative: {text}" for text in claim.alternatives]
+        lines += [f"asks for scope: {some(claim.scope)}"] * bool(claim.scope)
+    return "\n".join(filter(None, lines))
+
+
+def next_steps(d: Delegation) -> list[str]:
+    if d.state in ("queued", "running"):
+        return [f"twokey wait {d.id}"]
+    if d.ending:
+        return []
+    if d.state == "awaiting_consent":
+        return [f"twokey review {d.id}", f"twokey accept {d.id}" + " --reviewed" * (d.verdict != "verified")]
+    stuck = next((lane for lane in d.required if lane.needs_user), None)
+    which = f" --lane {stuck.name}" if stuck and len(d.lanes) > 1 else ""
+    if stuck and stuck.outcome == "asked":
+        return [f"twokey steer {d.id}{which} -m ANSWER"]
+    if d.over_budget:
+        return [f"twokey {'requeue' if d.verdict else 'resume'} {d.id} --budget USD"]
+    by_hand = stuck and stuck.last and stuck.last.by_hand
+    sent_back = d.verdict == "rejected" or (stuck and stuck.outcome in ("objected", "gave_up"))
+    again = f"requeue {d.id}{which} -m FEEDBACK" if sent_back and not by_hand else f"resume {d.id}"
+    return [f"twokey {again}", f"twokey reject {d.id}{which}"]
+
+
+def note_proposal(proposal: Proposal) -> None:
+    """What running the command approves."""
+    plan, terms = proposal.plan, proposal.terms
+    checks = [*(plan.checks or ()), *(check for lane in plan.lanes for check in lane.checks or ())]
+    note(f"limits: {terms.attempts} attempts of {terms.timeout_s:g} s, {dollars(terms.budget_usd)} in all")
+    if terms.preparation.setup:
+        note(f"setup: {terms.preparation.setup}")
+    for command in dict.fromkeys(check.run for check in checks):
+        note(f"check: {command}")
+    for warning in proposal.warnings:
+        note(f"note: {warning}")

@@ -1,0 +1,78 @@
+"""A delegation's progress on stderr, while a command runs it or waits for it."""
+
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from ..coordinator.client import Client
+from ..domain import events as e
+from ..domain.activity import TOOL_KINDS
+from ..domain.errors import TwokeyError
+from ..domain.text import count, one_line, some
+from ..domain.words import OUTCOME_WORDS
+from .common import note
+
+_EVERY_S = 0.2
+_MOST_LINES = 10
+
+
+@contextmanager
+def following(client: Client, delegation: str) -> Iterator[None]:
+    """Report what happens from now until the block ends."""
+    store, over = client.store, threading.Event()
+    seen, heard = store.head()
+
+    def catch_up() -> None:
+        nonlocal seen, heard
+        news = []
+        for entry in store.entries(delegation, seen):
+            seen = entry.seq
+            news.append((entry.at, describe(entry.event)))
+        for batch in store.output(delegation, heard):
+            heard = batch.seq
+            shown = [line for line in batch.lines if line.kind in TOOL_KINDS or line.kind == "notice"]
+            for line in shown[:_MOST_LINES]:
+                verb = "" if line.kind == "notice" else f"{line.kind} "
+                news.append((batch.at, f"[{batch.lane}] {verb}{line.text}"))
+        for _, text in sorted(news, key=lambda item: item[0]):
+            if text:
+                note(one_line(text, 200 if sys.stderr.isatty() else 1000))
+
+    def follow() -> None:
+        # A closed pipe or a failing store ends the commentary, never the work.
+        with suppress(OSError, TwokeyError):
+            while not over.wait(_EVERY_S):
+                catch_up()
+            catch_up()
+
+    thread = threading.Thread(target=follow, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+
+
+def describe(event: e.Event) -> str:
+    match event:
+        case e.AttemptStarted(choice=choice):
+            return f"[{event.lane}] {choice.route.label} ({choice.reason or choice.chosen_by})"
+        case e.Stalled(stalled=True):
+            return f"[{event.lane}] has gone quiet; `twokey cancel` stops it"
+        case e.GateStepped(step=step) if step.status != "running":
+            return f"[{event.lane or 'combined'}] gate: {step.name} {step.status}"
+        case e.AttemptEnded(result=result):
+            why = f": {result.fault.message}" if result.fault else ""
+            return f"[{event.lane}] {OUTCOME_WORDS[result.outcome]}{why}"
+        case e.LaneQueued(why="gap"):
+            return f"[{event.lane}] goes again, with the gap: {event.message}"
+        case e.LaneStopped():
+            return f"[{event.lane}] {event.reason}"
+        case e.BaseFailing(tests=tests):
+            return (
+                f"Already failing on the base, {count(len(tests), 'test')}: {some(tests, 3)}."
+                " Any that this work should not fix belong in known_failures."
+            )
+    return ""

@@ -1,0 +1,116 @@
+"""`run` and `rerun`: take a plan up to the point of consent."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..coordinator.client import Client
+from ..coordinator.report import cost, size
+from ..domain.delegation import Delegation
+from ..domain.errors import UserError
+from ..domain.plan import MAX_BEST_OF, Plan
+from ..domain.terms import Proposal
+from ..domain.words import headline
+from ..planning.plans import load_plan, plan_from
+from .common import finish, id_argument, json_option, note, open_client, print_report
+from .options import options_of, start_options
+from .printing import note_proposal
+from .progress import following
+
+_PLAN_SUFFIXES = (".toml", ".json", ".yaml", ".yml")
+
+_no_check = click.option("--no-check", is_flag=True, help="Run no check. The result is `unverified` at best.")
+_second_opinion = click.option(
+    "--second-opinion/--no-second-opinion", default=None, help="Have another provider review the diff."
+)
+
+
+def names_a_file(text: str) -> bool:
+    """Whether an argument is a plan's path rather than a goal."""
+    one_word = len(text.split()) == 1
+    return os.path.exists(text) or (one_word and (text.lower().endswith(_PLAN_SUFFIXES) or "/" in text))
+
+
+@click.command()
+@click.argument("work", metavar="PLAN_OR_GOAL")
+@click.option("--check", "checks", multiple=True, metavar="CMD", help="A command that must pass. Repeatable.")
+@click.option("--scope", multiple=True, metavar="GLOB", help="What the child may change. Repeatable.")
+@click.option(
+    "--tag", "tags", multiple=True, metavar="TAG", help="The kind of work, for the router. Repeatable."
+)
+@click.option(
+    "--best-of", type=click.IntRange(1, MAX_BEST_OF), metavar="N", help="Run each lane on N routes."
+)
+@click.option("--by-hand", is_flag=True, help="Do the work yourself, in a folder that twokey names.")
+@_no_check
+@_second_opinion
+@start_options
+@json_option
+def run(work: str, as_json: bool, **given: Any) -> None:
+    """Run a plan file, or a goal, up to the point of consent. It never commits.
+
+    Exits with 0 only if the result is verified.
+    """
+    if given["no_check"] and given["checks"]:
+        raise UserError("--check and --no-check contradict each other. Give one of them.")
+    client = open_client()
+    client.repo.head()
+    plan = load_plan(Path(work)) if names_a_file(work) else plan_from({"goal": work}, "The goal")
+    proposal = client.propose(_adjusted(plan, given), options_of(given))
+    finish(carry_out(client, proposal, given["background"], as_json), as_json)
+
+
+def _adjusted(plan: Plan, given: dict[str, Any]) -> Plan:
+    if given["scope"] and len(plan.lanes) > 1:
+        raise UserError(
+            "--scope fits a single lane, and this plan has several. Set their scopes in the file."
+        )
+    whole = {key: given[key] for key in ("checks", "tags") if given[key]}
+    each = {key: given[key] for key in ("scope", "best_of", "by_hand") if given[key]}
+    if not (whole or each):
+        return plan
+    data = plan.model_dump()
+    return plan_from({**data, **whole, "lanes": [{**lane, **each} for lane in data["lanes"]]}, "The options")
+
+
+def carry_out(client: Client, proposal: Proposal, background: bool, as_json: bool) -> Delegation:
+    """The state once only a person can move it on. In the background, the command ends here instead."""
+    note_proposal(proposal)
+    delegation = client.open(proposal)
+    note(f"delegation: {delegation}")
+    if background:
+        client.launch(delegation)
+        print_report(client.get(delegation), as_json)
+        sys.exit(0)
+    with following(client, delegation):
+        client.serve(delegation)
+        client.wait([delegation])
+    return client.get(delegation)
+
+
+@click.command()
+@id_argument
+@_no_check
+@_second_opinion
+@start_options
+@json_option
+def rerun(name: str, as_json: bool, **given: Any) -> None:
+    """Run a past plan again at today's HEAD, on the same or another route, and compare the two."""
+    client = open_client()
+    earlier = client.get(client.resolve(name))
+    d = carry_out(client, client.propose_rerun(earlier.id, options_of(given)), given["background"], as_json)
+    for label, each in (("then", earlier), ("now ", d)):
+        routes = dict.fromkeys(lane.last.route.label for lane in each.leading or each.lanes if lane.last)
+        note(
+            f"{label}: "
+            + " | ".join(filter(None, (each.id, headline(each), *routes, size(each), cost(each))))
+        )
+    if d.candidate and earlier.candidate:
+        note(
+            "The two results are "
+            + ("the same tree." if d.candidate.tree == earlier.candidate.tree else "different.")
+        )
+    finish(d, as_json)

@@ -1,0 +1,46 @@
+"""The commands that open the TUI."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..domain.errors import UserError
+from .common import id_argument, interactive, open_client
+
+if TYPE_CHECKING:
+    from ..coordinator.client import Client
+
+
+def need_terminal(instead: str) -> None:
+    if not interactive():
+        raise UserError(f"This opens a screen, so it needs a terminal. Without one, use {instead}.")
+
+
+def open_app(client: "Client | None" = None, **opening: Any) -> None:
+    from ..tui.app import TwokeyApp
+
+    client = client or open_client("tui")
+    # A bad config or history is one plain message, before the screen takes over.
+    client.store.secrets = client.config.secrets()
+    app = TwokeyApp(client, **opening)
+    app.run()
+    if app.return_code:
+        sys.exit(app.return_code)
+
+
+def board() -> None:
+    client = open_client("tui")
+    client.repo.head()
+    need_terminal("the commands that `twokey --help` lists")
+    open_app(client)
+
+
+@click.command()
+@id_argument
+def review(name: str) -> None:
+    """Open plan, claim and verified diff side by side."""
+    client = open_client("tui")
+    delegation = client.resolve(name)
+    need_terminal(f"`twokey show {delegation}` and `twokey diff {delegation}`")
+    open_app(client, review=delegation)

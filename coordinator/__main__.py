@@ -1,0 +1,15 @@
+"""A detached runner. Usage: python -P -m twokey.coordinator CONFIG_FILE DATA_FOLDER ID"""
+
+import sys
+from pathlib import Path
+
+from ..domain.errors import TwokeyError
+from ..domain.home import Home
+from .client import Client
+
+if __name__ == "__main__":
+    config_file, data, delegation = sys.argv[1:]
+    try:
+        Client(Home(Path(config_file), Path(data)), Path(data)).serve(delegation)
+    except TwokeyError as error:
+        sys.exit(str(error))

@@ -1,0 +1,27 @@
+"""Telling that twokey is being run by a child or a check, which may neither delegate nor decide."""
+
+import os
+from pathlib import Path
+
+from ..domain.errors import UserError
+from ..domain.home import CHILD_MARK
+from ..workspace.locks import try_lock
+
+
+def refuse_in_child(folder: Path) -> None:
+    # Some agent programs clear the environment of the MCP servers that they start, so the folder counts too.
+    if os.environ.get(CHILD_MARK) or any(map(_is_running_lane, (folder, *folder.parents))):
+        raise UserError("A child or a check can't delegate or decide. Say what you need in your reply.")
+
+
+def _is_running_lane(folder: Path) -> bool:
+    slot = folder.parent
+    if folder.name != "work" or slot.parent.parent.name != "checkouts" or not (slot / "claim.json").exists():
+        return False
+    try:
+        lock = try_lock(slot.with_suffix(".lock"))
+    except OSError:
+        return True
+    if lock:
+        lock.release()
+    return lock is None

@@ -1,0 +1,161 @@
+"""From a plan to a proposal: every check that can be made before anything starts, and what is then frozen."""
+
+import os
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+
+from ..domain.delegation import Delegation
+from ..domain.errors import UserError
+from ..domain.plan import Lane, Plan, contenders
+from ..domain.project import Project, load_project
+from ..domain.route import Choice, Wish
+from ..domain.settings import Config
+from ..domain.terms import Origin, Proposal, Terms
+from ..domain.text import some
+from ..planning.problems import check_problems, scope_problems, wording_problems
+from ..planning.suggest import infer_tags
+from ..store.store import Store
+from ..workspace.repo import Repo
+from ..workspace.site import Site
+from .needs import HAND_CHOICE, first_need
+from .routing import choose
+from .rules import adopted
+
+WORKTREE = "worktree"
+
+
+@dataclass(frozen=True)
+class Options:
+    wish: Wish = field(default_factory=Wish)
+    attempts: int | None = None
+    budget_usd: float | None = None
+    timeout_s: float | None = None
+    no_check: bool = False
+    start: str | None = None
+    """A commit to start from, or `worktree` for the user's uncommitted edits."""
+    cluster: str | None = None
+    second_opinion: bool | None = None
+
+
+def propose(
+    site: Site, store: Store, plan: Plan, options: Options, origin: Origin, earlier: Delegation | None = None
+) -> Proposal:
+    repo, config = site.repo, site.config
+    head, project = repo.head(), load_project(repo.root)
+    site.level  # noqa: B018 (it raises if a required sandbox is missing)
+    base, warnings = _base(repo, head, options.start)
+    plan = _completed(plan, project, options, _folders(repo, base, plan))
+    lenient = origin == "mcp" or (earlier is not None and earlier.proposal.origin == "mcp")
+    warnings += _checked(plan, lenient)
+    proposal = Proposal(
+        origin=origin,
+        repo=str(repo.root),
+        git_dir=str(repo.git_dir),
+        branch=repo.branch(),
+        head=head,
+        base=base,
+        from_worktree=options.start == WORKTREE and base != head,
+        plan=plan,
+        terms=_terms(config, project, plan, options, adopted(store, str(repo.git_dir))),
+        warnings=tuple(warnings),
+    )
+    return proposal.but(routes=_first_routes(store, config, proposal))
+
+
+def checked_revision(store: Store, config: Config, d: Delegation, plan: Plan) -> Plan:
+    """A revised plan, held to the same rules as the first."""
+    repo = Repo(Path(d.proposal.repo), Path(d.proposal.git_dir))
+    plan = plan.but(
+        checks=d.plan.checks if plan.checks is None else plan.checks, tags=plan.tags or d.plan.tags
+    )
+    plan = _completed(plan, Project(), Options(), _folders(repo, d.base, plan))
+    _checked(plan, d.proposal.origin == "mcp")
+    _first_routes(store, config, d.proposal.but(plan=plan))
+    return plan
+
+
+def _base(repo: Repo, head: str, start: str | None) -> tuple[str, list[str]]:
+    if start == WORKTREE:
+        tree = repo.tree_of(head) if repo.bare else repo.snapshot_worktree()
+        return head if tree == repo.tree_of(head) else repo.scratch_commit(tree, head), []
+    if start is not None:
+        if commit := repo.find_commit(start):
+            return commit, []
+        raise UserError(
+            f"{start!r} is not a commit here. Name a branch, a tag, a commit id, or `{WORKTREE}`."
+        )
+    dirty = repo.dirty()
+    warning = f"Lanes start from HEAD, without your uncommitted edits ({some(dirty, 3)})."
+    return head, [f"{warning} --from {WORKTREE} includes them."] * bool(dirty)
+
+
+def _folders(repo: Repo, base: str, plan: Plan) -> set[str]:
+    """The scopes that look like files but are folders, such as `conf.d`."""
+    names = {glob for lane in plan.lanes for glob in lane.scope if "." in glob.rpartition("/")[2][1:]}
+    names = {name for name in names if "\n" not in name and "*" not in name}
+    if not names:
+        return set()
+    asked = "".join(f"{base}:{name}\n" for name in names).encode(errors="replace")
+    kinds = repo.objects.run("cat-file", "--batch-check=%(objecttype)", stdin=asked).split(b"\n")
+    return {name for name, kind in zip(names, kinds, strict=False) if kind == b"tree"}
+
+
+def _completed(plan: Plan, project: Project, options: Options, folders: set[str]) -> Plan:
+    def complete(lane: Lane) -> Lane:
+        lane = lane.overridden(options.wish)
+        provider = lane.provider or os.environ.get("TWOKEY_PROVIDER") or None
+        scope = tuple(glob + "/" * (glob in folders) for glob in lane.scope)
+        tags = lane.tags or (
+            () if plan.tags else infer_tags(" ".join((plan.goal_of(lane), *lane.steps)), scope)
+        )
+        return lane.but(
+            provider=provider, scope=scope, tags=tags, checks=None if options.no_check else lane.checks
+        )
+
+    checks = project.checks.get("default") or None if plan.checks is None else plan.checks
+    return plan.but(lanes=tuple(map(complete, plan.lanes)), checks=() if options.no_check else checks)
+
+
+def _checked(plan: Plan, lenient: bool) -> list[str]:
+    """Raises for the first problem. Another agent's free-form prompt only gets warnings for its wording."""
+    wording = wording_problems(plan)
+    for problem in chain(
+        () if lenient else wording, scope_problems(plan, unscoped=lenient), check_problems(plan)
+    ):
+        raise UserError(problem)
+    repeats = [lane for lane in plan.lanes if lane.retry_on == "any-failure"]
+    return wording + [f"Lane {lane.name} may repeat side effects: {lane.retry_reason}" for lane in repeats]
+
+
+def _terms(config: Config, project: Project, plan: Plan, options: Options, rules: tuple[str, ...]) -> Terms:
+    return Terms(
+        attempts=options.attempts or config.attempts,
+        timeout_s=options.timeout_s or config.timeout_s,
+        check_timeout_s=config.check_timeout_s,
+        budget_usd=options.budget_usd or config.budget_usd,
+        max_lanes=project.max_lanes,
+        preparation=project.preparation,
+        known_failures=tuple(dict.fromkeys(project.known_failures + plan.known_failures)),
+        rules=tuple(dict.fromkeys(project.rules + rules)),
+        preferred_provider=project.provider if project.provider in config.providers else None,
+        second_opinion=config.second_opinion if options.second_opinion is None else options.second_opinion,
+        cluster=options.cluster or config.cluster,
+    )
+
+
+def _first_routes(store: Store, config: Config, proposal: Proposal) -> dict[str, Choice]:
+    routes: dict[str, Choice] = {}
+    for lane in proposal.plan.lanes:
+        need = first_need(proposal, proposal.plan, proposal.terms, lane)
+        for fallback in lane.fallbacks:
+            choose(store, config, replace(need, wish=fallback))
+        for name in contenders(lane):
+            choice = HAND_CHOICE if lane.by_hand else choose(store, config, need)
+            if choice.route in need.taken:
+                raise UserError(
+                    f"Lane {lane.name!r} has best_of = {lane.best_of}, but only {len(need.taken)} of the"
+                    " routes can run it. Lower best_of, fix fewer route fields, or add a model."
+                )
+            routes[name], need = choice, replace(need, taken=(*need.taken, choice.route))
+    return routes

@@ -1,0 +1,203 @@
+"""A delegation's report, as JSON and as Markdown: the result first, then what is and isn't known."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from ..domain.delegation import Delegation
+from ..domain.events import Entry
+from ..domain.lane import Attempt, LaneState
+from ..domain.text import count, dollars, one_line, some
+from ..domain.words import OUTCOME_WORDS, headline, lane_reason, lane_status
+
+SCHEMA = 1
+
+
+def succeeded(d: Delegation) -> bool:
+    return d.verdict == "verified" and d.state in ("awaiting_consent", "committed", "applied", "completed")
+
+
+def report(d: Delegation) -> dict[str, Any]:
+    return {
+        "schema": SCHEMA,
+        "id": d.id,
+        "kind": d.proposal.kind,
+        "goal": d.plan.goal,
+        "state": d.state,
+        "verdict": d.verdict,
+        "headline": headline(d),
+        "repository": d.proposal.repo,
+        "branch": d.proposal.branch,
+        "origin": d.proposal.origin,
+        "created_at": d.created_at,
+        "base": d.candidate.base if d.candidate else d.base,
+        "tree": d.candidate.tree if d.candidate else None,
+        "commit": d.commit,
+        "files": [file.path for file in d.candidate.files] if d.candidate else [],
+        "cost_usd": d.cost_usd,
+        "cost_is_estimate": d.cost_is_estimate,
+        "verified": verified(d),
+        "uncertain": uncertain(d),
+        "findings": [found.model_dump() for found in d.findings],
+        "base_failures": list(d.base_failures),
+        "warnings": list(d.proposal.warnings),
+        "rerun_of": d.proposal.rerun_of,
+        "bundle": d.proposal.bundle,
+        "lanes": [_lane(d, lane) for lane in d.lanes],
+    }
+
+
+def _lane(d: Delegation, lane: LaneState) -> dict[str, Any]:
+    return {
+        "name": lane.name,
+        "status": lane.status,
+        "verdict": lane.verdict,
+        "tree": lane.tree,
+        "tags": list(d.plan.tags_of(lane.spec)),
+        "files": [file.path for file in lane.files],
+        "claim": lane.claim.model_dump(mode="json") if lane.claim else {},
+        "answer": lane.last.answer if lane.last and lane.spec.read_only else None,
+        "folder": lane.last.checkout if lane.last and lane.last.by_hand and lane.needs_user else None,
+        "findings": [found.model_dump() for found in lane.findings],
+        "attempts": [_attempt(attempt) for attempt in lane.attempts],
+    }
+
+
+def _attempt(attempt: Attempt) -> dict[str, Any]:
+    fault = attempt.result.fault if attempt.result else None
+    return {
+        **attempt.route.model_dump(),
+        "chosen_by": attempt.choice.chosen_by,
+        "reason": attempt.choice.reason,
+        "outcome": attempt.outcome,
+        "tree": attempt.tree,
+        "seconds": attempt.ended_at and round(attempt.ended_at - attempt.started_at, 3),
+        "cost_usd": attempt.usage.cost_usd,
+        "input_tokens": attempt.usage.input_tokens,
+        "output_tokens": attempt.usage.output_tokens,
+        "sandbox": attempt.sandbox,
+        "worker": attempt.worker,
+        "stalled": attempt.stalled,
+        "fault": fault.model_dump() if fault else None,
+    }
+
+
+def event_record(entry: Entry) -> dict[str, Any]:
+    event = entry.event
+    return {
+        "seq": entry.seq,
+        "at": entry.at,
+        "type": event.type,
+        "version": event.version,
+        **event.model_dump(mode="json"),
+    }
+
+
+def verified(d: Delegation) -> list[str]:
+    if d.candidate and d.candidate.judgement:
+        return list(d.candidate.judgement.verified)
+    return [_of(d, lane, text) for lane in d.leading if lane.judgement for text in lane.judgement.verified]
+
+
+def uncertain(d: Delegation) -> list[str]:
+    whole = d.candidate.judgement if d.candidate else None
+    lanes = [] if whole else [lane for lane in d.leading if lane.judgement]
+    doubts = [
+        *([d.interruption] if d.interruption else ()),
+        *(whole.uncertain if whole else ()),
+        *(_of(d, lane, text) for lane in lanes if lane.judgement for text in lane.judgement.uncertain),
+        *(text for lane in d.leading for text in _unfinished(d, lane)),
+    ]
+    return list(dict.fromkeys(doubts))
+
+
+def _of(d: Delegation, lane: LaneState, text: str) -> str:
+    return f"{lane.name}: {text}" if len(d.lanes) > 1 else text
+
+
+def _unfinished(d: Delegation, lane: LaneState) -> Iterator[str]:
+    left_out = d.candidate is not None and lane.name not in d.candidate.lanes and not lane.spec.read_only
+    if lane.needs_user and lane.verdict is None:
+        reason = lane_reason(lane)
+        yield _of(d, lane, lane_status(lane).capitalize() + (f": {reason}" if reason else "."))
+    elif left_out and not lane.active and (lane.files or lane.needs_user):
+        yield f"{lane.name} is not in the result: {lane_status(lane)}."
+    elif lane.stop_reason:
+        yield _of(d, lane, f"Not tried again. {lane.stop_reason}")
+    elif lane.spec.read_only and lane.verdict:
+        yield _of(d, lane, "The answer is the child's own report. Nothing has checked it.")
+
+
+def size(d: Delegation) -> str:
+    files = d.candidate.files if d.candidate else ()
+    lines = f"+{sum(file.added for file in files):,} −{sum(file.removed for file in files):,}"
+    return f"{count(len(files), 'file')} {lines}" if files else ""
+
+
+def cost(d: Delegation) -> str:
+    return dollars(d.cost_usd) + " (an estimate)" * (d.cost_is_estimate and d.cost_usd is not None)
+
+
+def attempts_line(lane: LaneState) -> str:
+    return "; ".join(
+        f"{each.route.label} ({OUTCOME_WORDS[each.outcome] if each.outcome else 'under way'})"
+        for each in lane.attempts
+    )
+
+
+def markdown(d: Delegation) -> str:
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(d.created_at))
+    verdict = f"Verdict: {OUTCOME_WORDS[d.verdict]}" if d.verdict else ""
+    facts = " · ".join(
+        filter(None, (verdict, size(d), cost(d), when, f"`{d.id}`", f"base `{d.proposal.base[:10]}`"))
+    )
+    files = d.candidate.files if d.candidate else ()
+    parts = [
+        f"# {one_line(d.plan.goal)}",
+        f"**{headline(d)[:1].upper()}{headline(d)[1:]}.** {facts}",
+        _listed("Changed", [f"`{one_line(file.path)}` +{file.added} −{file.removed}" for file in files]),
+        _listed("Verified", verified(d)),
+        _listed("Still uncertain", uncertain(d)),
+        _listed("Findings", [f"**{found.level}** {found.message}" for found in d.findings]),
+        _listed("Decisions", list(_decisions(d))),
+        f"## Background\n\n{d.plan.background}" if d.plan.background else "",
+        *(_lane_markdown(lane) for lane in d.lanes),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _listed(title: str, items: list[str], level: str = "##") -> str:
+    bullets = "\n".join("- " + item.strip().replace("\n", "\n  ") for item in items)
+    return f"{level} {title}\n\n{bullets}" if items else ""
+
+
+def _decisions(d: Delegation) -> Iterator[str]:
+    for request in (ask.request for ask in d.asks if ask.settled and ask.settled.ok):
+        if request.do == "requeue":
+            said = [request.feedback, *(f"{each.path}: {each.text}" for each in request.comments)]
+            yield f"Sent back. {' '.join(filter(None, said))}"
+        elif request.do == "steer":
+            yield f"Told the child: {request.text}"
+        elif request.do == "accept":
+            how = f" over the gate's rejection: {request.override}" if request.override else "."
+            unopened = f" Not opened first: {some(request.unopened)}." if request.unopened else ""
+            yield f"Accepted{' with its findings reviewed' * request.reviewed}{how}{unopened}"
+        elif request.do == "undo":
+            yield "Undone."
+
+
+def _lane_markdown(lane: LaneState) -> str:
+    claim = lane.claim
+    said = lane.last.answer if lane.last and lane.spec.read_only else claim.summary if claim else ""
+    parts = [
+        f"## Lane {one_line(lane.name)}: {lane_status(lane)}",
+        attempts_line(lane),
+        _listed("Steps", list(lane.spec.steps), "###"),
+        "### Claim, unchecked\n\n> " + said.replace("\n", "\n> ") if said else "",
+        *(
+            _listed(field.capitalize(), list(getattr(claim, field)), "###")
+            for field in ("deviations", "objections", "alternatives")
+            if claim
+        ),
+    ]
+    return "\n\n".join(filter(None, parts))

@@ -1,0 +1,100 @@
+"""What a delegation's runner holds: its state, its means, and the attempts under way."""
+
+import asyncio
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from ..attempt.signals import Emit, Signals
+from ..domain.activity import Line
+from ..domain.attempt import Stopped
+from ..domain.events import BaseFailing, Event, LaneStopped, Spent
+from ..domain.settings import Config
+from ..gate.gate import Gate
+from ..store.output import Transcript
+from ..store.store import Store
+from ..workspace.repo import Repo
+from ..workspace.site import Site
+from .executor import Executor, Local
+
+
+class Run:
+    """Only the holder of the delegation's lock may make one."""
+
+    def __init__(self, store: Store, config: Config, delegation: str) -> None:
+        self.store, self.config, self.id = store, config, delegation
+        self.state = store.load(delegation)
+        self.repo = Repo(Path(self.state.proposal.repo), Path(self.state.proposal.git_dir))
+        self.site = Site(self.repo, store.home, config)
+        self.tasks: dict[str, asyncio.Task[None]] = {}
+        """Each lane that is queued or under way."""
+        self.signals: dict[str, Signals] = {}
+        """Each lane that is in an attempt."""
+        self._transcripts: list[Transcript] = []
+
+    @cached_property
+    def gate(self) -> Gate:
+        return Gate(self.site)
+
+    @cached_property
+    def executor(self) -> Executor:
+        return Local(self.gate, self.state.terms)
+
+    def record(self, *events: Event) -> None:
+        if events:
+            self.state = self.store.append(self.id, *events)
+
+    def refresh(self) -> None:
+        """Take in the requests that clients have appended."""
+        self.state = self.store.load(self.id)
+
+    @contextmanager
+    def attending(self, lane: str) -> Iterator[tuple[Emit, Signals]]:
+        """The two channels of the lane's newest attempt."""
+        transcript = Transcript(self.id, lane, len(self.state.lane(lane).attempts), self.store.secrets)
+        self._transcripts.append(transcript)
+        self.signals[lane] = Signals()
+
+        def emit(said: Event | Line) -> None:
+            if isinstance(said, Line):
+                transcript.add(said)
+            else:
+                self._note(said)
+
+        try:
+            yield emit, self.signals[lane]
+        finally:
+            del self.signals[lane]
+            self.flush()
+            self._transcripts.remove(transcript)
+
+    def _note(self, event: Event) -> None:
+        if isinstance(event, BaseFailing) and set(event.tests) <= set(self.state.base_failures):
+            return
+        self.record(event)
+        if isinstance(event, Spent) and self.state.over_budget:
+            for name, signals in self.signals.items():
+                if self.state.lane(name).attempts[-1].usage.billed_usd:
+                    signals.stop("over_budget")
+
+    def flush(self) -> None:
+        if waiting := [transcript for transcript in self._transcripts if transcript.waiting]:
+            with self.store.writing() as db:
+                for transcript in waiting:
+                    transcript.flush(db)
+
+    async def halt(self, lanes: Iterable[str], why: Stopped = "cancelled") -> None:
+        """Stop these lanes, and wait until their work is stored."""
+        lanes = list(lanes)
+        tasks = [self.tasks[name] for name in lanes if name in self.tasks]
+        for name in lanes:
+            if name in self.signals:
+                self.signals[name].stop(why)
+            elif name in self.tasks:
+                self.tasks[name].cancel()
+        if tasks:
+            await asyncio.wait(tasks)
+        queued = [name for name in lanes if self.state.lane(name).status == "queued"]
+        if why == "cancelled":
+            self.record(*(LaneStopped(lane=n, reason="It was cancelled.", cancelled=True) for n in queued))

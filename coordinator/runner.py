@@ -1,0 +1,147 @@
+"""The runner: drives one delegation until only a person can move it on."""
+
+import asyncio
+import os
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from ..attempt.signals import end
+from ..domain.delegation import Ask
+from ..domain.errors import TwokeyError, UserError
+from ..domain.events import Rested, RunnerStarted, Settled
+from ..domain.requests import Accept
+from ..store.database import StoreError
+from ..workspace.threads import in_thread
+from . import deciding, sending
+from .combine import form_candidate, is_due
+from .lanes import run_lane
+from .notify import Notifier
+from .recovery import cause, free_folders, recover, settle_landing
+from .run import Run
+
+Handler = Callable[[Run, Any], Coroutine[Any, Any, str]]
+
+_AT_ONCE: dict[str, Handler] = {
+    "requeue": sending.requeue,
+    "reroute": sending.reroute,
+    "steer": sending.steer,
+    "take_over": sending.take_over,
+    "cancel": sending.cancel,
+    "reject": sending.reject,
+    "resume": sending.resume,
+}
+_IN_TURN: dict[str, Handler] = {
+    "accept": deciding.accept,
+    "undo": deciding.undo,
+    "select": deciding.select,
+    "amend": deciding.amend,
+    "allow": deciding.allow,
+    "mark_known": deciding.mark_known,
+}
+_LEAVE_THE_RESULT_ALONE = ("reroute", "steer")
+_TICK_S = 0.05
+
+
+class Runner:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.interruption: str | None = None
+        """Set it to make the runner store all work and leave."""
+        self._desk: asyncio.Task[None] | None = None
+        """The one task that may work on the candidate."""
+        self._desk_ask: Ask | None = None
+
+    async def drive(self) -> None:
+        run, notifier = self.run, Notifier(self.run)
+        run.record(RunnerStarted(pid=os.getpid()))
+        try:
+            while self.interruption is None and await self._step():
+                notifier.lanes_moved()
+            if self.interruption is not None:
+                await self._clear_desk()
+                await run.halt(list(run.tasks), "interrupted")
+        finally:
+            await end(*run.tasks.values(), *filter(None, [self._desk]))
+            await run.executor.close()
+        if self.interruption is not None:
+            await in_thread(recover, run, self.interruption)
+        else:
+            await in_thread(free_folders, run)
+            run.record(Rested())
+        notifier.rested()
+
+    async def _step(self) -> bool:
+        """Start whatever can start, and wait a moment. False once there is nothing to wait for."""
+        run = self.run
+        run.refresh()
+        await self._take_requests()
+        self._start_lanes()
+        if self._desk is None and is_due(run.state):
+            self._desk = asyncio.ensure_future(self._combine())
+        tasks = [*run.tasks.values(), *filter(None, [self._desk])]
+        if not tasks:
+            return bool(run.state.pending)
+        done, _ = await asyncio.wait(tasks, timeout=_TICK_S, return_when=asyncio.FIRST_COMPLETED)
+        run.flush()
+        run.tasks = {name: task for name, task in run.tasks.items() if task not in done}
+        if self._desk in done:
+            self._desk = self._desk_ask = None
+        for task in done:
+            if not task.cancelled():
+                task.result()
+        return True
+
+    def _start_lanes(self) -> None:
+        run = self.run
+        for lane in run.state.lanes:
+            if lane.status == "queued" and lane.name not in run.tasks and not run.state.ending:
+                run.tasks[lane.name] = asyncio.ensure_future(run_lane(run, lane.name))
+
+    async def _take_requests(self) -> None:
+        for ask in self.run.state.pending:
+            request = ask.request
+            if request.do in _AT_ONCE:
+                if self._desk_ask and request.do not in ("cancel", *_LEAVE_THE_RESULT_ALONE):
+                    continue
+                if request.do not in _LEAVE_THE_RESULT_ALONE:
+                    await self._clear_desk()
+                await self._answer(ask, _AT_ONCE[request.do])
+            elif self._desk is None and ask in self.run.state.pending and not self._must_wait(ask):
+                self._desk_ask = ask
+                self._desk = asyncio.ensure_future(self._answer(ask, _IN_TURN[request.do]))
+
+    def _must_wait(self, ask: Ask) -> bool:
+        return isinstance(ask.request, Accept) and deciding.awaits_verdict(self.run.state, ask.request)
+
+    async def _answer(self, ask: Ask, handler: Handler) -> None:
+        try:
+            answer = Settled(request=ask.seq, ok=True, message=await handler(self.run, ask.request))
+        except StoreError:
+            raise
+        except Exception as error:
+            await in_thread(settle_landing, self.run)
+            message = cause(error) if isinstance(error, TwokeyError) else f"That failed: {cause(error)}"
+            answer = Settled(request=ask.seq, ok=False, message=message, misuse=isinstance(error, UserError))
+        self.run.record(answer)
+
+    async def _clear_desk(self) -> None:
+        """Stop the work on the candidate. What is left unjudged is taken up again if it is still due."""
+        desk, ask = self._desk, self._desk_ask
+        if desk is None:
+            return
+        await end(desk)
+        self._desk = self._desk_ask = None
+        await in_thread(settle_landing, self.run)
+        if ask in self.run.state.pending and self.interruption is None:
+            landed = self.run.state.ending == "committed" and isinstance(ask.request, Accept)
+            self.run.record(
+                Settled(request=ask.seq, ok=landed, message="" if landed else "It was cancelled.")
+            )
+
+    async def _combine(self) -> None:
+        try:
+            await form_candidate(self.run)
+        except StoreError:
+            raise
+        except Exception as error:
+            self.interruption = f"The lanes could not be combined: {cause(error)}"
