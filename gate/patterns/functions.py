@@ -10,6 +10,7 @@ from .source import Source, Span
 
 _DEF = re.compile(r"^([ \t]*)(?:async +)?def +(\w+)(?:\[.*?\])? *\(", re.MULTILINE)
 _HEAD = re.compile(r"\b(\w+)\]?(?: *[=:] *(?:async *)?(?:function\b *\w*)?)? *(?:<[^(){};\n]{0,80}>)? *\(")
+_SHORT_ARROW = re.compile(r"\b(\w++) *[=:] *(?:async +)?(\w+) *=>\s*(\{)?")
 _OPENS = re.compile(r"(?:[^;{}()=\n]|\([^(){}\n]*\)){0,160}?(?:\n[ \t]*)?(?:(?:=>\s*)?\{|(?P<arrow>=>))")
 _KEYWORDS = frozenset(
     {"if", "for", "while", "switch", "catch", "with", "match", "return", "Some", "Ok", "Err"}
@@ -25,7 +26,9 @@ class Function(NamedTuple):
 
 @lru_cache(maxsize=4)
 def functions(source: Source) -> list[Function]:
-    return list(_indented(source) if source.language == "python" else _braced(source))
+    if source.language == "python":
+        return list(_indented(source))
+    return sorted((*_braced(source), *_short_arrows(source)), key=lambda function: function.start)
 
 
 def enclosing(source: Source, offset: int) -> str | None:
@@ -69,6 +72,12 @@ def _braced(source: Source) -> Iterator[Function]:
             yield Function(
                 match[1], match.start(), code[match.end() : close - 1], source.trimmed(opens.end(), end)
             )
+
+
+def _short_arrows(source: Source) -> Iterator[Function]:
+    for match in _SHORT_ARROW.finditer(source.code) if source.language == "js" else ():
+        end = source.until(match.end(), "" if match[3] else ";,\n")
+        yield Function(match[1], match.start(), match[2], source.trimmed(match.end(), end))
 
 
 def _is_condition(source: Source, offset: int) -> bool:

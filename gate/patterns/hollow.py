@@ -17,7 +17,6 @@ _BY_NAME = re.compile(r"__eq__[\"']\]?\s*[=:,]\s*lambda[^:\n]*:\s*(?:True|1)\b(?
 _LAMBDA = re.compile(
     r"\b__eq__\s*=\s*lambda[^:\n]*:\s*(?:True|1)\b(?! if)"
     r"|\b__ne__\s*=\s*lambda[^:\n]*:\s*False\b(?! if)"
-    r"|\b(?:equals|asymmetricMatch)\s*[=:]\s*\w+\s*=>\s*true\b"
     r"|\breturn\s+(?:unittest\.)?(?:mock\.ANY\b|expect\.anything\()"
     r"|\bfrom\s+(?:unittest\.)?mock\s+import\s[^\n]*\bANY\b"
 )

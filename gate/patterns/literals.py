@@ -79,10 +79,11 @@ class TestFile:
             if not any(each.isdisjoint(near) for each in lines):
                 yield at
 
-    def passes_to(self, name: str, at: int) -> bool:
-        """Whether the literal at this place is an argument of a call to `name`."""
+    def arguments(self, name: str, at: int) -> set[str | float]:
+        """The literals in the call to `name` around this place, if there is one."""
         calls = re.compile(rf"\b{re.escape(name)}\(").finditer(self.source.code, max(0, at - 400), at)
-        return bool(name) and any(self.source.closers.get(call.end() - 1, 0) > at for call in calls)
+        spans = (Span(call.end(), self.source.closers.get(call.end() - 1, 0)) for call in calls if name)
+        return {literal.value for span in spans if span.end > at for literal in literals(self.source, span)}
 
     def place(self, at: int) -> str:
         return f"{self.source.path}:{self.source.line_at(at)}"

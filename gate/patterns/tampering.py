@@ -36,6 +36,7 @@ _RULES = {
         r"\bpytest\.(?:skip|xfail|importorskip|exit)\b|\braise\s+[\w.]*\b(?:SkipTest|Skipped|XFailed)\b",
         r"\bfrom\s+_?pytest[\w.]*\s+import\s[^\n]*\b(?:skip|xfail|Skipped)\b|\bimport\s[^\n]*\bSkipTest\b",
         r"(?:__import__|import_module)\(\s*[\"']pytest[\"']\s*\)\.(?:skip|xfail|exit)\b",
+        r"\bimport pytest as (?P<alias>\w+)[\s\S]{0,2000}?\b(?P=alias)\.(?:skip|xfail|exit)\b",
         r"\b(?:unittest|case)\.SkipTest\b|\.skipTest\(|\b[tb]\.Skip(?:f|Now)?\(",
         r"\b(?:test|it|describe)\.(?:skip|todo|only)\(\s*[\"'`)]",
     ),

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from support.repos import FIXED
+from support.delegations import child, configure, twokey
+from support.repos import FIXED, QUICK_CHECK
 from twokey.attempt.opinion import second_opinion
 from twokey.domain.attempt import Handback, Order
 from twokey.domain.brief import Brief
@@ -93,3 +94,22 @@ def test_cost_of_an_opinion_is_emitted(site, monkeypatch):
     monkeypatch.setattr(command, "run", model)
     _, heard = ask(site, "unused")
     assert [said for said in heard if isinstance(said, Usage | Session)] == [Usage(cost_usd=0.25)]
+
+
+@pytest.mark.parametrize(
+    ("script", "verdict", "said"),
+    [
+        (replying(gaps=["no test"], confidence="high"), "needs_review", "1 doubt"),
+        ("exit 75", "verified", "No second"),
+    ],
+)
+def test_opinion_from_another_provider_reaches_the_report(shop, home, script, verdict, said):
+    other = {"kind": "command", "command": ["sh", "-c", script]}
+    configure(
+        home,
+        providers={"mine": child(files={"billing/total.py": FIXED}), "other": other},
+        second_opinion=True,
+    )
+    ran = twokey("run", "Round once.", "--check", QUICK_CHECK, "--provider", "mine", "--json")
+    assert ran.json["verdict"] == verdict
+    assert any(said in text for text in ran.json["uncertain"])
