@@ -27,10 +27,15 @@ class Found:
     """How it is paid for, or else what is missing and how to get it."""
     choices: tuple[str, ...] = ()
     """The models to give the router instead."""
+    may_work: bool = False
+    """It isn't ready only for want of a sign-in, which may be in a keychain that we can't see."""
 
     def routed(self) -> "Found":
         """With the choice of model left to the router, where there is one."""
-        return replace(self, provider=self.provider.but(models=self.choices)) if self.choices else self
+        return self.with_models(self.choices) if self.choices else self
+
+    def with_models(self, models: tuple[str, ...]) -> "Found":
+        return replace(self, provider=self.provider.but(models=models))
 
 
 _APIS = (
@@ -66,7 +71,7 @@ def _program(program: Program) -> Found:
     else:
         detail = "Uses your subscription" if sign_in == "subscription" else "Billed by the token"
     ready = installed and sign_in is not None
-    return Found(program.name, provider, program.title, ready, True, detail, program.choices)
+    return Found(program.name, provider, program.title, ready, True, detail, program.choices, installed)
 
 
 def _api(vendor: str, label: str, key: str, names: tuple[str, ...]) -> Found:

@@ -1,15 +1,42 @@
 """Finding providers, adding them to the user's config, and describing those that are there."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..agents.discovery import Found, discover
+from ..agents.programs.catalog import program_of
 from ..agents.registry import offer_of
 from ..domain.home import Home
-from ..domain.settings import Provider
+from ..domain.settings import Config, Provider
+from ..domain.text import some
 from .config_file import editing_config
 
-__all__ = ["Found", "describe", "discover", "save_providers"]
+__all__ = ["Found", "Survey", "describe", "discover", "save_providers", "survey"]
+
+
+class Survey(NamedTuple):
+    found: list[Found]
+    """The config's providers, then the others, with those that are ready first."""
+    added: frozenset[str]
+
+
+def survey(config: Config) -> Survey:
+    added = [_added(name, provider) for name, provider in config.providers.items()]
+    programs = {program_of(provider) for provider in config.providers.values()} - {None}
+    others = [
+        one
+        for one in discover()
+        if one.name not in config.providers and program_of(one.provider) not in programs
+    ]
+    others.sort(key=lambda one: (not one.ready, not one.may_work))
+    return Survey(added + others, frozenset(config.providers))
+
+
+def _added(name: str, provider: Provider) -> Found:
+    problems = [offer_of(provider, model).missing for model in provider.models]
+    problem = problems[0] if all(problems) else None
+    detail = problem or f"{provider.kind}: {some(provider.models)}"
+    return Found(name, provider, name, problem is None, provider.kind != "local", detail)
 
 
 def save_providers(home: Home, found: Iterable[Found]) -> list[str]:

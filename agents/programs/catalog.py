@@ -43,7 +43,7 @@ class Clue(NamedTuple):
             return False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Program:
     name: str
     title: str

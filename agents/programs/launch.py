@@ -25,8 +25,10 @@ _OF_THE_PARENT = (
 
 def offer_for(provider: Provider, model: str, *, fast: bool) -> Offer:
     program, known = program_of(provider), listed(model)
+    levels = program.reasoning if program else ()
+    accepted = tuple(level for level in levels if known is None or level in known.reasoning)
     return Offer(
-        reasoning=provider.reasoning or (program.reasoning if program else ()),
+        reasoning=provider.reasoning or accepted,
         fast=fast,
         price=provider.price or (known.price if known else None),
         subscription=on_subscription(provider),

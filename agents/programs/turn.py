@@ -144,7 +144,7 @@ class Turn:
         kind, wait_s = kind or kind_of(message), wait_in(message) if wait_s is None else wait_s
         self._retries += 1
         allowed = _MOST_RETRIES if self._acted and kind != "auth" else 1
-        slow = kind == "rate_limit" if wait_s is None else wait_s > _LONGEST_STARTUP_WAIT_S
+        slow = kind in ("rate_limit", "auth") if wait_s is None else wait_s > _LONGEST_STARTUP_WAIT_S
         if kind == "usage_limit" or self._retries > allowed or (slow and not self._acted):
             resets_at = time.time() + wait_s if wait_s and kind == "rate_limit" else None
             raise self.failure(message, kind, resets_at)
