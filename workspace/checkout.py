@@ -7,27 +7,23 @@ a small stand-in repository that borrows the user's objects and shares none of t
 
 import json
 import os
+import re
 import shutil
-import stat
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from .git import Git
+from . import filling
+from .filling import remove
+from .git import Git, GitError, name
+from .guard import NO_REMOTES
+from .installed import Installed
 from .repo import Repo
+from .trees import index_info
 
+__all__ = ["Checkout", "remove"]
 
-def remove(path: Path) -> None:
-    """Remove whatever is there, read-only folders too."""
-    if path.is_symlink() or not path.is_dir():
-        path.unlink(missing_ok=True)
-        return
-    shutil.rmtree(path, ignore_errors=True)
-    if path.exists():
-        path.chmod(stat.S_IRWXU)
-        for child in path.iterdir():
-            remove(child)
-        path.rmdir()
+_SEED = b"/.twokey-seed"
 
 
 class Checkout:
@@ -38,36 +34,38 @@ class Checkout:
         self.stand_in = slot / "git"
         self.scratch = slot / "tmp"
         """Writable for whatever runs here, and never part of the tree."""
+        self.installed = Installed(slot, self.folder)
+        self.placed = slot / "placed.json"
+        """Lists what was put here beside the tree, which no snapshot may hold."""
         self._index = slot / "index"
         self._claim = slot / "claim.json"
 
     @property
     def git(self) -> Git:
-        git = Git(self.folder, {"GIT_DIR": str(self.repo.git_dir), "GIT_WORK_TREE": str(self.folder)})
-        return git.with_index(self._index)
+        return filling.git_for(self.repo.git_dir, self.folder, self._index)
 
     def fill(self, base: str, tree: str) -> None:
         """Make the folder hold exactly `tree`, with `base` as its HEAD."""
-        for leftover in (self.stand_in, self.scratch, self.folder / ".git", self.slot / "index.lock"):
+        self.installed.park()
+        for leftover in (self.stand_in, self.scratch, self.placed):
             remove(leftover)
-        if not (self._index.exists() and self.folder.is_dir() and self._refill(tree)):
-            remove(self.folder)
-            remove(self._index)
-            self.folder.mkdir(parents=True)
-            self.git.run("read-tree", "--reset", "-u", tree)
+        try:
+            filling.fill(self.git, tree, self.repo.root)
+        except GitError as error:
+            raise GitError(
+                f"git could not check out this repository's files. {error}\n"
+                "If they need a filter such as git-lfs, install it and fetch its files."
+            ) from None
         self.scratch.mkdir()
         self._make_stand_in(base)
-
-    def _refill(self, tree: str) -> bool:
-        steps = (("read-tree", "--reset", "-u", tree), ("clean", "-ffdxq"))
-        return all(self.git.attempt(*step).code == 0 for step in steps)
 
     def _make_stand_in(self, base: str) -> None:
         source, target = self.repo.git_dir, self.stand_in
         for folder in ("objects/info", "refs", "info"):
             (target / folder).mkdir(parents=True)
         sha256 = "[extensions]\n\tobjectFormat = sha256\n" if len(base) == 64 else ""
-        (target / "config").write_text(f"[core]\n\trepositoryFormatVersion = 1\n\tbare = false\n{sha256}")
+        core = "[core]\n\trepositoryFormatVersion = 1\n\tbare = false\n"
+        (target / "config").write_text(core + sha256 + NO_REMOTES)
         (target / "HEAD").write_text(f"{base}\n")
         (target / "objects/info/alternates").write_bytes(os.fsencode(source / "objects") + b"\n")
         shutil.copy2(self._index, target / "index")
@@ -79,8 +77,34 @@ class Checkout:
     def snapshot(self, leave_out: Iterable[str] = ()) -> str:
         """The folder as a tree: new files too, but nothing ignored and nothing in `leave_out`."""
         remove(self.slot / "index.lock")
-        self.git.run("add", "--all", "--", ".", *(f":(exclude,literal){path}" for path in leave_out))
-        return self.git.text("write-tree")
+        wanted = b".\0" + b"".join(map(_excluding, leave_out))
+        git, add = (
+            self.git.with_env(LC_ALL="C"),
+            ("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"),
+        )
+        ran = git.attempt(*add, stdin=wanted)
+        if ran.code or "embedded git repository" in ran.err:
+            embedded = re.findall(r"adding embedded git repository: (.*)", ran.err)
+            self._open_nested_repositories(embedded)
+            git.run(*add, stdin=wanted)
+        return git.text("write-tree")
+
+    def _open_nested_repositories(self, embedded: list[str]) -> None:
+        """git takes a repository inside the folder for a submodule, which would lose its files.
+
+        An index entry below it makes it a plain folder to git, and the next `add` drops that entry.
+        """
+        git = self.git
+        empty = git.text("hash-object", "-w", "--stdin")
+        nested = [path for path in filling.submodules(git) if name(path).split("\n")[0] in embedded]
+        while True:
+            seeds: dict[bytes, bytes | None] = {path + _SEED: f"100644 {empty}".encode() for path in nested}
+            git.run("update-index", "-z", "--index-info", stdin=index_info(seeds, len(empty)))
+            others = git.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
+            found = [path[:-1] for path in others if path.endswith(b"/")]
+            if not found or found == nested:
+                return
+            nested = found
 
     def head_moved(self, base: str) -> bool:
         """Whether the child made a commit or switched branch in the stand-in repository."""
@@ -106,3 +130,9 @@ class Checkout:
 
     def release_claim(self) -> None:
         self._claim.unlink(missing_ok=True)
+
+
+def _excluding(path: str) -> bytes:
+    # `git add` fails on a plain name that is ignored, even to exclude it; a pattern gets by.
+    pattern = b"".join(b"/" if byte == ord("/") else b"\\%c" % byte for byte in os.fsencode(path.rstrip("/")))
+    return b":(exclude,glob)%s\0:(exclude,glob)%s/**\0" % (pattern, pattern)

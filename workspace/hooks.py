@@ -14,6 +14,7 @@ from ..domain.terms import Terms
 from ..domain.text import clip
 from .commits import ref_of
 from .git import Git
+from .guard import NO_REMOTES
 from .preparation import prepare
 from .process import Finished, run_shell
 from .sandbox import Jail
@@ -67,6 +68,7 @@ class _Hooks:
     def dress(self, branch: str | None, message: str) -> None:
         """Give the stand-in repository the user's settings, refs, branch name and tools."""
         stand_in, user = self.lease.checkout.stand_in, self.repo.objects
+        (stand_in / "config").write_text((stand_in / "config").read_text().replace(NO_REMOTES, ""))
         self.git.run("config", "include.path", str(self.repo.git_dir / "config"))
         with (stand_in / "config").open("a") as config:
             config.write("[core]\n\tbare = false\n\tsparseCheckout = false\n[gc]\n\tauto = 0\n")

@@ -1,46 +1,97 @@
 """Making a fresh checkout ready: copied files, linked folders and the setup command."""
 
+import hashlib
 import json
-import shutil
+import os
+import re
+from collections.abc import Sequence
+from contextlib import nullcontext
 
 from .checkout import Checkout
-from .git import fields
+from .locks import hold_one
+from .placing import place
 from .process import Finished, run_shell
+from .setup_cache import SetupCache
+from .setup_key import split
 from .site import Lease
 from .threads import in_thread
 
-_PLACED = "placed.json"
+_MOST_NAMED = 200
+_WRITES_TO = {
+    "node_modules": r"\b(?:npm|pnpm|yarn|bun) (?:ci|install|i)\b",
+    ".venv": r"\b(?:uv sync|poetry install|pip3? install|-m venv)\b",
+}
 
 
 async def prepare(lease: Lease, timeout_s: float) -> Finished | None:
     """The run of the setup command, if one ran. A failed one leaves the checkout unusable."""
-    preparation, record = lease.preparation, lease.checkout.slot / _PLACED
-    record.unlink(missing_ok=True)
+    preparation, checkout = lease.preparation, lease.checkout
     if not (preparation.setup or preparation.copies or preparation.links):
         return None
-    await in_thread(_place, lease)
-    ran = await run_shell(preparation.setup, lease.jail(), timeout_s) if preparation.setup else None
-    untracked = await in_thread(lease.checkout.git.run, "ls-files", "-z", "--others", "--exclude-standard")
-    record.write_text(json.dumps(fields(untracked)))
+    placed = await in_thread(place, lease.site.repo.root, lease.folder, preparation)
+    checkout.placed.write_text(json.dumps(placed))
+    if not preparation.setup:
+        return None
+    if refused := _writes_to_link(lease, preparation.setup, placed):
+        return refused
+    install, rest = split(preparation.setup)
+    ran = await _install(lease, install, placed, timeout_s)
+    if rest and not (ran and ran.code):
+        ran = await run_shell(rest, lease.jail(), timeout_s)
+    await in_thread(_settle, checkout, placed, ran is not None)
     return ran
 
 
 def snapshot(checkout: Checkout) -> str:
     """The checkout as a tree, without what `prepare` put there."""
-    record = checkout.slot / _PLACED
-    return checkout.snapshot(json.loads(record.read_text()) if record.exists() else ())
+    return checkout.snapshot(json.loads(checkout.placed.read_text()) if checkout.placed.exists() else ())
 
 
-def _place(lease: Lease) -> None:
-    root = lease.site.repo.root
-    for path in (*lease.preparation.copies, *lease.preparation.links):
-        source, target = root / path, lease.folder / path
-        if not source.exists() or target.exists():
-            continue
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if path in lease.preparation.links:
-            target.symlink_to(source)
-        elif source.is_dir():
-            shutil.copytree(source, target, symlinks=True)
-        else:
-            shutil.copy2(source, target)
+def _writes_to_link(lease: Lease, setup: str, placed: Sequence[str]) -> Finished | None:
+    """With no sandbox, the install would go through the link and into the user's own folder."""
+    for link in lease.preparation.links:
+        if link in placed and link in _WRITES_TO and re.search(_WRITES_TO[link], setup):
+            said = f"setup installs into {link}, which is linked to your own. Take it out of `link`.\n"
+            return Finished(1, said, 0, False, len(said), hashlib.sha256(said.encode()).hexdigest())
+    return None
+
+
+async def _install(lease: Lease, command: str, placed: Sequence[str], timeout_s: float) -> Finished | None:
+    cache = await in_thread(SetupCache, lease, command)
+    if await in_thread(cache.restore):
+        return None
+    async with hold_one([cache.lock]) if cache.worth_waiting else nullcontext():
+        if cache.worth_waiting and cache.stock is None:
+            ran = await run_shell(command, lease.jail(), timeout_s)
+            if not ran.code:
+                await in_thread(lambda: cache.store(_outputs(lease.checkout, placed)))
+            return ran
+    return None if await in_thread(cache.restore) else await run_shell(command, lease.jail(), timeout_s)
+
+
+def _others(checkout: Checkout, *options: str) -> list[str]:
+    listed = checkout.git.run("ls-files", "-z", "--others", *options)
+    return [os.fsdecode(path).rstrip("/") for path in listed.split(b"\0")[:-1]]
+
+
+def _outputs(checkout: Checkout, placed: Sequence[str]) -> list[str]:
+    """All that is neither in the tree nor placed, with a whole folder as one name."""
+    pending, found = _others(checkout, "--directory"), []
+    while pending:
+        path = pending.pop()
+        if any(each.startswith(f"{path}/") for each in placed):
+            pending += [f"{path}/{name}" for name in os.listdir(checkout.folder / path)]
+        elif path not in placed:
+            found.append(path)
+    return sorted(found)
+
+
+def _settle(checkout: Checkout, placed: Sequence[str], setup_ran: bool) -> None:
+    """Keep setup's traces out of the diff: its new files, and its edits to tracked ones."""
+    if setup_ran:
+        checkout.git.run("read-tree", "--reset", "-u", checkout.git.text("write-tree"))
+    outputs, loose = _outputs(checkout, placed), _others(checkout, "--exclude-standard")
+    # Where setup left only a few files that git would see, a child may add its own beside them.
+    if len(loose) <= _MOST_NAMED:
+        outputs = loose + [each for each in outputs if not any(p.startswith(f"{each}/") for p in loose)]
+    checkout.placed.write_text(json.dumps(list(dict.fromkeys([*placed, *outputs]))))

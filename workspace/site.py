@@ -23,7 +23,8 @@ from .repo import Repo
 from .sandbox import Jail, level_for
 from .threads import in_thread
 
-_NOT_INHERITED = frozenset({*LOCATING_VARIABLES, "OLDPWD", "INIT_CWD", "_"})
+_NOT_INHERITED = frozenset({*LOCATING_VARIABLES, "OLDPWD", "INIT_CWD", "_", "PYTHONPYCACHEPREFIX"})
+"""Bytecode kept outside a checkout would outlive its occupant, and could pass for the next one's."""
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,7 @@ class Lease:
             site.home.data,
             site.home.config_file,
             self.folder / ".git",
+            *((site.repo.root / link).resolve() for link in self.preparation.links),
         ]
         return Jail(
             folder=self.folder,
@@ -111,6 +113,7 @@ class Lease:
             writable=(checkout.scratch,) if read_only else (checkout.scratch, self.folder),
             protected=tuple(protected),
             scratch=checkout.scratch,
+            git_dir=None if read_only else checkout.stand_in,
         )
 
     def _env(self, keys: bool) -> dict[str, str]:
