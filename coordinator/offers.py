@@ -8,6 +8,7 @@ from ..domain.route import Route
 from ..domain.settings import Config, Provider
 from ..router.pool import EFFORT, Option, effort_of
 
+_TOO_LITTLE_REASONING = ("none", "minimal")
 _ACCOUNT_FAULTS = ("launch", "auth", "usage_limit")
 
 
@@ -39,6 +40,7 @@ def _model_options(
                 offer.subscription,
                 offer.missing,
                 next((each for each in cooldowns if _covers(each, route, provider)), None),
+                on_request=level in _TOO_LITTLE_REASONING and not provider.reasoning,
             )
 
 

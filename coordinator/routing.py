@@ -38,7 +38,6 @@ class Need:
     attempts_left: int = 3
     weak_checks: bool = False
     read_only: bool = False
-    seed: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,8 @@ class Ranked:
     """Why it can't run now; empty when it can."""
     eligible: bool
     """Whether the override, the pins and availability leave it in the running."""
+    timed: bool
+    """Whether its duration has been measured."""
     score: Score
 
 
@@ -113,20 +114,23 @@ class Routing:
         except NoRoute:
             running = []
         shown = self._at_usual_speed(list(self.pool.options), need.wish)
-        rest = rank(self.pool, self.records, self.task(need), [each for each in shown if each not in running])
+        inside = set(running)
+        rest = rank(self.pool, self.records, self.task(need), [each for each in shown if each not in inside])
         rest.sort(key=lambda score: (bool(score.option.missing), bool(score.option.cooldown)))
         leading = rank(self.pool, self.records, self.task(need), running)
-        return [self.describe(score, score.option in running) for score in (*leading, *rest)]
+        return [self.describe(score, score.option in inside) for score in (*leading, *rest)]
 
     def describe(self, score: Score, eligible: bool) -> Ranked:
+        record = self.record(score.option)
         return Ranked(
             route=score.option.route,
             chance=score.chance.mean,
             expected_cost_usd=_expected_cost(score),
-            record=reasons.record_words(self.record(score.option), score.chance.topic),
+            record=reasons.record_words(record, score.chance.topic),
             cost=reasons.cost_words(score),
             obstacle=reasons.obstacle_words(score.option, self.now),
             eligible=eligible,
+            timed=record.spend.timed + record.fast_spend.timed > 0,
             score=score,
         )
 
@@ -136,6 +140,7 @@ class Routing:
         options = preferring(options, lambda option: option.route.provider != need.avoid_provider)
         options, pin = self._pinned(options, need)
         options = preferring(options, lambda option: not option.cooldown)
+        options = preferring(options, lambda option: not option.on_request)
         options = preferring(options, lambda option: option.key not in map(Key.of, need.taken))
         return self._at_usual_speed(options, need.wish), pin
 

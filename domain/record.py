@@ -96,10 +96,12 @@ class Counts:
         return self.slumped and not before
 
     def forget(self) -> None:
-        total = self.first_passes + self.first_fails
-        if total > _KEPT_AFTER_SLUMP:
-            self.first_passes *= _KEPT_AFTER_SLUMP / total
-            self.first_fails *= _KEPT_AFTER_SLUMP / total
+        """Scale down what came before the slump. The slump itself counts in full."""
+        recent = min(self.slump, self.first_fails)
+        earlier = self.first_passes + self.first_fails - recent
+        if earlier > _KEPT_AFTER_SLUMP:
+            self.first_passes *= _KEPT_AFTER_SLUMP / earlier
+            self.first_fails = recent + (self.first_fails - recent) * _KEPT_AFTER_SLUMP / earlier
 
 
 @dataclass(slots=True)
@@ -139,20 +141,21 @@ class Record:
 
     @property
     def overall(self) -> Counts:
-        return self.topics.get(OVERALL) or Counts()
+        return self.topics[OVERALL] if OVERALL in self.topics else Counts()
 
     def learn(self, lesson: Lesson) -> None:
         known = [self.topics.setdefault(topic, Counts()) for topic in (OVERALL, *lesson.topics)]
-        if lesson.first and lesson.passed:
-            self.slump_topics = []
-            for counts in known:
-                counts.slump, counts.slump_chance = 0, 1
-        elif lesson.first:
-            self._watch_for_slump(lesson)
+        rate = self._earlier_rate(lesson) if lesson.first and not lesson.passed else 0
         for counts in known:
             counts.tried += 1
             counts.passed += lesson.passed
             counts.add(lesson, lesson.weight)
+        if lesson.first and lesson.passed:
+            self.slump_topics = []
+            for counts in known:
+                counts.slump, counts.slump_chance = 0, 1
+        elif rate:
+            self._watch_for_slump(lesson, rate)
 
     def unlearn(self, lesson: Lesson) -> None:
         """Take a lesson back, after the user has overruled it."""
@@ -163,20 +166,24 @@ class Record:
                 counts.passed = max(0, counts.passed - lesson.passed)
                 counts.add(lesson, 0 if forgotten else -lesson.weight)
 
-    def _watch_for_slump(self, lesson: Lesson) -> None:
-        """Stop trusting old results once a route keeps failing at work that it used to pass."""
-        overall = self.topics[OVERALL]
+    def _earlier_rate(self, lesson: Lesson) -> float:
+        """How often it passed such work: at its weakest tag, and never if all the tags are new to it."""
         tags = [self.topics[topic] for topic in lesson.topics if is_tag(topic)]
-        rate = min((counts.first_rate for counts in tags if counts.tried), default=0 if tags else None)
-        rate = overall.first_rate if rate is None else rate
-        stale = [OVERALL, *lesson.topics] if any([c.extend_slump(c.first_rate) for c in tags]) else []  # noqa: C419
+        tried = [counts for counts in tags if counts.first_passes or counts.first_fails]
+        return min((counts.first_rate for counts in tried), default=0) if tags else self.overall.first_rate
+
+    def _watch_for_slump(self, lesson: Lesson, rate: float) -> None:
+        """Stop trusting old results once a route keeps failing at work that it used to pass."""
+        stale: list[str] = []
+        for topic in filter(is_tag, lesson.topics):
+            if self.topics[topic].extend_slump(rate):
+                stale = [OVERALL, *lesson.topics]
         joined = [topic for topic in lesson.topics if topic not in self.slump_topics]
-        if rate > 0:
-            self.slump_topics = (self.slump_topics + joined)[-_MOST_SLUMP_TOPICS:]
-            if overall.extend_slump(rate):
-                stale += [OVERALL, *self.slump_topics]
-            elif overall.slumped:
-                stale += joined
+        self.slump_topics = (self.slump_topics + joined)[-_MOST_SLUMP_TOPICS:]
+        if self.overall.extend_slump(rate):
+            stale += [OVERALL, *self.slump_topics]
+        elif self.overall.slumped:
+            stale += joined
         for topic in stale:
             self.topics.setdefault(topic, Counts()).forget()
             self.worsened_at = lesson.at

@@ -55,6 +55,13 @@ def pin_name(pin: Pin) -> str:
     return f"pin for {' + '.join(pin.tags)}" if pin.tags else "pin for all work"
 
 
+def wish_words(wish: Wish) -> str:
+    """Its fixed fields, such as `provider codex, reasoning high, not fast`."""
+    words = [f"{name} {value}" for name, value in wish.fixed.items() if name != "fast"]
+    speed = [] if wish.fast is None else ["fast" if wish.fast else "not fast"]
+    return ", ".join(words + speed) or "auto"
+
+
 def _lack(options: list[Option], name: str, value: str) -> str:
     providers = list(dict.fromkeys(option.route.provider for option in options))
     if name == "provider":

@@ -1,5 +1,6 @@
 """What an attempt on each route is expected to take, in dollars and in seconds."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ _FIRST_USD_PER_SIZE = 0.1
 _FIRST_SECONDS = 180
 _FAST_PRICE = 2
 _FAST_TIME = 0.6
+_BENEFIT_OF_THE_DOUBT = 0.25
 _NOTHING = Record()
 
 
@@ -18,6 +20,8 @@ class Cost(NamedTuple):
     seconds: float
     known: bool
     """False when `usd` stands in for a route with neither a price nor a measured cost."""
+    hope_usd: float
+    """A little under `usd` while there are few measurements, so that one dear run is not the last."""
 
 
 class Costs:
@@ -39,11 +43,10 @@ class Costs:
     def of(self, option: Option) -> Cost:
         spend = self._spend(option)
         guess = 0 if option.list_price == 0 else self._usd_per_size * self._size(option)
-        return Cost(
-            (spend.usd + guess) / (spend.priced + 1),
-            (spend.seconds + self._seconds * _slowness(option)) / (spend.timed + 1),
-            option.price is not None or spend.priced > 0,
-        )
+        usd = (spend.usd + guess) / (spend.priced + 1)
+        seconds = (spend.seconds + self._seconds * _slowness(option)) / (spend.timed + 1)
+        known = option.price is not None or spend.priced > 0
+        return Cost(usd, seconds, known, usd * (1 - _BENEFIT_OF_THE_DOUBT / math.sqrt(spend.priced + 1)))
 
     def _spend(self, option: Option) -> Spend:
         record = self._records.get(option.key, _NOTHING)

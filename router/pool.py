@@ -27,6 +27,8 @@ class Option:
     missing: str | None = None
     """Why it can't run, with the fix."""
     cooldown: Cooldown | None = None
+    on_request: bool = False
+    """Chosen only when it is asked for."""
 
     @cached_property
     def key(self) -> Key:

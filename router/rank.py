@@ -4,16 +4,17 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ..domain.record import Key, Record
-from .chances import Chance, chances
+from .chances import Chance, Chances
 from .costs import Cost, Costs
 from .pool import Option, Pool
 
-_AT_STAKE = {True: 0.2, False: 0.3}
+_AT_STAKE = {True: 0.15, False: 0.28}
+"""Keyed, like `_OUTCLASSED`, by whether the attempt is the first."""
 _WEAK_CHECKS_CATCH = 0.5
-_OPTIMISM = 0.25
 _SUBSCRIPTION_SHARE = 0.25
 _REPEAT = 0.75
-_OUTCLASSED = 0.5
+_CLEARLY_STRONGER = 0.1
+_OUTCLASSED = {True: 0.5, False: 0.2}
 
 
 class Task(NamedTuple):
@@ -45,34 +46,42 @@ class Score(NamedTuple):
 
 def rank(pool: Pool, records: Mapping[Key, Record], task: Task, among: Sequence[Option]) -> list[Score]:
     """Best first. Equals keep their order, so the same history always gives the same choice."""
-    odds, costs = chances(pool, records, task.topics, not task.tried), Costs(pool, records)
-    failures = {option.key: _failures(pool, option.key, task.tried) for option in among}
-    strength = chances(pool, records, task.topics, True) if any(failures.values()) else odds
-    best = max((odds[option.key].mean for option in among), default=0)
-    untried = max((strength[key].mean for key, failed in failures.items() if not failed), default=0)
-    stake, scores = task.stake_usd, []
+    first, stake_usd = not task.tried, task.stake_usd
+    chances, costs = Chances(pool, records, first), Costs(pool, records)
+    odds = {option.key: chances.of(option.key, task.topics) for option in among}
+    failures = {key: count for key in odds if task.tried and (count := _failures(pool, key, task.tried))}
+    again = _worth_repeating(pool, records, task, list(odds), failures) if failures else ()
+    bar = _OUTCLASSED[first] * max((odds[key].mean for key in odds if key not in failures), default=0)
+    scores = []
     for option in among:
-        chance, cost, held_back = odds[option.key], costs.of(option), ""
-        if failed := failures[option.key]:
-            chance = chance._replace(mean=chance.mean * _REPEAT**failed)
-            if strength[option.key].mean <= untried or option.key not in task.tried:
-                held_back = "has failed at this task"
-        elif chance.mean + chance.spread < _OUTCLASSED * best:
-            held_back = "passes too rarely to be worth an attempt"
-        worth = (chance.mean + _OPTIMISM * chance.spread) * stake - _burden(option, cost, task)
-        scores.append(Score(option, chance, cost, worth, held_back))
+        chance, cost = odds[option.key], costs.of(option)
+        held_back = "passes too rarely to be worth an attempt" if chance.hope < bar else ""
+        if option.key in failures:
+            left = _REPEAT ** failures[option.key]
+            chance = Chance(chance.mean * left, chance.hope * left, chance.topic)
+            held_back = "" if option.key in again else "has failed at this task"
+        worth_usd = chance.hope * stake_usd - _burden(option, cost, task)
+        scores.append(Score(option, chance, cost, worth_usd, held_back))
     return sorted(scores, key=lambda score: (bool(score.held_back), -score.worth_usd))
 
 
 def _failures(pool: Pool, key: Key, tried: tuple[Key, ...]) -> int:
     """A model that failed would also have failed with less reasoning."""
-    standing = pool.standing
-    return sum(
-        other == key or (other[:2] == key[:2] and standing.get(other, -9) > standing[key]) for other in tried
-    )
+    harder = [other for other in pool.siblings[key] if pool.standing[other] > pool.standing[key]]
+    return sum(other == key or other in harder for other in tried)
+
+
+def _worth_repeating(
+    pool: Pool, records: Mapping[Key, Record], task: Task, keys: list[Key], failures: Mapping[Key, int]
+) -> set[Key]:
+    """Trying again is as good as switching only where every switch would be to a clearly weaker route."""
+    chances = Chances(pool, records, first=True)
+    strength = {key: chances.of(key, task.topics).mean for key in keys}
+    fresh = max((strength[key] for key in keys if key not in failures), default=0)
+    return {key for key in task.tried if strength.get(key, 0) > fresh + _CLEARLY_STRONGER}
 
 
 def _burden(option: Option, cost: Cost, task: Task) -> float:
     # A subscription is paid for already, but its allowance runs out.
     share = _SUBSCRIPTION_SHARE if option.subscription else 1
-    return cost.usd * share + cost.seconds / 3600 * task.usd_per_hour
+    return cost.hope_usd * share + cost.seconds / 3600 * task.usd_per_hour

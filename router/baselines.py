@@ -1,0 +1,75 @@
+"""Simpler ways to choose, and the router's replay beside them."""
+
+from collections import Counter
+from random import Random
+from statistics import fmean
+from typing import Any
+
+from ..domain.record import Key
+from .outcomes import Outcomes
+from .pool import Option, Pool
+from .rank import Task
+from .replay import Result, Router, Rules, replay
+
+
+class AtRandom:
+    def __init__(self, _: Pool, luck: Random) -> None:
+        self._luck = luck
+        self.uses: Counter[Key] = Counter()
+
+    def pick(self, task: Task, among: list[Option]) -> Option:
+        return self._luck.choice(among)
+
+    def learn(self, task: Task, option: Option, passed: bool, usd: float) -> None:
+        self.uses[option.key] += 1
+
+
+class MostUsed(AtRandom):
+    """Habit: whatever has run most often so far."""
+
+    def pick(self, task: Task, among: list[Option]) -> Option:
+        most = max(self.uses[option.key] for option in among)
+        return super().pick(task, [option for option in among if self.uses[option.key] == most])
+
+
+def singles(outcomes: Outcomes) -> dict[Key, Result]:
+    """One attempt a task, always on the same model."""
+    runs = {option.key: [case.runs[option.key] for case in outcomes.cases] for option in outcomes.options}
+    return {
+        key: Result(fmean(run.resolved for run in own), fmean(run.usd for run in own), 1)
+        for key, own in runs.items()
+    }
+
+
+def best_single(outcomes: Outcomes) -> tuple[Key, Result]:
+    return max(singles(outcomes).items(), key=lambda item: (item[1].resolved, -item[1].cost_usd))
+
+
+def compare(outcomes: Outcomes, rules: Rules) -> dict[str, Any]:
+    """What `twokey router replay --json` prints."""
+    common = outcomes.complete()
+    best = _named(*best_single(common))
+    cheapest = min(singles(common).items(), key=lambda item: (item[1].cost_usd, -item[1].resolved))
+    return {
+        **_figures(replay(common, Router, rules)),
+        "best_single": best,
+        "baselines": {
+            "best_single": best,
+            "cheapest": _named(*cheapest),
+            "random": _figures(replay(common, AtRandom, rules)),
+            "most_used": _figures(replay(common, MostUsed, rules)),
+        },
+        "tasks": len(common.cases),
+        "tasks_left_out": len(outcomes.cases) - len(common.cases),
+        "models": list(dict.fromkeys(option.key.model for option in common.options)),
+        "unpriced": list(dict.fromkeys(each.key.model for each in common.options if each.price is None)),
+        "settings": rules._asdict(),
+    }
+
+
+def _figures(result: Result) -> dict[str, float]:
+    return {name: round(value, 6) for name, value in result._asdict().items()}
+
+
+def _named(key: Key, result: Result) -> dict[str, Any]:
+    return {"model": key.model, "reasoning": key.reasoning or None, **_figures(result)}
