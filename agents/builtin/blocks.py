@@ -18,7 +18,8 @@ class Block(NamedTuple):
 def show(path: str, text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
     body = text.replace("\r\n", "\n").removeprefix("\ufeff").removesuffix("\n")
-    return f"{path}\n{fence}\n{body}\n{fence}"
+    language = "python" if path.endswith(".py") else ""
+    return f"{path}\n{fence}{language}\n{body}\n{fence}"
 
 
 def blocks(reply: str, known: Collection[str]) -> Iterator[Block]:

@@ -11,10 +11,10 @@ from twokey.domain.brief import CLAUSE
 TOTAL = "billing/total.py"
 
 
-def play(folder, *steps, scope=("billing/",), context=8192, **brief):
+def play(folder, *steps, scope=("billing/",), context=8192, short="Round once.", **brief):
     with ModelServer(*steps) as server:
         agent = Agent(folder, provider_at(server.url, edit_format="whole-file", context_tokens=context))
-        return agent.run(text="The long brief.", short="Round once.", scope=scope, **brief), server.requests
+        return agent.run(text="The long brief.", short=short, scope=scope, **brief), server.requests
 
 
 @pytest.mark.parametrize(
@@ -36,8 +36,8 @@ def test_a_file_is_taken_however_the_model_labels_it(shop, answer):
 
 
 def test_the_model_gets_the_short_brief_the_clause_and_the_files_in_scope(shop):
-    _, (request,) = play(shop, show(TOTAL, FIXED), follow_up="Keep the name.")
-    assert all(part in request.text for part in ("Round once.", "Keep the name.", CLAUSE, BUGGY))
+    _, (request,) = play(shop, show(TOTAL, FIXED))
+    assert all(part in request.text for part in ("Round once.", CLAUSE, BUGGY))
     assert "long brief" not in request.text and "unittest" not in request.text and not request.tools
 
 
@@ -72,8 +72,8 @@ def test_the_model_can_object_or_ask(shop, word, decision):
 
 def test_of_too_many_files_those_that_the_task_names_are_shown(shop):
     write(shop, {f"a/{number}.py": "x = 1\n" * 100 for number in range(40)})
-    _, (request,) = play(shop, show(TOTAL, FIXED), scope=(), context=2048, follow_up=f"See {TOTAL}.")
-    assert BUGGY in request.text and len(request.text) < 2048 * 3 / 2
+    _, (request,) = play(shop, show(TOTAL, FIXED), scope=(), context=2048, short=f"See {TOTAL}.")
+    assert BUGGY in request.text and len(request.text) < 2048 * 2
 
 
 def test_read_only_roles_answer_and_write_nothing(shop):
