@@ -1,1 +1,1 @@
-"""The review desk: plan, claim and verified diff."""
+"""The review desk: plan, claim and verified diff, and the decisions made on them."""

@@ -1,0 +1,128 @@
+"""What a reviewer needs from the repository: a change to read, a part of it, and their own notes."""
+
+import os
+import re
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..domain.base import Model
+from ..domain.change import FileChange
+from ..domain.delegation import Delegation
+from ..domain.errors import Refusal
+from ..domain.hunks import FilePatch, split_lines
+from ..domain.requests import Comment
+from ..workspace import trees
+from ..workspace.repo import Repo
+from ..workspace.subset import LeftOut, file_patches, subset
+
+if TYPE_CHECKING:
+    from .client import Client
+
+_MOST_REFERENCES = 100
+_REFERENCE = re.compile(r"(?<![\w/.:@-])((?:\./)?[\w.@][\w./@\[\]+-]{0,300})(?:(?::|#L)(\d{1,9}))?")
+_LOOKS_LIKE_FILE = re.compile(r".*\w\.[A-Za-z]\w{0,5}")
+
+
+class Notes(Model):
+    """A review in progress. It outlasts the screen, and is no part of history until it is sent."""
+
+    comments: tuple[Comment, ...] = ()
+    feedback: str = ""
+    message: str | None = None
+    """The commit message, once the user has edited it."""
+    opened: dict[str, frozenset[str]] = {}
+    """For each tree, the files that were looked at."""
+
+
+class Reference(NamedTuple):
+    path: str
+    line: int | None
+    problem: str = ""
+
+
+class Desk:
+    """All but making one blocks."""
+
+    def __init__(self, client: "Client", delegation: Delegation) -> None:
+        self.client, self.delegation = client, delegation
+        self.notes = Notes()
+        self._saving = threading.Lock()
+
+    @cached_property
+    def repo(self) -> Repo:
+        return self.client.repo_of(self.delegation)
+
+    @property
+    def folder(self) -> Path:
+        return self.client.home.data / "desks" / self.delegation.id
+
+    def load_notes(self) -> None:
+        with suppress(OSError, ValueError):
+            self.notes = Notes.model_validate_json((self.folder / "notes.json").read_bytes())
+
+    def save_notes(self) -> None:
+        with self._saving:
+            draft = self.client.home.folder("desks", self.delegation.id) / f"notes.{os.getpid()}"
+            draft.write_text(self.notes.model_dump_json(), encoding="utf-8")
+            draft.replace(self.folder / "notes.json")
+
+    def changes(self, old: str, new: str) -> tuple[FileChange, ...]:
+        return trees.changes(self.repo, old, new)
+
+    def patches(self, old: str, new: str, files: Sequence[FileChange]) -> dict[str, FilePatch]:
+        return file_patches(self.repo, old, new, files)
+
+    def whole(self, tree: str, patch: FilePatch) -> FilePatch:
+        """A patch with the rest of its file around the hunks."""
+        content = self.repo.read(tree, os.fsdecode(patch.raw_path))
+        return patch if content is None or patch.retyped or b"\0" in content[:8000] else patch.whole(content)
+
+    def text(self, tree: str, path: str) -> str:
+        content = self.repo.read(tree, path)
+        if content is None or b"\0" in content[:8000]:
+            raise Refusal(f"{path} is not a text file of this tree, so it can't be shown.")
+        return content.decode("utf-8", "backslashreplace")
+
+    def subset(self, base: str, tree: str, left_out: LeftOut) -> str:
+        part = subset(self.repo, base, tree, left_out)
+        if part == self.repo.tree_of(base):
+            raise Refusal("Everything is left out. Pick something with space, or discard the work with d.")
+        self.repo.keep(self.delegation.id, part)
+        return part
+
+    def opened_in(self, tree: str) -> frozenset[str]:
+        """The files that were looked at, here or in another tree in which they are the same."""
+        opened = set(self.notes.opened.get(tree, ()))
+        for other, paths in self.notes.opened.items():
+            if other != tree and not paths <= opened:
+                opened |= paths - {file.path for file in self.changes(other, tree)}
+        return frozenset(opened)
+
+    def references(self, tree: str, text: str) -> list[Reference]:
+        """The files and lines that a text names, each held against the tree."""
+        paths = set(self.repo.files(tree))
+        by_name: dict[str, list[str]] = {}
+        for path in paths:
+            by_name.setdefault(path.rpartition("/")[2], []).append(path)
+        found: dict[Reference, None] = {}
+        for word, number in _REFERENCE.findall(re.sub(r"\w+://\S+|\]\(", " ", text)):
+            path, line = word.removeprefix("./").rstrip(".]"), int(number) if number else None
+            alike = [each for each in by_name.get(path.rpartition("/")[2], ()) if each.endswith(f"/{path}")]
+            like_file = _LOOKS_LIKE_FILE.fullmatch(path)
+            if path in paths or (like_file and len(alike) == 1):
+                found[Reference(path if path in paths else alike[0], line)] = None
+            elif like_file and (line or "/" in path):
+                found[Reference(path, line, "names several files" if alike else "no such file")] = None
+        listed = list(found)[:_MOST_REFERENCES]
+        cited = {each.path for each in listed if each.line and not each.problem}
+        lengths = {path: len(split_lines(self.repo.read(tree, path) or b"")) for path in cited}
+        return [
+            each._replace(problem=f"the file ends at line {lengths[each.path]:,}")
+            if each.path in lengths and (each.line or 0) > lengths[each.path]
+            else each
+            for each in listed
+        ]

@@ -1,0 +1,201 @@
+"""The second pane: what the child said, line by line beside what the gate found."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from textual.content import Content
+
+from ...domain.delta import DELTA_LISTS, Delta
+from ...domain.lane import Attempt, LaneState
+from ...domain.text import clip, count, one_line
+from ...domain.verdict import CheckRun, Finding, Mark
+from ...domain.words import lane_reason
+from ..literal import BAD, BUSY, GOOD, MUTED, WARN, joined, line, lines
+from .margin import LEVEL_SIGNS, where
+from .sheet import Entry, bullets, section
+from .subject import Subject
+
+LEVEL_STYLES = {"reject": BAD, "review": WARN, "note": MUTED}
+_MARKS = {"contradicted": ("✘", BAD), "confirmed": ("✔", GOOD), "unchecked": ("?", MUTED)}
+_STEPS = {
+    "setup": "setup",
+    "base": "on the base",
+    "rerun": "run again",
+    "old_tests": "the base's tests on the new source",
+    "new_tests": "the new tests on the base's source",
+    "planted": "with a planted failing test",
+    "evidence": "the child's record, run again",
+}
+_LONGEST_TEXT = 1200
+
+
+class Passage(NamedTuple):
+    """A text to open on a screen of its own."""
+
+    title: str
+    text: str
+
+
+class InDiff(NamedTuple):
+    path: str
+    line: int | None = None
+
+
+def claim_entries(subject: Subject) -> Iterator[Entry]:
+    findings = sorted(subject.findings, key=lambda finding: list(LEVEL_SIGNS).index(finding.level))
+    yield from section("Findings", (finding_entry(each) for each in findings if each.level != "note"))
+    for lane in subject.lanes:
+        attempt = subject.attempt if subject.lane else lane.last
+        title = "The child says" if subject.lane else f"Lane {lane.name} says"
+        yield from section(title, _said(lane, attempt))
+        if attempt and attempt.claim:
+            yield from section("Objections", bullets(map(_cut, attempt.claim.objections), ("!", WARN)))
+            yield from section("Alternatives", bullets(map(_cut, attempt.claim.alternatives)))
+            yield from section("Asks to change", bullets(attempt.claim.scope))
+    if subject.candidate:
+        yield from section(
+            "Patched by you", (Entry(line(p), "•", InDiff(p)) for p in subject.candidate.patched)
+        )
+        yield from section("Left out by you, in part or whole", bullets(subject.candidate.left_out))
+    yield from section("The gate ran", _gate(subject))
+    if subject.judgement:
+        yield from section("Newly passing", bullets(subject.judgement.newly_passing, ("✔", GOOD)))
+        yield from section("Not covered", bullets(subject.judgement.uncertain, ("?", MUTED)))
+    yield from section("Notes", (finding_entry(each) for each in findings if each.level == "note"))
+    for title, delta in _opinions(subject):
+        yield from section(title, _opinion(delta))
+
+
+def _cut(text: str) -> str:
+    return clip(text, _LONGEST_TEXT)
+
+
+def finding_entry(finding: Finding) -> Entry:
+    first, _, rest = finding.message.strip().partition("\n")
+    place = None if not finding.path or where(finding) in first else line(where(finding), MUTED)
+    text = joined(one_line(first, 300) + " …" * bool(rest), place, by=" ")
+    whole = Passage(finding.kind.replace("_", " "), finding.message)
+    target = InDiff(finding.path, finding.line) if finding.path and not rest else whole
+    return Entry(text, (LEVEL_SIGNS[finding.level], f"bold {LEVEL_STYLES[finding.level]}"), target)
+
+
+def _said(lane: LaneState, attempt: Attempt | None) -> Iterator[Entry]:
+    if attempt is None or attempt.handback is None or (attempt.result and attempt.result.fault):
+        reason = lane_reason(lane) if attempt is lane.last else ""
+        yield Entry((_cut(reason), WARN) if reason else ("Nothing was handed back yet.", MUTED))
+        return
+    if attempt.claim is None:
+        yield Entry(("It made no claim, so only its files are judged.", MUTED))
+    marks = _marks(attempt)
+    order = ("summary", "deviation", "file", "check", "evidence")
+    for mark in sorted(marks, key=lambda m: (m.status != "contradicted", order.index(m.subject))):
+        yield _mark_entry(mark, attempt)
+    tally = [(status, sum(mark.status == status for mark in marks)) for status in _MARKS]
+    if marks and attempt.judgement:
+        yield Entry((" · ".join(f"{number:,}\xa0{status}" for status, number in tally if number), MUTED))
+
+
+def _marks(attempt: Attempt) -> list[Mark]:
+    """The gate's marks, and an unchecked one for each part of the claim that it has not marked."""
+    marks = list(attempt.judgement.marks) if attempt.judgement else []
+    if (claim := attempt.claim) is None:
+        return marks
+    marked = {mark.subject for mark in marks}
+    said = {
+        "summary": [claim.summary] if claim.summary else [],
+        "deviation": claim.deviations,
+        "file": claim.files or (),
+        "check": [f"{each.command} {'passes' if each.passed else 'fails'}" for each in claim.checks],
+        "evidence": claim.evidence,
+    }
+    return marks + [
+        Mark.model_validate({"subject": subject, "text": text, "status": "unchecked"})
+        for subject, texts in said.items()
+        if subject not in marked
+        for text in texts
+    ]
+
+
+def _mark_entry(mark: Mark, attempt: Attempt) -> Entry:
+    text = joined(("deviation: ", WARN) if mark.subject == "deviation" else None, _cut(mark.text))
+    target: object = Passage("The child says", mark.text) if len(mark.text) > _LONGEST_TEXT else None
+    if mark.subject == "file":
+        text, target = line(mark.text), InDiff(mark.text)
+    elif mark.subject == "check" and attempt.judgement:
+        runs = (run for run in attempt.judgement.runs if run.step == "check" and run.command in mark.text)
+        target = next(runs, None)
+    note = line(mark.note, BAD if mark.status == "contradicted" else MUTED, 300) if mark.note else None
+    return Entry(lines([text, note]), _MARKS[mark.status], target)
+
+
+def runs_of(subject: Subject) -> list[CheckRun]:
+    return list(subject.judgement.runs) if subject.judgement else []
+
+
+def _gate(subject: Subject) -> Iterator[Entry]:
+    yield from map(run_entry, runs_of(subject))
+    signs = {"running": ("◐", BUSY), "passed": ("✔", GOOD), "failed": ("✘", BAD)}
+    for progress in () if subject.judgement else subject.progress:
+        yield Entry(line(progress.step.name), signs[progress.step.status])
+
+
+def run_entry(run: CheckRun) -> Entry:
+    """Failing is what some runs are for, so those get no cross."""
+    may_fail = run.step in ("base", "new_tests", "planted")
+    sign = ("·", MUTED) if may_fail else ("✔", GOOD) if run.passed else ("✘", BAD)
+    return Entry(lines([line(run.command, width=200), line(run_summary(run), MUTED)]), sign, run)
+
+
+def run_summary(run: CheckRun) -> str:
+    tests = ((run.tests_passed, "passed"), (len(run.failing), "failed"), (run.tests_skipped, "skipped"))
+    result = ", ".join(f"{number:,} {word}" for number, word in tests if number)
+    result = "timed out" if run.timed_out else result or f"exit {run.exit_code}"
+    return ": ".join(
+        filter(None, (_STEPS.get(run.step), result + f", {run.seconds:.0f}\xa0s" * (run.seconds >= 10)))
+    )
+
+
+def run_passage(run: CheckRun) -> Passage:
+    failing = [f"{count(len(run.failing), 'failing test')}:", *run.failing, ""] if run.failing else []
+    text = "\n".join([f"$ {run.command}", run_summary(run), "", *failing, run.output or "(no output)"])
+    return Passage(run.command, text)
+
+
+def passages(subject: Subject) -> Iterator[tuple[Content, object]]:
+    """All that can be read at length, each under a label."""
+    for run in runs_of(subject):
+        yield joined(run_entry(run).sign, line(run.command, width=40), (run_summary(run), MUTED), by=" "), run
+    for lane in subject.lanes:
+        attempt = subject.attempt if subject.lane else lane.last
+        texts = {
+            "The whole report": subject.report,
+            "The child's last message": attempt and attempt.handback and attempt.handback.answer,
+            "The brief": attempt and attempt.brief.text,
+            "The gap": attempt and attempt.judgement and attempt.judgement.gap,
+        }
+        for title, text in texts.items():
+            if text and isinstance(text, str):
+                yield (
+                    joined(f"  {title}", None if subject.lane else line(lane.name), by=" · "),
+                    Passage(title, text),
+                )
+
+
+def _opinions(subject: Subject) -> Iterator[tuple[str, Delta]]:
+    if subject.judgement and subject.judgement.second_opinion:
+        yield "Second opinion", subject.judgement.second_opinion
+        return
+    for lane in subject.lanes if subject.candidate else ():
+        if lane.judgement and lane.judgement.second_opinion:
+            yield f"Second opinion on {lane.name}", lane.judgement.second_opinion
+
+
+def _opinion(delta: Delta) -> Iterator[Entry]:
+    yield Entry((f"A model's view, with {delta.confidence} confidence.", MUTED))
+    labels = ("fact", "challenge", "conflict", "gap", "discard", "question", "see")
+    for name, label in zip(DELTA_LISTS, labels, strict=True):
+        sign = ("!", WARN) if label in ("challenge", "conflict", "gap") else ("•", MUTED)
+        for text in getattr(delta, name):
+            path, _, number = text.partition(":")
+            target = InDiff(path, int(number) if number.isdecimal() else None) if label == "see" else None
+            yield Entry(joined((f"{label}: ", MUTED), _cut(text)), sign, target)

@@ -1,0 +1,254 @@
+"""The user's key: consent to the one tree that was on screen."""
+
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.widgets import Button, Input, Static, TextArea
+
+from ...coordinator.consent_target import on_own_edits, usual_branch
+from ...coordinator.desk import Desk
+from ...coordinator.message import draft_message
+from ...domain.candidate import Candidate
+from ...domain.events import Settled
+from ...domain.requests import Accept
+from ...domain.text import count, one_line, some
+from ...domain.verdict import Verdict
+from ..base import Dialog, key
+from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN, Part, joined, line, lines, literal
+from .claim import finding_entry
+from .headline import headline
+from .subject import Subject, offered
+from .ticks import Tick
+
+if TYPE_CHECKING:
+    from ...coordinator.feed import Feed
+
+_MOST_NAMED = 20
+
+
+def _name(*parts: Part) -> Static:
+    return Static(joined(*parts), classes="name")
+
+
+class ConsentScreen(Dialog[bool]):
+    """Dismisses with True once consent has been taken."""
+
+    AUTO_FOCUS = "#commit"
+    DEFAULT_CSS = """
+    ConsentScreen #dialog { width: 84; height: 34; padding: 0 1; }
+    ConsentScreen #dialog > KeyBar { margin-top: 0; }
+    ConsentScreen #facts { height: auto; max-height: 45%; scrollbar-background: $surface; }
+    ConsentScreen TextArea { height: 1fr; min-height: 3; }
+    ConsentScreen Horizontal { height: 1; }
+    ConsentScreen .name { width: 11; }
+    ConsentScreen Input { width: 1fr; border: none !important; }
+    """
+    BINDINGS = [
+        key("ctrl+s,y", "commit", "consent", "Give your consent to this change"),
+        key("m", "focus_on('TextArea')", "message", "Edit the commit message"),
+        key("b", "focus_on('#branch')", "branch", "Name another branch, or a new one"),
+        key("r", "tick('reviewed')", "reviewed", "Say that you have reviewed the findings", show=False),
+        key("p", "tick('push')", "push", "Push after committing", show=False),
+        key("P", "tick('pr')", "pull request", "Push, and open a pull request", show=False),
+        key("w", "tick('apply')", "apply", "Write the files into your checkout, uncommitted", show=False),
+    ]
+
+    def __init__(self, feed: "Feed", desk: Desk, subject: Subject, opened: Collection[str]) -> None:
+        super().__init__("Consent")
+        self.feed, self.desk, self.subject = feed, desk, subject
+        assert subject.tree, "consent is to a tree"
+        self.shown_tree = subject.tree
+        self.unopened = tuple(file.path for file in subject.files if file.path not in opened)
+        self._facts, self._answer = Static(), Static()
+        self._message = TextArea(desk.notes.message or "", highlight_cursor_line=False)
+        self._message.border_title = "Commit message"
+        onto = usual_branch(subject.d) or "the detached HEAD"
+        self._branch = Input(
+            placeholder=f"{one_line(onto)}, or type another or a new one", id="branch", compact=True
+        )
+        self._override = Input(placeholder="why it should land anyway", id="override", compact=True)
+        own_edits = on_own_edits(subject.d, Candidate(tree=subject.tree, base=subject.base, lanes=()))
+        self.ticks = {
+            "push": Tick("Push", hotkey="p"),
+            "pr": Tick("Pull request", hotkey="P"),
+            "apply": Tick("Only write the files", own_edits, hotkey="w"),
+            "reviewed": Tick(("I have read the change and its findings", WARN), hotkey="r"),
+        }
+        self._button = Button("Commit", "primary", id="commit", compact=True)
+        self._draft, self._sending, self._stale = "", False, False
+
+    def body(self) -> ComposeResult:
+        yield VerticalScroll(self._answer, self._facts, id="facts")
+        yield self._message
+        yield Horizontal(_name("Branch ", ("b", f"bold {ACCENT}")), self._branch, id="onto")
+        yield Horizontal(_name("Options"), self.ticks["push"], self.ticks["pr"], self.ticks["apply"])
+        yield Horizontal(_name(("Required", WARN)), self.ticks["reviewed"], id="reviewing")
+        yield Horizontal(_name(("Override", BAD)), self._override, id="overriding")
+        yield Horizontal(self._button, Button("Cancel", compact=True), classes="buttons")
+
+    def on_mount(self) -> None:
+        self._answer.display = False
+        self._present()
+        self._redraft()
+        self.set_interval(0.2, self._follow)
+        if self._verdict == "rejected":
+            self.call_after_refresh(self._override.focus)
+
+    @property
+    def _verdict(self) -> Verdict | None:
+        return self.subject.judgement.verdict if self.subject.judgement else None
+
+    def _follow(self) -> None:
+        """The review screen underneath keeps the feed fresh."""
+        if self._sending or not (self.feed.state.seq != self.subject.d.seq or self.subject.judging):
+            return
+        now = offered(self.feed.state)
+        self._stale = now is None or now.tree != self.shown_tree
+        if now and not self._stale:
+            before, self.subject = self.subject, now
+            if now.judgement != before.judgement:
+                self.ticks["reviewed"].value = False
+                self._redraft()
+        self._present()
+
+    def _redraft(self) -> None:
+        def drafted(text: str) -> None:
+            if self._message.text == self._draft:
+                self._message.text = text
+            self._draft = text
+
+        d = self.subject.d
+        self.call(lambda: draft_message(d, self.desk.repo), drafted, latest="draft")
+
+    def _present(self) -> None:
+        verdict, applies = self._verdict, self.ticks["apply"].value
+        self._facts.update(lines(self._warnings()))
+        self.query_one("#reviewing").display = verdict in ("needs_review", "unverified")
+        self.query_one("#overriding").display = verdict == "rejected"
+        self._message.disabled = self._branch.disabled = applies
+        verb = "Write the files" if applies else "Commit"
+        self._button.label = verb + {None: " if it verifies", "rejected": " anyway"}.get(verdict, "")
+        self._button.variant = "error" if verdict == "rejected" else "primary"
+        self._button.refresh(layout=True)
+        self.refresh_keys()
+
+    def _warnings(self) -> Iterator[Content]:
+        subject = self.subject
+        if self._stale:
+            yield line(
+                "The change is no longer the one that you saw. Press esc and read it again.", f"bold {BAD}"
+            )
+            return
+        yield headline(subject, self.feed.now, findings=False)
+        if self.unopened:
+            named = one_line(some(self.unopened, 8))
+            yield joined(("! ", WARN), (f"{count(len(self.unopened), 'file')} not opened: ", WARN), named)
+        else:
+            yield joined(("✔ ", GOOD), ("You opened every file.", MUTED))
+        pressing = [finding for finding in subject.findings if finding.level != "note"]
+        yield from (
+            joined(entry.sign, " ", entry.text) for entry in map(finding_entry, pressing[:_MOST_NAMED])
+        )
+        if more := pressing[_MOST_NAMED:]:
+            yield line(f"and {count(len(more), 'more finding')}", WARN)
+        taken = {lane.spec.name for lane in subject.lanes}
+        if rest := [x.name for x in subject.d.leading if x.spec.name not in taken and not x.spec.read_only]:
+            yield line(f"· Lanes that are not part of this: {some(rest)}", MUTED)
+        if comments := self.desk.notes.comments:
+            yield line(f"» {count(len(comments), 'comment')} of yours will not be sent.", WARN)
+
+    def on_checkbox_changed(self, event: Tick.Changed) -> None:
+        ticks = self.ticks
+        if event.value and event.checkbox is ticks["apply"]:
+            ticks["push"].value = ticks["pr"].value = False
+        elif event.value and event.checkbox in (ticks["push"], ticks["pr"]):
+            ticks["apply"].value = False
+        self._present()
+
+    def on_input_changed(self) -> None:
+        self.refresh_keys()
+
+    def on_input_submitted(self) -> None:
+        self._button.focus()
+
+    async def on_button_pressed(self, event: Button.Pressed) -> None:
+        await self.run_action("commit" if event.button is self._button else "back")
+
+    def why_not(self, action: str) -> str | None:
+        if action != "commit":
+            return None
+        if self._sending:
+            return "Your consent is being carried out."
+        if self._stale:
+            return "The change is no longer the one that you saw. Press esc and read it again."
+        if self._verdict == "rejected" and not self._override.value.strip():
+            return "The gate rejected this change. Give a reason to override it."
+        if self._verdict in ("needs_review", "unverified") and not self.ticks["reviewed"].value:
+            return "This change is not verified. Once you have read it, tick the box with r."
+        if self._draft and not self._message.text.strip() and not self.ticks["apply"].value:
+            return "Write a commit message first."
+        return None
+
+    def action_focus_on(self, selector: str) -> None:
+        self.query_one(selector).focus()
+
+    def action_tick(self, name: str) -> None:
+        self.ticks[name].toggle()
+
+    def _keep_message(self) -> str | None:
+        """The message if the user has edited it. It is kept, whatever becomes of this consent."""
+        edited = self._message.text if self._message.text.strip() not in ("", self._draft.strip()) else None
+        if edited != self.desk.notes.message:
+            self.desk.notes = self.desk.notes.but(message=edited)
+            self.call(self.desk.save_notes)
+        return edited
+
+    def action_back(self) -> None:
+        self._keep_message()
+        self.close(False)
+
+    def action_commit(self) -> None:
+        ticked, verdict = {name: tick.value for name, tick in self.ticks.items()}, self._verdict
+        request = Accept(
+            tree=self.shown_tree,
+            message=self._keep_message() or (self._draft if verdict else None) or None,
+            reviewed=ticked["reviewed"] and verdict in ("needs_review", "unverified"),
+            override=self._override.value.strip() if verdict == "rejected" else None,
+            branch=None if ticked["apply"] else self._branch.value.strip() or None,
+            apply=ticked["apply"],
+            push=ticked["push"],
+            pr=ticked["pr"],
+            if_verified=verdict is None,
+            unopened=self.unopened,
+        )
+        if request.if_verified:
+            self.request(self.desk.client, self.feed.id, request)
+            self.close(True)
+            return
+        self._sending = self._answer.display = True
+        self._answer.update(
+            line("◐ Landing it. Hooks run now, and the gate again if the branch has moved.", BUSY)
+        )
+        notify = self.app.notify
+
+        def perform() -> Settled:
+            answer = self.desk.client.perform(self.feed.id, request)
+            if answer.ok or not self.is_attached:
+                notify(answer.message, severity="information" if answer.ok else "warning", timeout=8)
+            return answer
+
+        self.call(perform, self._answered, failed=self._refused)
+
+    def _answered(self, answer: Settled) -> None:
+        if answer.ok:
+            self.close(True)
+        else:
+            self._refused(answer.message)
+
+    def _refused(self, reason: str) -> None:
+        self._sending = False
+        self._answer.update(literal(reason, BAD))
+        self.query_one("#facts").scroll_home(animate=False)

@@ -1,0 +1,274 @@
+"""The third pane: the file list and the change itself, with the ways to get around in it."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.message import Message
+from textual.widgets import Input, Static
+
+from ...coordinator.desk import Desk
+from ...domain.change import FileChange
+from ...domain.hunks import FilePatch
+from ...domain.requests import Comment
+from ..base import Page, key
+from ..literal import line, literal
+from .colour import lexer_for
+from .document import HEADER, Document, Section, Spot
+from .files import FileList
+from .margin import Margin, anchor, where
+from .picks import Picks
+from .reader import Reader
+from .viewport import Viewport
+
+_BESIDE_FROM = 130
+
+
+class SearchField(Input):
+    BINDINGS = [key("escape", "leave", "cancel", "Stop searching")]
+
+    def action_leave(self) -> None:
+        self.post_message(self.Submitted(self, ""))
+
+
+class DiffPane(Container):
+    BINDINGS = [
+        key("right_square_bracket", "file(1)", "next file", "Go to the next file", show=False),
+        key("left_square_bracket", "file(-1)", "previous file", "Go to the previous file", show=False),
+        key("right_curly_bracket,J", "hunk(1)", "next hunk", "Go to the next hunk", show=False),
+        key("left_curly_bracket,K", "hunk(-1)", "previous hunk", "Go to the previous hunk", show=False),
+        key("U", "unopened", "unopened", "Go to the next file that you have not opened", show=False),
+        key("slash", "search", "find", "Search all files of the change", show=False),
+        key("n", "match(1)", "next match", "Go to the next match", show=False),
+        key("N", "match(-1)", "previous match", "Go to the previous match", show=False),
+        key("s", "split", "split", "Switch between the unified and the split view", show=False),
+        key("w", "whole", "whole file", "Show all of this file, or only its hunks", show=False),
+        key("enter", "open", "fold", "Fold or unfold a file; on a line, show all of it", show=False),
+        key("y", "copy", "copy", "Copy this path and line number", show=False),
+    ]
+
+    class Opened(Message):
+        """Further files have been looked at."""
+
+    def __init__(self, page: Page[Any], desk: Desk) -> None:
+        super().__init__()
+        self.page, self.desk = page, desk
+        self.files, self.view = FileList(), Viewport()
+        self._hint, self._field = Static(classes="hint"), SearchField(placeholder="Find", compact=True)
+        self.trees: tuple[str, str] | None = None
+        self.opened: set[str] = set()
+        self._reading: Document | None = None
+        self._matches: list[tuple[int, int]] | None = None
+        self._match = ""
+
+    def compose(self) -> ComposeResult:
+        yield self._hint
+        with Container(id="change"):
+            yield self.files
+            yield self.view
+        yield self._field
+
+    def on_resize(self) -> None:
+        self.set_class(self.size.width >= _BESIDE_FROM, "-beside")
+
+    @property
+    def document(self) -> Document:
+        return self.view.document
+
+    @property
+    def section(self) -> Section:
+        return self.document.sections[self.view.cursor.file]
+
+    @property
+    def here(self) -> Comment:
+        return anchor(self.section.file, self.section.patch, self.document.line_at(self.view.cursor))
+
+    def show(self, trees: tuple[str, str] | None, files: Sequence[FileChange], hint: str) -> None:
+        """A change, or `hint` when it has no file. The reader stays in the same file if it is there."""
+        path = self.section.file.path if self.document.sections else ""
+        document = Document(files)
+        document.split = self.document.split
+        self.trees, self.opened, self._matches, self._match = trees, set(), None, ""
+        self.view.open(document)
+        self.view.top = self.view.cursor = Spot(document.numbers.get(path, 0))
+        self.files.display = len(files) > 1
+        self.files.follow(self.view.painter, self.view.cursor.file, self.opened)
+        self.set_class(not files, "-empty")
+        self._hint.update(literal(hint))
+        self.border_subtitle = ""
+
+    def annotate(self, margin: Margin, picks: Picks | None) -> None:
+        self.view.painter.margin, self.view.painter.picks = margin, picks
+        self.view.repaint()
+
+    def on_viewport_drawn(self, event: Viewport.Drawn) -> None:
+        if event.document is not self.document:
+            return
+        if paths := {self.document.sections[file].file.path for file in event.files} - self.opened:
+            self.opened |= paths
+            self.post_message(self.Opened())
+        self.files.follow(self.view.painter, self.view.cursor.file, self.opened)
+        place = f"file {self.view.cursor.file + 1:,} of {len(self.document.sections):,}"
+        self.border_subtitle = line(f"{self._match or '[ ] file  { } hunk  / find'} · {place}")
+        if event.unread is not None and self._reading is not self.document:
+            self._reading = self.document
+            self._read(self.document.unread_near(event.unread))
+
+    def _read(self, files: Sequence[FileChange], then: Callable[[], object] | None = None) -> None:
+        document, trees = self.document, self.trees
+
+        def read() -> dict[str, FilePatch]:
+            for file in files[:100]:
+                lexer_for(file.path)
+            return self.desk.patches(*trees, files) if trees and files else {}
+
+        def arrived(patches: dict[str, FilePatch]) -> None:
+            if document is self.document:
+                self._reading = None
+                document.fill(patches)
+                self.view.refit()
+                if then:
+                    then()
+
+        def failed(reason: str) -> None:
+            if document is self.document:
+                self.show(trees, (), f"This change can't be read.\n{reason}")
+
+        self.page.call(read, arrived, failed=failed)
+
+    def go_to(self, path: str, number: int | None = None) -> None:
+        """Show a line of the new file, with the whole file around it if no hunk has it."""
+        file = self.document.numbers[path]
+        section = self.document.sections[file]
+        if section.patch is None:
+            self._read([section.file], partial(self.go_to, path, number))
+            return
+        index = section.patch.index_of(number) if number else None
+        if number and index is None and section.short is None and section.file.status != "deleted":
+            self._expand(section, partial(self.go_to, path, number))
+        else:
+            self.view.go(self.document.spot_of(file, index), to_top=True)
+
+    def _expand(self, section: Section, then: Callable[[], object]) -> None:
+        document, patch, trees = self.document, section.patch, self.trees
+
+        def arrived(whole: FilePatch) -> None:
+            if document is self.document and section.short is None:
+                section.short, section.patch, self._matches = patch, whole, None
+                self.view.repaint()
+                then()
+
+        if patch and trees:
+            self.page.call(lambda: self.desk.whole(trees[1], patch), arrived)
+
+    async def on_file_list_chosen(self, event: FileList.Chosen) -> None:
+        self.view.go(Spot(event.file), to_top=True)
+        if event.box:
+            await self.page.run_action("pick")
+
+    async def on_viewport_clicked(self, event: Viewport.Clicked) -> None:
+        box = re.match(r"(?:[▾▸]|┄┄) (\[.\])", event.text)
+        if box and box.start(1) <= event.column < box.end(1):
+            await self.page.run_action("pick")
+        elif event.text.startswith(("▾", "▸")) and event.column < 2:
+            self.action_open()
+        elif event.times == 2:
+            await self.page.run_action("comment")
+
+    def why_not(self, action: str) -> str | None:
+        if action == "match" and self.view.painter.sought is None:
+            return "Search first, with /."
+        return self.view.why_not(action)
+
+    def action_file(self, step: int) -> None:
+        cursor = self.view.cursor
+        file = cursor.file + step + (step < 0 and cursor.row != HEADER)
+        self._go(Spot(file) if 0 <= file < len(self.document.sections) else None, "file", step)
+
+    def action_hunk(self, step: int) -> None:
+        self._go(self.document.next_hunk(self.view.cursor, step), "hunk", step)
+
+    def _go(self, spot: Spot | None, what: str, step: int) -> None:
+        if spot is None:
+            self.notify(f"There is no {what} {'after' if step > 0 else 'before'} this one.", timeout=2)
+        else:
+            self.view.go(spot, to_top=True)
+
+    def action_unopened(self) -> None:
+        paths = (section.file.path for section in self.document.sections)
+        if path := next((path for path in paths if path not in self.opened), None):
+            self.go_to(path)
+        else:
+            self.notify("You have opened every file.", timeout=2)
+
+    def action_split(self) -> None:
+        file, index = self.view.cursor.file, self.document.line_at(self.view.cursor)
+        self.document.split = not self.document.split
+        self.view.repaint()
+        self.view.go(self.document.spot_of(file, index), to_top=True)
+
+    def action_whole(self) -> None:
+        section, number = self.section, self.here.line
+        if section.short is None:
+            self._expand(section, partial(self.go_to, section.file.path, number))
+            return
+        patch = section.patch = section.short
+        section.short = self._matches = None
+        self.view.repaint()
+        index = patch.index_of(number) if number else None
+        self.view.go(self.document.spot_of(self.view.cursor.file, index), to_top=True)
+
+    def action_open(self) -> None:
+        section, index = self.section, self.document.line_at(self.view.cursor)
+        if section.patch and index is not None and self.here.line:
+            text = section.patch.lines[index][1:].decode("utf-8", "backslashreplace")
+            self.app.push_screen(Reader(self.page.client, where(self.here), text))
+            return
+        section.folded = not section.folded
+        self.view.repaint()
+        self.view.go(Spot(self.view.cursor.file))
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard(where(self.here))
+        self.notify(f"Copied {where(self.here)}", timeout=2)
+
+    def action_search(self) -> None:
+        self.add_class("-searching")
+        self._field.focus()
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        text = event.value
+        self.view.focus()
+        self.remove_class("-searching")
+        flags = re.IGNORECASE if text == text.lower() else re.NOFLAG
+        self.view.painter.sought = re.compile(re.escape(text), flags) if text else None
+        self._matches, self._match = None, ""
+        self.view.repaint()
+        if text:
+            self.action_match(1)
+
+    def action_match(self, step: int) -> None:
+        document, sought = self.document, self.view.painter.sought
+
+        def arrived(matches: list[tuple[int, int]]) -> None:
+            if document is self.document and sought is self.view.painter.sought:
+                self._matches = matches
+                self._next_match(matches, step)
+
+        if self._matches is not None:
+            self._next_match(self._matches, step)
+        elif sought:
+            unread = [section.file for section in document.sections if section.patch is None]
+            self._read(unread, lambda: self.page.call(lambda: document.matches(sought), arrived))
+
+    def _next_match(self, matches: list[tuple[int, int]], step: int) -> None:
+        if not matches:
+            self.notify(f"{self._field.value!r} is not in this change.", severity="warning")
+            return
+        number = self.document.next_among(matches, self.view.cursor, step)
+        file, index = matches[number]
+        self._match = f"n N match {number + 1:,} of {len(matches):,}"
+        self.view.go(self.document.spot_of(file, None if index == HEADER else index), to_top=True)

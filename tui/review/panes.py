@@ -1,0 +1,335 @@
+"""The three panes, following a delegation as it moves. Nothing here changes it."""
+
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Static
+
+from ...coordinator.desk import Desk, Reference
+from ...domain import words
+from ...domain.change import FileChange
+from ...domain.delegation import Delegation
+from ...domain.text import dollars
+from ...domain.verdict import CheckRun
+from ..base import Page, key, pane
+from ..dialogs import Choose
+from ..literal import MUTED, joined, line
+from .chips import Chips
+from .claim import InDiff, Passage, claim_entries, finding_entry, passages, run_passage
+from .diff import DiffPane
+from .headline import headline, lane_look
+from .margin import Margin
+from .picks import Picks
+from .plan import plan_entries
+from .reader import Reader
+from .report import Report
+from .sheet import Sheet
+from .subject import Place, Subject, stops, subject_at
+
+if TYPE_CHECKING:
+    from ...coordinator.client import Client
+    from ...coordinator.feed import Feed
+
+SIDE_BY_SIDE_FROM = 120
+POLL_S = 0.2
+_DIFF = 2
+
+
+class Panes(Page[None]):
+    CSS_PATH = "review.tcss"
+    AUTO_FOCUS = ""
+    BINDINGS = [
+        key("f", "finding(1)", "finding", "Go to the next finding"),
+        key("F", "finding(-1)", "finding", "Go to the previous finding", show=False),
+        key("z", "zoom", "zoom", "Let this pane fill the screen, or put it back"),
+        key("o", "output", "output", "Open a check's output, the brief or the child's last message"),
+        key("l,right", "lane(1)", "next lane", "Show the next lane", show=False),
+        key("h,left", "lane(-1)", "previous lane", "Show the previous lane", show=False),
+        key("comma", "earlier", "earlier", "Show the attempt before this one"),
+        key("full_stop", "later", "later", "Show the attempt after this one"),
+        key("i", "since", "since last", "Show only what changed since the previous attempt"),
+        key("1", "pane(0)", "plan", "Go to the plan", show=False),
+        key("2", "pane(1)", "claim", "Go to the claim", show=False),
+        key("3", "pane(2)", "diff", "Go to the diff", show=False),
+        key("tab", "turn(1)", "next pane", "Go to the next pane", show=False),
+        key("shift+tab", "turn(-1)", "previous pane", "Go to the previous pane", show=False),
+    ]
+
+    def __init__(self, client: "Client", feed: "Feed", lane: str | None = None) -> None:
+        super().__init__(client)
+        self.feed, self.desk = feed, Desk(client, feed.state)
+        self.desk.load_notes()
+        self.place = Place(lane)
+        self.subject = subject_at(feed.state, self.place)
+        self.picks = Picks()
+        self.plan, self.claim = pane(Sheet(id="plan"), "Plan"), pane(Sheet(id="claim"), "Claim")
+        self.diff, self.report = pane(DiffPane(self, self.desk)), Report()
+        self._headline, self._lanes, self._tabs = Static(id="headline"), Chips("lanes"), Chips("tabs")
+        self._current = _DIFF if self.subject.readable else 1
+        self._zoomed = self._polling = False
+        self._finding = -1
+        self._shown: tuple[str, str | None, bool] | None = None
+        self._picked_from: str | None = None
+
+    def body(self) -> ComposeResult:
+        yield from (self._headline, self._lanes, self._tabs)
+        yield Horizontal(self.plan, self.claim, self.diff, self.report, id="panes")
+
+    def on_mount(self) -> None:
+        self.present()
+        self.action_pane(self._current)
+        self.set_interval(POLL_S, self._tick)
+
+    @property
+    def d(self) -> Delegation:
+        return self.subject.d
+
+    def _tick(self) -> None:
+        def polled(_: object) -> None:
+            self._polling = False
+            self.catch_up()
+
+        if not self.feed.live:
+            self.catch_up()
+        elif not self._polling:
+            self._polling = True
+            self.call(self.feed.poll, polled, failed=polled)
+
+    def catch_up(self) -> None:
+        if self.feed.state.seq != self.d.seq:
+            self.present()
+        elif self.subject.judging:
+            self._headline.update(headline(self.subject, self.feed.now), layout=False)
+
+    def move_to(self, place: Place) -> None:
+        self.place, self._finding = place, -1
+        self.present()
+        for sheet in (self.plan, self.claim):
+            sheet.scroll_home(animate=False)
+
+    def present(self) -> None:
+        before, subject = self.subject, subject_at(self.feed.state, self.place)
+        self.subject = subject
+        d = subject.d
+        status = words.headline(d) if self.feed.live else f"replay · {words.headline(d)}"
+        cost = dollars(d.cost_usd) if d.cost_usd is not None else None
+        self.set_top(line(d.plan.goal, width=300), joined(line(status, MUTED, 40), cost, by=" · "))
+        self._headline.update(headline(subject, self.feed.now))
+        self._present_lanes(subject)
+        self.plan.show(plan_entries(subject))
+        self.claim.show(claim_entries(subject))
+        self.claim.border_subtitle = line(subject.attempt.route.label) if subject.attempt else ""
+        self._present_diff(subject)
+        self._present_report(subject)
+        if self._current and subject.readable != before.readable:
+            self.action_pane(_DIFF if subject.readable else 1)
+        self._arrange()
+        self.refresh_keys()
+
+    def _present_lanes(self, subject: Subject) -> None:
+        d, known, attempt = subject.d, stops(subject.d), subject.attempt
+        labels = [
+            joined(lane_look(d.lane(n)), line(n, width=24), by=" ") if n else line("Combined") for n in known
+        ]
+        total = len(subject.lane.attempts) if subject.lane else 0
+        tries = f"attempt {attempt.number} of {total}" if attempt and total > 1 else ""
+        self._lanes.display = len(known) > 1
+        self._lanes.show(labels, known.index(subject.place.lane), line("← → lane", MUTED))
+        self.claim.border_title = joined("Claim", tries, by=" · ")
+
+    def _present_diff(self, subject: Subject) -> None:
+        before, tree, judgement = subject.compared_with, subject.tree, subject.judgement
+        title = "Verified diff" if judgement and judgement.verdict == "verified" else "Diff"
+        if before:
+            title = f"Changes since attempt {before.number}"
+        elif subject.attempt and not subject.latest:
+            title = f"Diff of attempt {subject.attempt.number}"
+        self.diff.border_title = line(title)
+        if subject.d.candidate and subject.d.candidate.tree != self._picked_from:
+            self._picked_from, self.picks = subject.d.candidate.tree, Picks()
+        old = before.tree if before and before.tree else subject.base
+        if (shown := (old, tree, bool(subject.lane and subject.lane.active and not tree))) != self._shown:
+            self._shown = shown
+            self._open_diff(old, tree)
+        self.annotate()
+
+    def _open_diff(self, old: str, tree: str | None) -> None:
+        subject, trees = self.subject, (old, tree) if tree else None
+
+        def show(files: tuple[FileChange, ...]) -> None:
+            if self.diff.trees == trees:
+                self.diff.show(trees, files, "Nothing changed since the previous attempt.")
+                self.annotate()
+
+        def carry_over(opened: frozenset[str]) -> None:
+            if self.diff.trees == trees:
+                self.diff.opened |= opened
+                self.diff.files.refresh()
+
+        if tree is None:
+            working = subject.lane is not None and subject.lane.active
+            hint = (
+                "The diff appears when the child hands its work back." if working else "There is no change."
+            )
+            self.diff.show(None, (), hint)
+        elif subject.compared_with:
+            self.diff.show(trees, (), "Comparing…")
+            self.call(lambda: self.desk.changes(old, tree), show)
+        else:
+            self.diff.show(trees, subject.files, "No file was changed.")
+            self.call(lambda: self.desk.opened_in(tree), carry_over, failed=lambda _: None)
+
+    @property
+    def can_pick(self) -> bool:
+        subject = self.subject
+        return self.feed.live and bool(subject.candidate) and not (subject.d.ending or subject.compared_with)
+
+    def annotate(self) -> None:
+        margin = Margin(self.subject.findings, self.desk.notes.comments if self.feed.live else ())
+        self.diff.annotate(margin, self.picks if self.can_pick else None)
+
+    def note(self, **changes: object) -> None:
+        self.desk.notes = self.desk.notes.but(**changes)
+        self.call(self.desk.save_notes)
+
+    def on_diff_pane_opened(self) -> None:
+        tree, opened = self.subject.tree, self.desk.notes.opened
+        if tree and self.feed.live and not (self.subject.compared_with or self.d.ending):
+            self.note(opened={**opened, tree: opened.get(tree, frozenset()) | self.diff.opened})
+
+    def _present_report(self, subject: Subject) -> None:
+        text, tree = subject.report, subject.tree
+        if text is not None and tree and text != self.report.text:
+            self.report.show(text)
+            self.call(lambda: self.desk.references(tree, text), self.report.resolved, latest="references")
+
+    @property
+    def _panes(self) -> tuple[Widget, ...]:
+        return self.plan, self.claim, self.diff if self.subject.report is None else self.report
+
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        panes, reporting = self._panes, self.subject.report is not None
+        narrow = self.app.size.width < SIDE_BY_SIDE_FROM
+        alone = narrow or self._zoomed or reporting
+        lost_focus = any(each.has_focus_within for each in (self.diff, self.report) if each not in panes)
+        for each in (self.plan, self.claim, self.diff, self.report):
+            each.display = each is panes[self._current] or (each in panes and not alone)
+        self.set_class(alone, "-alone")
+        self.set_class(narrow, "-narrow")
+        self._tabs.display = alone and not self._zoomed
+        self._lanes.display = len(stops(self.d)) > 1 and not (self._zoomed and narrow)
+        pressing = sum(finding.level != "note" for finding in self.subject.findings)
+        names = ("Plan", f"Claim ▲{pressing}" if pressing else "Claim", "Report" if reporting else "Diff")
+        self._tabs.show([Content(f"{n} {name}") for n, name in enumerate(names, 1)], self._current)
+        if lost_focus:
+            self._focus()
+
+    def _focus(self) -> None:
+        third = self.diff.view if self.subject.report is None else self.report.answer
+        self.set_focus((self.plan, self.claim, third)[self._current], scroll_visible=False)
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        lineage = self.focused.ancestors_with_self if self.focused else []
+        self._current = next((n for n, each in enumerate(self._panes) if each in lineage), self._current)
+
+    def on_chips_clicked(self, event: Chips.Clicked) -> None:
+        if event.chips is self._tabs:
+            self.action_pane(event.number)
+        else:
+            self.move_to(Place(stops(self.d)[event.number]))
+
+    def on_sheet_opened(self, event: Sheet.Opened) -> None:
+        self.follow(event.target)
+
+    def follow(self, target: object) -> None:
+        tree = self.subject.tree
+        match target:
+            case CheckRun():
+                self.follow(run_passage(target))
+            case Passage(title, text):
+                self.app.push_screen(Reader(self.client, title, text))
+            case InDiff(path, number) if path in self.diff.document.numbers:
+                self.action_pane(_DIFF)
+                self.diff.go_to(path, number)
+            case InDiff(path, number) | Reference(path, number) if tree:
+                self.open(
+                    lambda: self.desk.text(tree, path),
+                    lambda text: Reader(self.client, path, text, line=number or 0),
+                )
+
+    def why_not(self, action: str) -> str | None:
+        subject = self.subject
+        unless = {
+            "finding": (subject.findings, "There is no finding."),
+            "lane": (stops(self.d)[1:], "There is only this lane."),
+            "earlier": (subject.earlier, "There is no earlier attempt here. Each lane has its own."),
+            "later": (not subject.latest, "This is the newest."),
+            "since": (subject.previous and subject.tree, "There is no earlier attempt to compare with."),
+            "output": (action != "output" or any(passages(subject)), "Nothing has run yet."),
+        }
+        possible, reason = unless.get(action, (True, ""))
+        return None if possible else reason
+
+    def action_pane(self, number: int) -> None:
+        self._current = number
+        self._arrange()
+        self._focus()
+
+    def action_turn(self, step: int) -> None:
+        """Tab also stops at a pane's own list."""
+        reporting = self.subject.report is not None
+        inner = (
+            (self.report.answer, self.report.references) if reporting else (self.diff.files, self.diff.view)
+        )
+        order: list[Widget] = [self.plan, self.claim, *(each for each in inner if each.display)]
+        at = order.index(self.focused) if self.focused in order else self._current
+        following = order[(at + step) % len(order)]
+        self.action_pane(min(order.index(following), _DIFF))
+        self.set_focus(following, scroll_visible=False)
+
+    def action_zoom(self) -> None:
+        self._zoomed = not self._zoomed
+        self._arrange()
+
+    def action_back(self) -> None:
+        if self._zoomed:
+            self.action_zoom()
+        else:
+            self.close()
+
+    def action_lane(self, step: int) -> None:
+        known = stops(self.d)
+        self.move_to(Place(known[(known.index(self.subject.place.lane) + step) % len(known)]))
+
+    def action_earlier(self) -> None:
+        self.move_to(self.subject.place._replace(attempt=self.subject.earlier[-1].number))
+
+    def action_later(self) -> None:
+        place = self.subject.place
+        newest = subject_at(self.d, place._replace(attempt=None))
+        number = (place.attempt or 0) + 1
+        self.move_to(place._replace(attempt=number if number <= len(newest.earlier) else None))
+
+    def action_since(self) -> None:
+        self.move_to(self.subject.place._replace(since_previous=not self.subject.place.since_previous))
+        self.action_pane(_DIFF)
+
+    def action_finding(self, step: int) -> None:
+        findings = [each for each in self.subject.findings if each.level != "note"] or self.subject.findings
+        self._finding = (self._finding + step if self._finding >= 0 else min(0, step)) % len(findings)
+        finding = findings[self._finding]
+        if finding.path in self.diff.document.numbers:
+            self.follow(InDiff(finding.path, finding.line))
+        else:
+            self.action_pane(1)
+            self.call_after_refresh(self.claim.point_at, finding_entry(finding).target)
+
+    def action_output(self) -> None:
+        self.app.push_screen(Choose("Open", list(passages(self.subject))), self.follow)

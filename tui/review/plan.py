@@ -1,0 +1,45 @@
+"""The first pane: what was asked for."""
+
+from collections.abc import Iterator
+
+from ...domain.lane import LaneState
+from ...domain.text import clip
+from ..literal import MUTED, joined
+from .sheet import Entry, bullets, section
+from .subject import Subject
+
+_LONGEST_TEXT = 4000
+_TOLD = {"gap": "Gap from the gate", "feedback": "Your feedback", "answer": "Your answer"}
+
+
+def plan_entries(subject: Subject) -> Iterator[Entry]:
+    plan, lanes, attempt = subject.d.plan, subject.lanes, subject.attempt
+    yield from (Entry((clip(plan.goal, _LONGEST_TEXT), "bold")), Entry())
+    if plan.background:
+        yield from (Entry(clip(plan.background, _LONGEST_TEXT)), Entry())
+    for lane in lanes:
+        yield from section(f"Lane {lane.name}" if len(plan.lanes) > 1 else "Steps", _steps(lane))
+    scopes = (glob for lane in lanes for glob in lane.spec.scope or ("the whole repository",))
+    reads = bool(lanes) and all(lane.spec.read_only for lane in lanes)
+    yield from section("Scope", bullets(("read-only",) if reads else dict.fromkeys(scopes)))
+    shared = () if subject.lane else plan.checks or ()
+    checks = (*shared, *(check for lane in lanes for check in plan.checks_of(lane.spec)))
+    yield from section(
+        "Checks", bullets(dict.fromkeys(check.run for check in checks) or ["none"], ("$", MUTED))
+    )
+    yield from section("Constraints", bullets((*plan.constraints, *subject.d.terms.rules)))
+    yield from section(
+        "Known failures", bullets(dict.fromkeys(plan.known_failures + subject.d.terms.known_failures))
+    )
+    if attempt and attempt.ticket.message:
+        told = Entry(clip(attempt.ticket.message, _LONGEST_TEXT))
+        yield from section(_TOLD.get(attempt.ticket.why, "Also told"), [told])
+    if attempt:
+        yield from section("You steered it", bullets(attempt.steering))
+
+
+def _steps(lane: LaneState) -> Iterator[Entry]:
+    if lane.spec.goal:
+        yield Entry(clip(lane.spec.goal, _LONGEST_TEXT))
+    for number, step in enumerate(lane.spec.steps, 1):
+        yield Entry(joined(clip(step, _LONGEST_TEXT)), (f"{number}.", MUTED))

@@ -1,0 +1,62 @@
+"""A read-only lane's answer as Markdown, beside the files that it names."""
+
+from collections.abc import Sequence
+
+from textual.app import ComposeResult
+from textual.containers import Container, VerticalScroll
+from textual.widgets import Markdown
+
+from ...coordinator.desk import Reference
+from ...domain.text import count, visible
+from ...domain.words import REPORT_WORDS
+from ..base import key, pane
+from ..literal import BAD, GOOD, line, lines
+from .sheet import Entry, Sheet
+
+_LONGEST_ANSWER = 30_000
+
+
+class Answer(VerticalScroll):
+    BINDINGS = [
+        key("down,j", "scroll_down", "down", "Scroll down", show=False),
+        key("up,k", "scroll_up", "up", "Scroll up", show=False),
+        key("home,g", "scroll_home", "top", "Go to the top", show=False),
+        key("end,G", "scroll_end", "bottom", "Go to the end", show=False),
+    ]
+
+
+class Report(Container):
+    def __init__(self) -> None:
+        super().__init__()
+        self.text: str | None = None
+        self._markdown = Markdown(open_links=False)
+        self.answer = pane(Answer(self._markdown), REPORT_WORDS)
+        self.references = pane(Sheet(id="references"), "Files it names")
+
+    def compose(self) -> ComposeResult:
+        yield self.answer
+        yield self.references
+
+    def show(self, text: str) -> None:
+        self.text, self.references.display = text, False
+        shown = visible(text[:_LONGEST_ANSWER].replace("\r\n", "\n")) or "*The child gave no answer.*"
+        if len(text) > _LONGEST_ANSWER:
+            self.answer.border_subtitle = f"{len(text) - _LONGEST_ANSWER:,} more characters: press o for all"
+        else:
+            self.answer.border_subtitle = ""
+        # Markdown would turn an entity such as `&#x202e;` back into the character that was escaped.
+        self._markdown.update(shown.replace("&#", "&\u2060#"))
+        self.answer.scroll_home(animate=False)
+
+    def resolved(self, references: Sequence[Reference]) -> None:
+        self.references.display = bool(references)
+        self.references.show(map(_entry, references))
+        broken = sum(bool(each.problem) for each in references)
+        self.references.border_subtitle = count(broken, "doesn't resolve", "don't resolve") if broken else ""
+
+
+def _entry(reference: Reference) -> Entry:
+    name = line(f"{reference.path}:{reference.line}" if reference.line else reference.path)
+    if reference.problem:
+        return Entry(lines([name, line(reference.problem, BAD)]), ("✘", BAD))
+    return Entry(name, ("✔", GOOD), reference)

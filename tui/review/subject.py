@@ -1,0 +1,154 @@
+"""What is under review: the candidate, or one attempt of one lane."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...domain.candidate import Candidate
+from ...domain.change import FileChange
+from ...domain.delegation import Delegation
+from ...domain.lane import Attempt, LaneState, Progress
+from ...domain.verdict import Finding, Judgement
+
+
+class Place(NamedTuple):
+    lane: str | None = None
+    """None for the combined result."""
+    attempt: int | None = None
+    """None follows the newest."""
+    since_previous: bool = False
+
+
+@dataclass(frozen=True)
+class Subject:
+    d: Delegation
+    place: Place
+    lane: LaneState | None = None
+    attempt: Attempt | None = None
+    candidate: Candidate | None = None
+
+    @property
+    def lanes(self) -> tuple[LaneState, ...]:
+        if self.lane:
+            return (self.lane,)
+        return tuple(map(self.d.lane, self.candidate.lanes)) if self.candidate else self.d.required
+
+    @property
+    def base(self) -> str:
+        shown = self.candidate or self.attempt
+        return shown.base if shown else self.d.base
+
+    @property
+    def tree(self) -> str | None:
+        shown = self.candidate or self.attempt
+        return shown.tree if shown else None
+
+    @property
+    def files(self) -> tuple[FileChange, ...]:
+        shown = self.candidate or self.attempt
+        return shown.files if shown else ()
+
+    @property
+    def judgement(self) -> Judgement | None:
+        shown = self.candidate or self.attempt
+        return shown.judgement if shown else None
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        if self.judgement:
+            return self.judgement.findings
+        if self.attempt and self.attempt.handback:
+            return self.attempt.handback.findings
+        return () if self.lane or self.candidate else self.d.findings
+
+    @property
+    def progress(self) -> tuple[Progress, ...]:
+        return self.attempt.progress if self.attempt and not self.candidate else self.d.progress
+
+    @property
+    def judging(self) -> bool:
+        if self.candidate:
+            return self.judgement is None and self.d.busy
+        return bool(self.attempt and self.attempt.handback and not self.attempt.result)
+
+    @property
+    def readable(self) -> bool:
+        """Whether there is more to read than the claim."""
+        return bool(self.files) or self.report is not None
+
+    @property
+    def latest(self) -> bool:
+        return self.place.attempt is None
+
+    @property
+    def earlier(self) -> tuple[Attempt, ...]:
+        """The lane's attempts before what is shown. A patch or subset comes after them all."""
+        if not (self.lane and self.attempt):
+            return ()
+        amended = self.candidate is not None and self.candidate.tree != self.attempt.tree
+        return self.lane.attempts[: self.attempt.number - (not amended)]
+
+    @property
+    def previous(self) -> Attempt | None:
+        return next((attempt for attempt in reversed(self.earlier) if attempt.tree), None)
+
+    @property
+    def compared_with(self) -> Attempt | None:
+        return self.previous if self.place.since_previous and self.tree else None
+
+    @property
+    def report(self) -> str | None:
+        """The answer, when that is the result: of a read-only lane, or research that changed nothing."""
+        attempt = self.attempt
+        if not (self.lane and attempt and attempt.handback) or attempt.files:
+            return None
+        claim, answer = attempt.claim, attempt.handback.answer
+        research = self.d.ending == "completed" and attempt.judgement is not None
+        if not (self.lane.spec.read_only or research) or (claim and claim.decision != "implemented"):
+            return None
+        return answer_of(answer, claim.summary if claim else "")
+
+
+def answer_of(message: str, summary: str) -> str:
+    """A child's last message without the JSON reply at its end, and the summary from that reply."""
+    decision = message.rfind('"decision"')
+    if decision >= 0 and (start := message.rfind("{", 0, decision)) >= 0:
+        message = message[:start].rstrip()
+        if message.count("```") % 2:
+            message = message.rpartition("```")[0].rstrip()
+    if message.strip() in summary:
+        return summary
+    return message if summary in message else f"{message}\n\n{summary}"
+
+
+def stops(d: Delegation) -> list[str | None]:
+    """The places to move between. A lone lane is its own result."""
+    names: list[str | None] = [lane.name for lane in d.lanes]
+    combines = d.candidate is not None or d.combine_failure is not None
+    return [None, *names] if combines and len(names) > 1 else names or [None]
+
+
+def subject_at(d: Delegation, place: Place) -> Subject:
+    if place.lane not in (known := stops(d)):
+        leading = d.required or d.lanes
+        urgent = next((lane for lane in leading if lane.needs_user), leading[0] if leading else None)
+        place = place._replace(lane=urgent.name if urgent and None not in known else None)
+    if place.lane is None:
+        return Subject(d, Place(), candidate=d.candidate)
+    lane = d.lane(place.lane)
+    if place.attempt is not None and place.attempt <= len(lane.attempts):
+        return Subject(d, place, lane, lane.attempts[place.attempt - 1])
+    return Subject(
+        d, place._replace(attempt=None), lane, lane.last, d.candidate if len(d.lanes) == 1 else None
+    )
+
+
+def offered(d: Delegation) -> Subject | None:
+    """What consent would be to: the candidate, or a lone lane's work while the gate has it."""
+    subject = subject_at(d, Place())
+    if d.ending or not subject.files:
+        return None
+    if subject.candidate:
+        return subject
+    lane = subject.lane
+    ahead = lane is not None and len(d.lanes) == 1 and d.busy and not lane.spec.read_only
+    return subject if ahead and (subject.judging or (lane and lane.verdict == "verified")) else None
