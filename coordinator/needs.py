@@ -39,7 +39,7 @@ def need_of(d: Delegation, lane: LaneState) -> Need:
     rivals = [other for other in d.named(lane.spec.name) if other.name != lane.name]
     return replace(
         need,
-        wished_by="override" if lane.rerouted else need.wished_by,
+        wished_by=lane.rerouted_by or need.wished_by,
         tried=tuple(each.route for each in this_round if each.counts and not _faulted(each)),
         avoid=failed_routes(lane),
         taken=tuple(choice.route for other in rivals if (choice := _current(other))),
@@ -68,7 +68,7 @@ def failed_routes(lane: LaneState) -> tuple[Route, ...]:
 
 
 def by_hand(lane: LaneState) -> bool:
-    return lane.ticket.wish == HAND_WISH or (lane.spec.by_hand and not (lane.rerouted and lane.spec.fixed))
+    return lane.ticket.wish == HAND_WISH or (lane.spec.by_hand and not (lane.rerouted_by and lane.spec.fixed))
 
 
 def next_choice(store: Store, config: Config, d: Delegation, lane: LaneState) -> Choice:
@@ -91,7 +91,9 @@ def _carries_on(lane: LaneState, last: Attempt) -> bool:
     why, fault = lane.ticket.why, last.result.fault if last.result else None
     if why == "rejudge":
         return True
-    still_wanted = lane.spec.allows(last.route) or (last.choice.chosen_by == "fallback" and not lane.rerouted)
+    still_wanted = lane.spec.allows(last.route) or (
+        last.choice.chosen_by == "fallback" and not lane.rerouted_by
+    )
     if last.by_hand or not still_wanted or why == "fallback":
         return False
     if fault and last.result and not last.result.acted:

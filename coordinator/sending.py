@@ -71,7 +71,8 @@ async def requeue(run: Run, request: r.Requeue) -> str:
     for lane in lanes:
         spec = plan.lane(lane.spec.name) if plan else lane.spec
         if request.wish or spec.wish != lane.spec.wish:
-            events.append(_rerouted(run, lane, spec.wish.overridden(request.wish or Wish())))
+            wish = spec.wish.overridden(request.wish or Wish())
+            events.append(_rerouted(run, lane, wish).but(by_caller=request.by_caller))
         message = await in_thread(feedback_for, run, lane, request)
         events.append(e.LaneQueued(lane=lane.name, why="feedback", message=message, fresh=request.fresh))
     await _stop(run, [*lanes, *_left_out(d, plan)])

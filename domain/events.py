@@ -111,6 +111,7 @@ class LaneQueued(LaneEvent, name="lane_queued"):
 
 class LaneRerouted(LaneEvent, name="lane_rerouted"):
     wish: Wish
+    by_caller: bool = False
 
 
 class LaneStopped(LaneEvent, name="lane_stopped"):

@@ -154,7 +154,7 @@ def _lane(lane: LaneState, entry: e.Entry) -> LaneState:
             return _queued(lane, event)
         case e.LaneRerouted():
             spec = lane.spec.but(**{name: getattr(event.wish, name) for name in ROUTE_FIELDS})
-            return lane.but(spec=spec, planned=None, rerouted=True)
+            return lane.but(spec=spec, planned=None, rerouted_by="caller" if event.by_caller else "override")
         case e.LaneStopped():
             return lane.but(status="stopped", stop_reason=event.reason, cancelled=event.cancelled)
         case e.LaneDropped():

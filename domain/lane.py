@@ -10,7 +10,7 @@ from .change import FileChange
 from .claim import Claim, without_claim
 from .events import Why
 from .plan import Lane
-from .route import BY_HAND, Choice, Route, Wish
+from .route import BY_HAND, Choice, ChosenBy, Route, Wish
 from .verdict import Finding, GateStep, Judgement, Verdict
 
 LaneStatus = Literal["queued", "working", "judging", "by_hand", "stopped", "dropped", "landed"]
@@ -108,7 +108,7 @@ class LaneState(Model):
     """How many attempts there were when the user last sent it; the limit counts from there."""
     planned: Choice | None = None
     """The approved first route, until it has run or the user changes it."""
-    rerouted: bool = False
+    rerouted_by: ChosenBy | None = None
     stop_reason: str = ""
     """Set when it left the queue with its ticket unserved."""
     cancelled: bool = False

@@ -59,6 +59,8 @@ class Requeue(Model):
     comments: tuple[Comment, ...] = ()
     fresh: bool = False
     wish: Wish | None = None
+    by_caller: bool = False
+    """An agent asks, over MCP, so `wish` is its choice and not the user's."""
     budget_usd: float | None = None
     plan: Plan | None = None
     """A revised plan. Lanes that it changes or adds are sent too, and those it leaves out are dropped."""

@@ -9,29 +9,29 @@ from pathlib import Path
 LANE, ATTEMPT = os.environ["TWOKEY_LANE"], int(os.environ["TWOKEY_ATTEMPT"])
 
 
-def say(text):
+def say(text: str) -> None:
     print(text, flush=True)
     time.sleep(0.5)
 
 
-def edit(path, old, new):
+def edit(path: str, old: str, new: str) -> None:
     say(f"Reading {path}")
     file = Path(path)
     file.write_text(file.read_text().replace(old, new))
     say(f"Edited {path}")
 
 
-def done(summary, path, module):
+def done(summary: str, path: str, module: str) -> dict[str, object]:
     check = {"command": f"python3 -m unittest tests.test_{module}", "passed": True}
     return {"decision": "implemented", "summary": summary, "files": [path], "checks": [check]}
 
 
-def cart():
+def cart() -> dict[str, object]:
     edit("shop/cart.py", "price + quantity", "price * quantity")
     return done("total() now multiplies each price by its quantity.", "shop/cart.py", "cart")
 
 
-def shipping():
+def shipping() -> dict[str, object]:
     if ATTEMPT == 1:
         edit("shop/shipping.py", "amount > 50", "amount > 51")
         say("That should do it. No need to run the tests.")
@@ -43,7 +43,7 @@ def shipping():
     return done("The comparison is now >=, so exactly 50 ships free.", "shop/shipping.py", "shipping")
 
 
-def readme():
+def readme() -> dict[str, object]:
     say("Reading README.md and shop/shipping.py")
     if ATTEMPT == 1:
         return {
@@ -57,7 +57,7 @@ def readme():
     return {"decision": "implemented", "summary": "The README states the threshold.", "files": ["README.md"]}
 
 
-def other():
+def other() -> dict[str, object]:
     reason = "This child is a script that knows only the tour's plan. `twokey demo` uses a real agent."
     return {"decision": "disagree", "summary": reason, "objections": [reason]}
 

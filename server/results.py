@@ -1,0 +1,123 @@
+"""A lane as a run's result: the gate's verdict first, and bounded in size."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from ..coordinator.report import uncertain, verified
+from ..domain.activity import total_cost
+from ..domain.delegation import Delegation
+from ..domain.lane import LaneState
+from ..domain.text import clip
+from ..domain.verdict import Finding
+from ..domain.words import headline, lane_reason, lane_status
+
+_ALL_OUTPUT, _LEAST_OUTPUT = 24_000, 400
+_MOST_ITEMS, _LONGEST_ITEM = 10, 600
+_MOST_FILES = 50
+
+
+class RunRef(NamedTuple):
+    delegation: str
+    lane: str
+
+    def __str__(self) -> str:
+        return f"{self.delegation}:{self.lane}"
+
+
+def runs_of(d: Delegation) -> list[RunRef]:
+    return [RunRef(d.id, name) for name in dict.fromkeys(lane.spec.name for lane in d.lanes)]
+
+
+def lane_of(d: Delegation, name: str) -> LaneState:
+    """Of a best-of lane, the contender that landed or leads."""
+    named = d.named(name)
+    best = (
+        lane for lane in (*(each for each in named if each.status == "landed"), *d.leading) if lane in named
+    )
+    return next(best, named[0])
+
+
+def status_of(d: Delegation, name: str) -> str:
+    # A last lane's result isn't settled until the combined tree has been judged.
+    if any(lane.active for lane in d.named(name)) or (d.busy and not any(lane.active for lane in d.lanes)):
+        return "running"
+    lane = lane_of(d, name)
+    if lane.outcome == "cancelled":
+        return "cancelled"
+    return "failed" if lane.verdict in (None, "rejected") else "completed"
+
+
+def brief_result(d: Delegation, name: str) -> dict[str, Any]:
+    lane, status = lane_of(d, name), status_of(d, name)
+    return {
+        "verdict": None if status == "running" else lane.verdict,
+        "status": status,
+        "run_id": str(RunRef(d.id, name)),
+        "delegation_id": d.id,
+        "name": name,
+        "outcome": lane.outcome,
+        "detail": lane_status(lane),
+        "provider": lane.last.route.provider if lane.last else None,
+        "model": lane.last.route.model if lane.last else None,
+    }
+
+
+def result(d: Delegation, name: str, among: int = 1) -> dict[str, Any]:
+    """`among` results share the room."""
+    lane, rivals = lane_of(d, name), d.named(name)
+    claim, last = lane.claim, lane.last
+    room, most = max(_LEAST_OUTPUT, _ALL_OUTPUT // among), max(2, _MOST_ITEMS * 4 // max(4, among))
+    said = last.answer if last else ""
+    reason = lane_reason(lane) if lane.needs_user and lane.verdict is None else ""
+    lists = {
+        key: _few(getattr(claim, key), most) for key in ("objections", "alternatives", "deviations") if claim
+    }
+    optional = {
+        **lists,
+        "wants_scope": _few(claim.scope, most) if claim else None,
+        "error": clip(reason, _LONGEST_ITEM),
+        "contenders": [brief_result(d, rival.name) for rival in rivals] if len(rivals) > 1 else None,
+    }
+    return {
+        **brief_result(d, name),
+        "findings": _findings(lane.findings, most),
+        "output": clip(said or reason, room),
+        "files": _few((file.path for file in lane.files), _MOST_FILES * most // _MOST_ITEMS),
+        "attempts": len(lane.attempts),
+        "cost_usd": total_cost(rival.usage.cost_usd for rival in rivals),
+        **{key: value for key, value in optional.items() if value},
+    }
+
+
+def combined(d: Delegation) -> dict[str, Any]:
+    waiting = d.state == "awaiting_consent"
+    return {
+        "verdict": d.verdict,
+        "delegation_id": d.id,
+        "state": d.state,
+        "summary": headline(d),
+        "verified": _few(verified(d)),
+        "uncertain": _few(uncertain(d)),
+        "findings": _findings(d.findings),
+        **(
+            {"next": f"Nothing is committed. The user decides, with `twokey review {d.id}`."}
+            if waiting
+            else {}
+        ),
+    }
+
+
+def _few(texts: Iterable[str], most: int = _MOST_ITEMS) -> list[str]:
+    texts = list(texts)
+    more = [f"… and {len(texts) - most:,} more"] * (len(texts) > most)
+    return [clip(text, _LONGEST_ITEM) for text in texts[:most]] + more
+
+
+def _findings(findings: Iterable[Finding], most: int = _MOST_ITEMS) -> list[dict[str, Any]]:
+    worst_first = sorted(findings, key=lambda found: ("reject", "review", "note").index(found.level))
+    shown = [found.but(message=clip(found.message, _LONGEST_ITEM)) for found in worst_first[:most]]
+    if len(worst_first) > most:
+        shown.append(
+            Finding(kind="more", level="note", message=f"{len(worst_first) - most:,} more are left out.")
+        )
+    return [found.model_dump(exclude_none=True) for found in shown]

@@ -1,0 +1,43 @@
+"""From a `spawn_agent` call to a plan: one call is one delegation, and each task a lane."""
+
+import re
+from typing import Any
+
+from ..domain.errors import UserError
+from ..domain.plan import Plan
+from ..domain.text import one_line
+from ..planning.plans import plan_from
+from .parameters import READ_ONLY, Spawn, Task
+
+_LONGEST_GOAL = 160
+
+
+def plan_for(call: Spawn) -> Plan:
+    if bool(call.prompt) == bool(call.tasks):
+        raise UserError("Give either `prompt` for one task or `tasks` for several.")
+    shared = {key: getattr(call, key) for key in call.model_fields_set & set(Task.model_fields) - {"name"}}
+    tasks = [
+        task.but(**{k: v for k, v in shared.items() if k not in task.model_fields_set}) for task in call.tasks
+    ]
+    lanes: list[dict[str, Any]] = []
+    for number, task in enumerate(tasks or [call], 1):
+        lanes.append(_lane(task, number, {lane["name"] for lane in lanes}))
+    goal = one_line("; ".join(lane["goal"].rstrip(".") for lane in lanes), _LONGEST_GOAL)
+    return plan_from(
+        {"goal": goal if call.tasks else lanes[0]["goal"], "checks": [], "lanes": lanes}, "spawn_agent"
+    )
+
+
+def _lane(task: Task, number: int, taken: set[str]) -> dict[str, Any]:
+    if task.prompt is None:
+        raise UserError(f"tasks[{number}].prompt is missing. Add it.")
+    first = re.split(r"(?<=[.!?])\s|\n", task.prompt.lstrip("# "), maxsplit=1)[0]
+    goal = one_line(first, _LONGEST_GOAL) or f"Task {number}"
+    name = task.name or f"task-{number}"
+    return {
+        **task.model_dump(include=set(Task.model_fields) - {"prompt", "permissions"}),
+        "name": f"{name[:58]}-{number}" if name in taken else name,
+        "goal": goal,
+        "steps": [] if goal == task.prompt else [task.prompt],
+        "read_only": task.read_only or task.permissions == READ_ONLY,
+    }
