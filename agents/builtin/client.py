@@ -88,7 +88,7 @@ class Client:
                 trouble = diagnose(error, begun=bool(chunks))
                 trouble = replace(trouble, message=mask(trouble.message, self._secrets))
                 if (wait := back_off.wait_after(trouble)) is None:
-                    raise trouble.failure(self.target.name) from error
+                    raise trouble.failure(self.target) from error
             self._emit(Line("notice", f"{trouble.message}. Trying again in {wait:.1f} s."))
             await asyncio.sleep(wait)
         self._answered = True

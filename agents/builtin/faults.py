@@ -10,6 +10,7 @@ from time import monotonic, time
 from ...domain.activity import FaultKind
 from ...domain.text import one_line
 from ..protocol import ProviderFailure
+from .target import Target
 
 FIRST_WAIT_S = 0.5
 PATIENCE_AT_START_S = 4.0
@@ -38,7 +39,7 @@ class TooLong(ProviderFailure):
     def __init__(self, model: str) -> None:
         super().__init__(
             "unsupported",
-            f"The task doesn't fit the context of {model}. "
+            f"{model}: The task doesn't fit the context. "
             "Shorten it, use another model, or correct the provider's context_tokens.",
         )
 
@@ -53,10 +54,11 @@ class Trouble:
     cut: bool = False
     too_long: bool = False
 
-    def failure(self, model: str) -> ProviderFailure:
+    def failure(self, target: Target) -> ProviderFailure:
+        model = target.name
         if self.too_long:
             return TooLong(model)
-        fix = _FIXES.get(self.kind, "")
+        fix = "Its log is in the data folder, under local/." if target.embedded else _FIXES.get(self.kind, "")
         if _NO_TOOLS.search(self.message):
             fix = 'Give the provider edit_format = "whole-file".'
         resets_at = time() + self.retry_after_s if self.retry_after_s else None

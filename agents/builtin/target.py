@@ -49,7 +49,7 @@ class Target:
 
     @property
     def name(self) -> str:
-        return "the embedded model" if self.embedded else self.model
+        return "The embedded model" if self.embedded else self.model
 
     def cost(self, input_tokens: int, output_tokens: int, cached: int, written: int) -> float | None:
         if self.price:

@@ -9,15 +9,19 @@ import os
 import secrets
 import sys
 import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from .names import ModelError
+from .sharing import take
 from .weights import gguf_for
 
 _MEMORY_FOR_TWO = 12e9
+_GRACE_S = 0.5
 
 
 def tell(**item: str) -> None:
@@ -27,11 +31,26 @@ def tell(**item: str) -> None:
 
 def end_with_last_user() -> None:
     with open("users", "ab") as users:
-        fcntl.flock(users, fcntl.LOCK_EX)
+        while True:
+            fcntl.flock(users, fcntl.LOCK_EX)
+            # A steered lane leaves and comes straight back.
+            fcntl.flock(users, fcntl.LOCK_UN)
+            time.sleep(_GRACE_S)
+            if take(users, fcntl.LOCK_EX):
+                break
+        _remove_unfinished()
         Path("news").unlink(missing_ok=True)
         # Exiting frees the locks in no set order, and the next user must not take this server for alive.
         Path("alive").unlink(missing_ok=True)
         os._exit(0)
+
+
+def _remove_unfinished() -> None:
+    """A download or a conversion can't be taken up again, and would leave gigabytes behind."""
+    with suppress(psutil.Error, OSError):
+        for file in psutil.Process().open_files():
+            if file.path.endswith((".incomplete", ".part")):
+                os.unlink(file.path)
 
 
 def serve(weights: Path, context: int) -> Any:

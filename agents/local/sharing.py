@@ -47,12 +47,12 @@ async def served(
 @asynccontextmanager
 async def _locked(path: Path, mode: int) -> AsyncIterator[None]:
     with path.open("ab") as file:
-        while not _take(file, mode):
+        while not take(file, mode):
             await asyncio.sleep(_POLL_S)
         yield
 
 
-def _take(file: IO[bytes], mode: int) -> bool:
+def take(file: IO[bytes], mode: int) -> bool:
     try:
         fcntl.flock(file, mode | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -62,7 +62,7 @@ def _take(file: IO[bytes], mode: int) -> bool:
 
 def _start_unless_alive(folder: Path, arguments: list[str], env: Mapping[str, str]) -> None:
     with (folder / "alive").open("ab") as alive:
-        if not _take(alive, fcntl.LOCK_EX):
+        if not take(alive, fcntl.LOCK_EX):
             return
         (folder / "news").unlink(missing_ok=True)
         (folder / "news").touch(0o600)
@@ -87,7 +87,7 @@ async def _follow(folder: Path, news: IO[bytes], emit: Emit) -> Address:
     while True:
         async with _locked(folder / "door", fcntl.LOCK_EX):
             with (folder / "alive").open("ab") as alive:
-                gone = _take(alive, fcntl.LOCK_EX)
+                gone = take(alive, fcntl.LOCK_EX)
             replaced = os.fstat(news.fileno()).st_nlink == 0
         *lines, pending = (pending + news.read()).split(b"\n")
         items = [json.loads(line) for line in lines]

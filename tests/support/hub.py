@@ -3,7 +3,7 @@
 import hashlib
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -70,13 +70,19 @@ def _safetensors(weights):
 
 @contextmanager
 def hub(repos):
-    """Serves `{repository: {file: bytes}}` and refuses the rest. It has `.url`, and `.fetched` file names."""
+    """Serves `{repository: {file: bytes}}` and refuses the rest.
+
+    It has `.url` and the `.fetched` file names. While `.flowing` is cleared, a file's last byte is held back.
+    """
     server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
     server.repos, server.fetched, server.url = repos, [], f"http://127.0.0.1:{server.server_port}"
+    server.flowing = threading.Event()
+    server.flowing.set()
     threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
     try:
         yield server
     finally:
+        server.flowing.set()
         server.shutdown()
         server.server_close()
 
@@ -99,6 +105,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         if self.command == "GET":
             self.server.fetched += [name] * bool(name)
-            self.wfile.write(body)
+            self.wfile.write(body[:-1])
+            if name:
+                self.server.flowing.wait()
+            with suppress(ConnectionError):
+                self.wfile.write(body[-1:])
 
     do_GET = do_HEAD = serve

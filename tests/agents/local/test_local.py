@@ -109,6 +109,20 @@ def test_a_damaged_gguf_is_a_launch_failure(shop):
     assert server.fetched == ["m-Q8_0.gguf"]
 
 
+def test_a_download_shows_its_progress_and_a_cancel_leaves_no_part_of_it(shop, home, tmp_path):
+    async def cancel(agent):
+        work = asyncio.ensure_future(agent.work())
+        await until(lambda: "Downloaded 10 MB of 15 MB (70%)." in agent.lines("notice"))
+        assert list(tmp_path.rglob("*.incomplete"))
+        work.cancel()
+        await until(lambda: not servers(home))
+
+    with hub({"some/model": {"m.gguf": bytes(15_000_000)}}) as server:
+        server.flowing.clear()
+        asyncio.run(cancel(local(shop, "some/model", server.url)))
+    assert not list(tmp_path.rglob("*.incomplete"))
+
+
 def test_conversion_pairs_the_rotary_rows_of_queries_and_keys_only(tmp_path):
     files, weights = tiny_llama()
     tensors = {tensor.name: tensor for tensor in gguf.GGUFReader(converted(tmp_path, files)).tensors}
