@@ -34,6 +34,9 @@ class Notes(Model):
     feedback: str = ""
     message: str | None = None
     """The commit message, once the user has edited it."""
+    picked_from: str | None = None
+    left_out: dict[str, frozenset[int] | None] = {}
+    """The hunks, or whole files, of the tree `picked_from` that are not to land."""
     opened: dict[str, frozenset[str]] = {}
     """For each tree, the files that were looked at."""
 
@@ -74,7 +77,10 @@ class Desk:
         return trees.changes(self.repo, old, new)
 
     def patches(self, old: str, new: str, files: Sequence[FileChange]) -> dict[str, FilePatch]:
-        return file_patches(self.repo, old, new, files)
+        found = file_patches(self.repo, old, new, files)
+        if missing := [file.path for file in files if file.path not in found]:
+            raise Refusal(f"git gave no patch for {missing[0]}. Read it with `git diff {old} {new}`.")
+        return found
 
     def whole(self, tree: str, patch: FilePatch) -> FilePatch:
         """A patch with the rest of its file around the hunks."""

@@ -1,7 +1,7 @@
 """The second pane: what the child said, line by line beside what the gate found."""
 
+from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from textual.content import Content
 
@@ -11,9 +11,11 @@ from ...domain.text import clip, count, one_line
 from ...domain.verdict import CheckRun, Finding, Mark
 from ...domain.words import lane_reason
 from ..literal import BAD, BUSY, GOOD, MUTED, WARN, joined, line, lines
+from .decision import decision_entries
 from .margin import LEVEL_SIGNS, where
-from .sheet import Entry, bullets, section
+from .sheet import MOST_ENTRIES, Entry, bullets, left_out, section
 from .subject import Subject
+from .targets import InDiff, Passage
 
 LEVEL_STYLES = {"reject": BAD, "review": WARN, "note": MUTED}
 _MARKS = {"contradicted": ("✘", BAD), "confirmed": ("✔", GOOD), "unchecked": ("?", MUTED)}
@@ -29,25 +31,15 @@ _STEPS = {
 _LONGEST_TEXT = 1200
 
 
-class Passage(NamedTuple):
-    """A text to open on a screen of its own."""
-
-    title: str
-    text: str
-
-
-class InDiff(NamedTuple):
-    path: str
-    line: int | None = None
-
-
 def claim_entries(subject: Subject) -> Iterator[Entry]:
     findings = sorted(subject.findings, key=lambda finding: list(LEVEL_SIGNS).index(finding.level))
-    yield from section("Findings", (finding_entry(each) for each in findings if each.level != "note"))
+    pressing, notes = ([x for x in findings if (x.level == "note") == wanted] for wanted in (False, True))
+    yield from section("Your decision", decision_entries(subject.d))
+    yield from section("Findings", map(finding_entry, pressing), len(pressing))
     for lane in subject.lanes:
         attempt = subject.attempt if subject.lane else lane.last
-        title = "The child says" if subject.lane else f"Lane {lane.name} says"
-        yield from section(title, _said(lane, attempt))
+        yield from _said(lane, attempt, "The child says" if subject.lane else f"Lane {lane.name} says")
+        yield Entry()
         if attempt and attempt.claim:
             yield from section("Objections", bullets(map(_cut, attempt.claim.objections), ("!", WARN)))
             yield from section("Alternatives", bullets(map(_cut, attempt.claim.alternatives)))
@@ -61,9 +53,11 @@ def claim_entries(subject: Subject) -> Iterator[Entry]:
     if subject.judgement:
         yield from section("Newly passing", bullets(subject.judgement.newly_passing, ("✔", GOOD)))
         yield from section("Not covered", bullets(subject.judgement.uncertain, ("?", MUTED)))
-    yield from section("Notes", (finding_entry(each) for each in findings if each.level == "note"))
+    yield from section("Notes", map(finding_entry, notes), len(notes))
     for title, delta in _opinions(subject):
         yield from section(title, _opinion(delta))
+    if any(lane.claim for lane in subject.lanes):
+        yield Entry(("A claim's marks: ✔confirmed ?unchecked ✘contradicted", MUTED))
 
 
 def _cut(text: str) -> str:
@@ -79,20 +73,23 @@ def finding_entry(finding: Finding) -> Entry:
     return Entry(text, (LEVEL_SIGNS[finding.level], f"bold {LEVEL_STYLES[finding.level]}"), target)
 
 
-def _said(lane: LaneState, attempt: Attempt | None) -> Iterator[Entry]:
+def _said(lane: LaneState, attempt: Attempt | None, title: str) -> Iterator[Entry]:
+    marks = _marks(attempt) if attempt else []
+    tally: Counter[str] = Counter(mark.status for mark in marks if attempt and attempt.judgement)
+    counts = (
+        (f"{sign}{tally[status]:,}", style) for status, (sign, style) in _MARKS.items() if tally[status]
+    )
+    yield Entry(joined(line(title, f"bold {MUTED}"), *counts, by=" "))
     if attempt is None or attempt.handback is None or (attempt.result and attempt.result.fault):
         reason = lane_reason(lane) if attempt is lane.last else ""
-        yield Entry((_cut(reason), WARN) if reason else ("Nothing was handed back yet.", MUTED))
+        yield Entry((_cut(reason), WARN) if reason else ("Nothing was handed back.", MUTED))
         return
     if attempt.claim is None:
         yield Entry(("It made no claim, so only its files are judged.", MUTED))
-    marks = _marks(attempt)
-    order = ("summary", "deviation", "file", "check", "evidence")
-    for mark in sorted(marks, key=lambda m: (m.status != "contradicted", order.index(m.subject))):
-        yield _mark_entry(mark, attempt)
-    tally = [(status, sum(mark.status == status for mark in marks)) for status in _MARKS]
-    if marks and attempt.judgement:
-        yield Entry((" · ".join(f"{number:,}\xa0{status}" for status, number in tally if number), MUTED))
+    order = ("summary", "deviation", "check", "evidence", "file")
+    marks.sort(key=lambda m: (m.subject != "summary", m.status != "contradicted", order.index(m.subject)))
+    yield from (_mark_entry(mark, attempt) for mark in marks[:MOST_ENTRIES])
+    yield from left_out(len(marks))
 
 
 def _marks(attempt: Attempt) -> list[Mark]:
@@ -151,7 +148,7 @@ def run_summary(run: CheckRun) -> str:
     result = ", ".join(f"{number:,} {word}" for number, word in tests if number)
     result = "timed out" if run.timed_out else result or f"exit {run.exit_code}"
     return ": ".join(
-        filter(None, (_STEPS.get(run.step), result + f", {run.seconds:.0f}\xa0s" * (run.seconds >= 10)))
+        filter(None, (_STEPS.get(run.step), result + f", {run.seconds:.0f} s" * (run.seconds >= 10)))
     )
 
 

@@ -29,9 +29,8 @@ _ROLES = (
     (Token.Operator.Word, "keyword"),
     (Token.Name.Function, "name"),
     (Token.Name.Class, "name"),
-    (Token.Name.Tag, "name"),
-    (Token.Name.Decorator, "name"),
-    (Token.Name.Builtin, "name"),
+    (Token.Name.Tag, "keyword"),
+    (Token.Name.Decorator, "number"),
     (Token.Generic.Heading, "name"),
     (Token.Generic.Subheading, "name"),
 )

@@ -44,8 +44,8 @@ class ConsentScreen(Dialog[bool]):
     ConsentScreen TextArea { height: 1fr; min-height: 3; }
     ConsentScreen Horizontal { height: 1; }
     ConsentScreen .name { width: 11; }
-    ConsentScreen Input { width: 1fr; border: none !important; }
     """
+    CSS = "ConsentScreen #branch, ConsentScreen #override { width: 1fr; border: none; }"
     BINDINGS = [
         key("ctrl+s,y", "commit", "consent", "Give your consent to this change"),
         key("m", "focus_on('TextArea')", "message", "Edit the commit message"),
@@ -129,11 +129,20 @@ class ConsentScreen(Dialog[bool]):
         self.query_one("#reviewing").display = verdict in ("needs_review", "unverified")
         self.query_one("#overriding").display = verdict == "rejected"
         self._message.disabled = self._branch.disabled = applies
+        self.query_one("#dialog").border_title = line(f"Consent: {self._destination()}")
         verb = "Write the files" if applies else "Commit"
         self._button.label = verb + {None: " if it verifies", "rejected": " anyway"}.get(verdict, "")
         self._button.variant = "error" if verdict == "rejected" else "primary"
         self._button.refresh(layout=True)
         self.refresh_keys()
+
+    def _destination(self) -> str:
+        if self.ticks["apply"].value:
+            return "write to your files, without a commit"
+        named, usual = self._branch.value.strip(), usual_branch(self.subject.d) or "the detached HEAD"
+        if self.ticks["pr"].value:
+            return f"pull request from {named or f'{usual}, or from a new branch if that is the trunk'}"
+        return f"commit to {named or usual}" + ", and push" * self.ticks["push"].value
 
     def _warnings(self) -> Iterator[Content]:
         subject = self.subject
@@ -169,7 +178,7 @@ class ConsentScreen(Dialog[bool]):
         self._present()
 
     def on_input_changed(self) -> None:
-        self.refresh_keys()
+        self._present()
 
     def on_input_submitted(self) -> None:
         self._button.focus()

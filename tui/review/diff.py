@@ -15,7 +15,7 @@ from ...domain.change import FileChange
 from ...domain.hunks import FilePatch
 from ...domain.requests import Comment
 from ..base import Page, key
-from ..literal import line, literal
+from ..literal import ACCENT, joined, literal
 from .colour import lexer_for
 from .document import HEADER, Document, Section, Spot
 from .files import FileList
@@ -25,6 +25,7 @@ from .reader import Reader
 from .viewport import Viewport
 
 _BESIDE_FROM = 130
+_HINTS = (("]", "file"), ("}", "hunk"), ("/", "find"))
 
 
 class SearchField(Input):
@@ -62,7 +63,7 @@ class DiffPane(Container):
         self.opened: set[str] = set()
         self._reading: Document | None = None
         self._matches: list[tuple[int, int]] | None = None
-        self._match = ""
+        self._match = self._subtitle = ""
 
     def compose(self) -> ComposeResult:
         yield self._hint
@@ -98,7 +99,7 @@ class DiffPane(Container):
         self.files.follow(self.view.painter, self.view.cursor.file, self.opened)
         self.set_class(not files, "-empty")
         self._hint.update(literal(hint))
-        self.border_subtitle = ""
+        self.border_subtitle = self._subtitle = ""
 
     def annotate(self, margin: Margin, picks: Picks | None) -> None:
         self.view.painter.margin, self.view.painter.picks = margin, picks
@@ -112,7 +113,11 @@ class DiffPane(Container):
             self.post_message(self.Opened())
         self.files.follow(self.view.painter, self.view.cursor.file, self.opened)
         place = f"file {self.view.cursor.file + 1:,} of {len(self.document.sections):,}"
-        self.border_subtitle = line(f"{self._match or '[ ] file  { } hunk  / find'} · {place}")
+        keys = (("n", self._match),) if self._match else _HINTS
+        hints = (joined((name, ACCENT), " ", label) for name, label in keys)
+        subtitle = joined(*hints, place, by=" · ")
+        if subtitle.plain != self._subtitle:
+            self.border_subtitle, self._subtitle = subtitle, subtitle.plain
         if event.unread is not None and self._reading is not self.document:
             self._reading = self.document
             self._read(self.document.unread_near(event.unread))
@@ -270,5 +275,5 @@ class DiffPane(Container):
             return
         number = self.document.next_among(matches, self.view.cursor, step)
         file, index = matches[number]
-        self._match = f"n N match {number + 1:,} of {len(matches):,}"
+        self._match = f"match {number + 1:,} of {len(matches):,}"
         self.view.go(self.document.spot_of(file, None if index == HEADER else index), to_top=True)

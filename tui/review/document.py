@@ -64,6 +64,13 @@ class Document:
     def line_at(self, spot: Spot) -> int | None:
         return max(self.lines_at(spot), default=None)
 
+    def shows_change(self, spot: Spot) -> bool:
+        """Whether a row has a changed line, or is all that there is to see of its file."""
+        patch = self.sections[spot.file].patch
+        if patch is None:
+            return False
+        return not patch.body or any(n >= 0 and patch.kinds[n] in "+-" for n in self.lines_at(spot))
+
     def spot_of(self, file: int, line: int | None) -> Spot:
         """Where a line of a patch is. Its file is unfolded for it."""
         section = self.sections[file]

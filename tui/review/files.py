@@ -13,8 +13,9 @@ from ...domain.change import FileChange
 from ..keys import key
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN, joined
 from .margin import COMMENT_SIGN, LEVEL_SIGNS
-from .paint import Painter, shortened
+from .paint import Painter
 from .sheet import drawn
+from .wrapping import shortened
 
 _LETTERS = {"added": ("A", GOOD), "deleted": ("D", BAD), "modified": ("M", WARN), "renamed": ("R", BUSY)}
 

@@ -9,6 +9,7 @@ from ...domain.text import count, one_line, some
 from ...domain.words import OUTCOME_WORDS, REPORT_WORDS, lane_status
 from ..literal import BUSY, GOOD, MUTED, WARN, joined, line
 from ..signs import SIGNS, clock, lane_sign
+from .decision import landed_where
 from .margin import totals
 from .subject import Subject
 
@@ -52,6 +53,13 @@ def headline(subject: Subject, now: float, *, findings: bool = True) -> Content:
 
 
 def _details(subject: Subject, now: float, findings: bool) -> Iterator[Content]:
+    if subject.candidate and subject.d.ending and subject.d.landings:
+        yield line(landed_where(subject.d.landings[-1]), f"bold {GOOD}")
+    for lane in subject.lanes if subject.candidate and not subject.d.ending else ():
+        if lane.spec.best_of > 1:
+            yield line(f"{lane.name}, one of {lane.spec.best_of} (b compares)", BUSY)
+    if subject.report is not None and subject.attempt:
+        yield line(f"the words of {subject.attempt.route.label}", MUTED)
     if subject.judging:
         if subject.d.standing_consent:
             yield line("commits if it verifies", GOOD)

@@ -1,13 +1,25 @@
 """What can be decided about a subject now, and why not."""
 
+from collections.abc import Iterator
+
 from ...domain.delegation import Delegation
 from ...domain.lane import LaneState
-from ...domain.scope import in_scope
 from ...domain.text import some
 from ...domain.words import STATE_WORDS, lane_status
 from .subject import Subject, offered
 
-_ON_OPEN_WORK = ("accept", "pick", "edit", "shell", "restore", "lanes", "allow", "known", "discard")
+_ON_OPEN_WORK = (
+    "accept",
+    "pick",
+    "pick_all",
+    "edit",
+    "shell",
+    "restore",
+    "lanes",
+    "allow",
+    "known",
+    "discard",
+)
 _CHANGING = (*_ON_OPEN_WORK, "comment", "send_back", "follow_up", "revise", "undo")
 
 
@@ -18,14 +30,6 @@ def takeable(d: Delegation) -> list[LaneState]:
 def sendable(subject: Subject) -> list[LaneState]:
     lanes = (subject.lane,) if subject.lane else subject.d.leading
     return [lane for lane in lanes if lane.status != "landed" and not lane.active]
-
-
-def out_of_scope(subject: Subject) -> list[str]:
-    lane = subject.lane
-    if lane is None or lane.spec.read_only or lane.active or not subject.latest:
-        return []
-    paths = (path for file in lane.files for path in (file.old_path, file.path) if path)
-    return [path for path in paths if not in_scope(path, lane.spec.scope)]
 
 
 def old_failures(d: Delegation) -> list[str]:
@@ -52,41 +56,37 @@ def obstacle(action: str, subject: Subject, *, live: bool) -> str | None:
         return None if undoable else "Nothing has landed that could be undone."
     if d.ending and (action in _ON_OPEN_WORK or d.ending in ("committed", "applied")):
         return f"This delegation is {STATE_WORDS[d.ending]}."
-    return _in_open_work(action, subject)
+    return next((reason for holds, reason in _unmet(action, subject) if not holds), None)
 
 
-def _in_open_work(action: str, subject: Subject) -> str | None:
+def _unmet(action: str, subject: Subject) -> Iterator[tuple[object, str]]:
+    """What must hold for an action, each with what to say if it doesn't."""
     d, candidate, report = subject.d, subject.candidate, subject.report is not None
-    no_result = "Go to the combined result first." if d.candidate else "There is no result to work on yet."
-    if d.candidate and subject.lane and len(d.lanes) == 1:
-        no_result = "This is an earlier attempt. Go to the newest with the full stop."
-    unless: dict[str, list[tuple[object, str]]] = {
-        "accept": [
-            (not report, "A report has nothing to commit."),
-            (subject.latest, "This is an earlier attempt. Go to the newest with the full stop."),
-            (offered(d) or takeable(d), _nothing_to_accept(d)),
-        ],
-        "pick": [
-            (candidate and subject.files, no_result),
-            (not subject.compared_with, "Press i for the whole diff first."),
-        ],
-        "edit": [(candidate, no_result)],
-        "shell": [(candidate, no_result)],
-        "restore": [
-            (candidate and (candidate.patched or candidate.left_out), "You have not changed this result.")
-        ],
-        "comment": [(subject.files, "There is no line to comment on.")],
-        "send_back": [
-            (not report, "Ask a follow-up question instead."),
-            (sendable(subject), "Only a lane that has stopped can be sent back. Steer it from the board."),
-        ],
-        "follow_up": [(report and sendable(subject), "Only a finished report takes a follow-up question.")],
-        "revise": [(d.proposal.kind == "work", "This delegation has no plan to revise.")],
-        "lanes": [(takeable(d) and len(d.leading) > 1, "There are no finished lanes to choose among.")],
-        "allow": [(out_of_scope(subject), "The lane on screen changed nothing outside its scope.")],
-        "known": [(old_failures(d), "No further test is known to fail on the base.")],
-    }
-    return next((reason for holds, reason in unless.get(action, ()) if not holds), None)
+    if action in ("accept", "pick", "pick_all", "edit", "shell"):
+        yield not report, "A report has nothing to commit."
+        yield subject.latest, "This is an earlier attempt. Go to the newest with the full stop."
+    if action in ("pick", "pick_all", "edit", "shell"):
+        yield candidate, "Go to the combined result first." if d.candidate else "There is no result yet."
+    match action:
+        case "accept":
+            yield offered(d) or takeable(d), _nothing_to_accept(d)
+        case "pick" | "pick_all":
+            yield not subject.compared_with, "Press i for the whole diff first."
+        case "restore":
+            yield candidate and (candidate.patched or candidate.left_out), "You have not changed this result."
+        case "send_back":
+            yield not report, "Ask a follow-up question instead, with m."
+            yield sendable(subject), "Only a lane that has stopped can be sent back. Steer it from the board."
+        case "follow_up":
+            yield report and sendable(subject), "Only a finished report takes a follow-up question."
+        case "revise":
+            yield d.proposal.kind == "work", "This delegation has no plan to revise."
+        case "lanes":
+            yield takeable(d) and len(d.leading) > 1, "There are no finished lanes to choose among."
+        case "allow":
+            yield subject.out_of_scope, "Nothing on screen was changed outside its lane's scope."
+        case "known":
+            yield old_failures(d), "No further test is known to fail on the base."
 
 
 def _nothing_to_accept(d: Delegation) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from rich.cells import cell_len
 from rich.console import Console
 from rich.segment import Segment
 from rich.style import Style
@@ -14,26 +13,16 @@ from textual.strip import Strip
 
 from ...domain.hunks import ADDED, GAP, HUNK, NO_NEWLINE, REMOVED, FilePatch
 from ...domain.requests import Comment
-from ...domain.text import count, one_line, visible
+from ...domain.text import count, one_line
 from ...domain.verdict import Finding
 from .colour import LONGEST_LINE, Syntax, changed_words, shown
 from .document import HEADER, Document, Spot
 from .margin import COMMENT_SIGN, LEVEL_SIGNS, Margin, facts, where
 from .picks import Picks
+from .wrapping import shortened, wrap_code
 
 _MOST_WRAPS, _MOST_REMARKS, _REMARK_LINES = 8, 3, 3
 _TINTS = {ADDED: "added", REMOVED: "removed"}
-
-
-def shortened(path: str, width: int) -> str:
-    """A path, losing its start rather than its name."""
-    path = visible(path).replace("\n", "\\n").replace("\t", "\\t")
-    if cell_len(path) <= width:
-        return path
-    path = path[-max(1, width) :]
-    while path and cell_len(path) >= width:
-        path = path[1:]
-    return f"…{path}"
 
 
 @dataclass
@@ -117,7 +106,7 @@ class Painter:
         text = self._coloured(file, patch, index) if taken else Text(shown(patch, index), style("muted"))
         digits = max(3, len(str(max(patch.numbers(len(patch.lines) - 1)))))
         room = max(4, width - digits - 3)
-        pieces = list(self._found(text).wrap(self.console, room, overflow="fold"))
+        pieces = wrap_code(self._found(text), room)
         if len(pieces) > _MOST_WRAPS or len(patch.lines[index]) > LONGEST_LINE + 1:
             note = f"… cut: {len(patch.lines[index]) - 1:,} bytes in all (enter)"
             pieces = [*pieces[: _MOST_WRAPS - 1], Text(note, style("review"))]

@@ -19,7 +19,7 @@ from ..base import Page, key, pane
 from ..dialogs import Choose
 from ..literal import MUTED, joined, line
 from .chips import Chips
-from .claim import InDiff, Passage, claim_entries, finding_entry, passages, run_passage
+from .claim import claim_entries, finding_entry, passages, run_passage
 from .diff import DiffPane
 from .headline import headline, lane_look
 from .margin import Margin
@@ -29,6 +29,7 @@ from .reader import Reader
 from .report import Report
 from .sheet import Sheet
 from .subject import Place, Subject, stops, subject_at
+from .targets import InDiff, Passage
 
 if TYPE_CHECKING:
     from ...coordinator.client import Client
@@ -65,7 +66,6 @@ class Panes(Page[None]):
         self.desk.load_notes()
         self.place = Place(lane)
         self.subject = subject_at(feed.state, self.place)
-        self.picks = Picks()
         self.plan, self.claim = pane(Sheet(id="plan"), "Plan"), pane(Sheet(id="claim"), "Claim")
         self.diff, self.report = pane(DiffPane(self, self.desk)), Report()
         self._headline, self._lanes, self._tabs = Static(id="headline"), Chips("lanes"), Chips("tabs")
@@ -73,7 +73,6 @@ class Panes(Page[None]):
         self._zoomed = self._polling = False
         self._finding = -1
         self._shown: tuple[str, str | None, bool] | None = None
-        self._picked_from: str | None = None
 
     def body(self) -> ComposeResult:
         yield from (self._headline, self._lanes, self._tabs)
@@ -149,8 +148,6 @@ class Panes(Page[None]):
         elif subject.attempt and not subject.latest:
             title = f"Diff of attempt {subject.attempt.number}"
         self.diff.border_title = line(title)
-        if subject.d.candidate and subject.d.candidate.tree != self._picked_from:
-            self._picked_from, self.picks = subject.d.candidate.tree, Picks()
         old = before.tree if before and before.tree else subject.base
         if (shown := (old, tree, bool(subject.lane and subject.lane.active and not tree))) != self._shown:
             self._shown = shown
@@ -187,6 +184,11 @@ class Panes(Page[None]):
     def can_pick(self) -> bool:
         subject = self.subject
         return self.feed.live and bool(subject.candidate) and not (subject.d.ending or subject.compared_with)
+
+    @property
+    def picks(self) -> Picks:
+        notes = self.desk.notes
+        return Picks(notes.left_out if notes.picked_from == self.subject.tree else {})
 
     def annotate(self) -> None:
         margin = Margin(self.subject.findings, self.desk.notes.comments if self.feed.live else ())

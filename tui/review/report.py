@@ -8,7 +8,6 @@ from textual.widgets import Markdown
 
 from ...coordinator.desk import Reference
 from ...domain.text import count, visible
-from ...domain.words import REPORT_WORDS
 from ..base import key, pane
 from ..literal import BAD, GOOD, line, lines
 from .sheet import Entry, Sheet
@@ -30,7 +29,7 @@ class Report(Container):
         super().__init__()
         self.text: str | None = None
         self._markdown = Markdown(open_links=False)
-        self.answer = pane(Answer(self._markdown), REPORT_WORDS)
+        self.answer = pane(Answer(self._markdown), "Report")
         self.references = pane(Sheet(id="references"), "Files it names")
 
     def compose(self) -> ComposeResult:
@@ -47,6 +46,24 @@ class Report(Container):
         # Markdown would turn an entity such as `&#x202e;` back into the character that was escaped.
         self._markdown.update(shown.replace("&#", "&\u2060#"))
         self.answer.scroll_home(animate=False)
+
+    def on_markdown_table_of_contents_updated(self) -> None:
+        self.call_after_refresh(self._drop_tooltips)
+
+    def _drop_tooltips(self) -> None:
+        """Textual gives table cells their text as a tooltip, and reads that as markup."""
+        for widget in self._markdown.query("*"):
+            widget.tooltip = None
+
+    def on_markdown_link_clicked(self, event: Markdown.LinkClicked) -> None:
+        """A child's link is never followed out of the terminal."""
+        path, _, number = event.href.replace("#L", ":").removeprefix("http://").partition(":")
+        named = (entry.target for entry in self.references.entries if isinstance(entry.target, Reference))
+        if found := next((each for each in named if f"/{each.path}".endswith(f"/{path}")), None):
+            self.post_message(Sheet.Opened(found._replace(line=int(number)) if number.isdecimal() else found))
+        else:
+            self.app.copy_to_clipboard(event.href)
+            self.notify(f"Copied {event.href}")
 
     def resolved(self, references: Sequence[Reference]) -> None:
         self.references.display = bool(references)

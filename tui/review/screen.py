@@ -1,5 +1,7 @@
 """The review screen: the three panes, and every decision that can be made on them."""
 
+import os
+
 from ...coordinator.patching import PatchFolder
 from ...domain.requests import Allow, Amend, Comment, MarkKnown, Reject, Request, Requeue, Select, Steer, Undo
 from ...domain.text import some
@@ -12,9 +14,10 @@ from .consent import ConsentScreen
 from .contest import ContestScreen, Pick
 from .headline import lane_look
 from .margin import totals, where
-from .options import contest_of, obstacle, old_failures, out_of_scope, sendable, takeable
+from .options import contest_of, obstacle, old_failures, sendable, takeable
 from .panes import Panes
 from .patching import Patching
+from .picks import Picks
 from .send_back import SendBackScreen
 from .subject import Place, offered
 
@@ -30,6 +33,7 @@ class ReviewScreen(Panes, inherit_bindings=False):
         key("u", "undo", "undo", "Undo what has landed"),
         key("d", "discard", "discard", "Discard the work; it stays recoverable"),
         key("space", "pick", "pick", "Leave this hunk or file out, or take it again"),
+        key("x", "pick_all", "all or none", "Leave every file out, or take all again", show=False),
         key("c", "comment", "comment", "Comment on this line or file"),
         key("e", "edit", "edit", "Patch the result in your editor"),
         key("L", "lanes", "some lanes", "Choose the lanes to accept"),
@@ -64,9 +68,27 @@ class ReviewScreen(Panes, inherit_bindings=False):
 
     def present(self) -> None:
         super().present()
+        self._carry_picks()
         if self._awaited and self.subject.candidate and self.subject.tree == self._awaited:
             self._awaited = None
             self._open_consent()
+
+    def _carry_picks(self) -> None:
+        """What was left out must not come back unnoticed when the result changes."""
+        notes, tree = self.desk.notes, self.subject.tree
+        if not (self.can_pick and notes.left_out) or notes.picked_from == tree:
+            return
+        paths = () if tree == self._awaited else {file.path for file in self.subject.files}
+        kept = {path: None for path, hunks in notes.left_out.items() if path in paths and hunks is None}
+        if lost := [path for path in notes.left_out if path in paths and path not in kept]:
+            self.notify(
+                f"The result has changed, so pick the hunks of {some(lost)} again.", severity="warning"
+            )
+        self._pick(Picks(dict(kept)))
+
+    def _pick(self, picks: Picks) -> None:
+        self.note(picked_from=self.subject.tree, left_out=picks.left_out)
+        self.annotate()
 
     def action_accept(self) -> None:
         d, lane, result = self.d, self.subject.lane, offered(self.d)
@@ -93,7 +115,7 @@ class ReviewScreen(Panes, inherit_bindings=False):
         elif alone is not None:
             self.move_to(Place())
             if self.picks.left_out and (candidate := self.subject.candidate):
-                left_out = {path: hunks and set(hunks) for path, hunks in self.picks.left_out.items()}
+                left_out = self.picks.left_out
                 self.call(
                     lambda: self.desk.subset(candidate.base, candidate.tree, left_out),
                     lambda tree: self._amend(Amend(tree=tree, of=candidate.tree, how="subset")),
@@ -174,12 +196,14 @@ class ReviewScreen(Panes, inherit_bindings=False):
             or patch.retyped
             or self.diff.files.has_focus
         ):
-            self.picks.toggle_file(section.file.path)
+            self._pick(self.picks.toggle_file(section.file.path))
         elif (hunk := patch.hunk_of(index)) is None:
             self.notify("These lines are unchanged. Go to a hunk with }.", severity="warning")
         else:
-            self.picks.toggle_hunk(section.file.path, hunk, patch.hunk_count)
-        self.annotate()
+            self._pick(self.picks.toggle_hunk(section.file.path, hunk, patch.hunk_count))
+
+    def action_pick_all(self) -> None:
+        self._pick(self.picks.toggle_all([file.path for file in self.subject.files]))
 
     def action_comment(self) -> None:
         here = self.diff.here
@@ -252,7 +276,12 @@ class ReviewScreen(Panes, inherit_bindings=False):
         self.app.push_screen(ComposeScreen(self.client, self.d.plan, revising=self.d))
 
     def action_edit(self) -> None:
-        self._patch(self.diff.here)
+        file = self.diff.section.file
+        if file.binary or file.new_mode in ("120000", "160000"):
+            self.notify(f"{file.path} is not a text file. Change it in a shell, with !.", severity="warning")
+        else:
+            patch = self.diff.section.patch
+            self._patch(self.diff.here.but(path=os.fsdecode(patch.raw_path)) if patch else self.diff.here)
 
     def action_shell(self) -> None:
         self._patch(None)
@@ -262,8 +291,9 @@ class ReviewScreen(Panes, inherit_bindings=False):
             Patching(self, candidate, at, self._amend).start()
 
     def action_allow(self) -> None:
-        paths, lane = out_of_scope(self.subject), self.subject.lanes[0].name
-        message = "The ticked files join the lane's scope, and the gate judges its work again."
+        lane = self.subject.out_of_scope[0][0]
+        paths = [path for name, path in self.subject.out_of_scope if name == lane]
+        message = f"The ticked files join the scope of lane {lane}, and the gate judges its work again."
         choose = ChooseSome("Allow files", message, [(line(path), path) for path in paths], paths)
         self.app.push_screen(choose, lambda some: self.ask(Allow(lane=lane, paths=some)) if some else None)
 

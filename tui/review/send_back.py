@@ -1,6 +1,7 @@
 """Sending work back, with the user's comments, on the same route or another."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
@@ -8,7 +9,7 @@ from textual.content import Content
 from textual.widgets import Button, Static, TextArea
 
 from ...coordinator.desk import Desk
-from ...coordinator.routing import Need
+from ...coordinator.needs import need_of
 from ...domain.change import touched
 from ...domain.lane import LaneState
 from ...domain.requests import Comment, Requeue
@@ -128,10 +129,8 @@ class SendBackScreen(Dialog[list[Requeue]]):
             self._route.label = self._route_label()
             self._route.refresh(layout=True)
 
-        d, spec = self.subject.d, self.chosen[0].spec
-        need = Need(
-            d.plan.tags_of(spec), d.proposal.git_dir, self.wish or spec.wish, read_only=spec.read_only
-        )
+        need = need_of(self.subject.d, self.chosen[0])
+        need = replace(need, wish=self.wish or need.wish, attempts_left=self.subject.d.terms.attempts)
         self.app.push_screen(RouteMenu(self.desk.client, need), routed)
 
     def _keep_feedback(self) -> None:

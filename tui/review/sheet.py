@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from textual import events
@@ -14,9 +15,9 @@ from textual.visual import Visual
 from textual.widget import Widget
 
 from ..keys import key
-from ..literal import BUSY, MUTED, Part, joined
+from ..literal import BUSY, MUTED, Part, joined, line
 
-_MOST_ENTRIES = 100
+MOST_ENTRIES = 100
 
 
 class Entry(NamedTuple):
@@ -26,14 +27,19 @@ class Entry(NamedTuple):
     """What Enter or a click opens."""
 
 
-def section(title: str, entries: Iterable[Entry]) -> Iterator[Entry]:
-    """A heading with its entries and a blank line, or nothing when there are none."""
-    if listed := list(entries):
-        yield Entry((title, f"bold {MUTED}"))
-        yield from listed[:_MOST_ENTRIES]
-        if more := listed[_MOST_ENTRIES:]:
-            yield Entry((f"… and {len(more):,} more, left out here", MUTED))
+def section(title: str, entries: Iterable[Entry], total: int | None = None) -> Iterator[Entry]:
+    """A heading with its entries, or nothing when there are none. A `total` spares making them all."""
+    rest = iter(entries)
+    if listed := list(islice(rest, MOST_ENTRIES)):
+        yield Entry(line(title, f"bold {MUTED}"))
+        yield from listed
+        yield from left_out(total or len(listed) + sum(1 for _ in rest))
         yield Entry()
+
+
+def left_out(total: int) -> Iterator[Entry]:
+    if total > MOST_ENTRIES:
+        yield Entry((f"… and {total - MOST_ENTRIES:,} more, left out here", MUTED))
 
 
 def bullets(texts: Iterable[str], sign: Part = ("•", MUTED)) -> Iterator[Entry]:
@@ -101,8 +107,8 @@ class Sheet(ScrollView, can_focus=True):
 
     def reveal(self, entry: int) -> None:
         """Bring an entry to the upper part of the view."""
-        line = self._starts[min(entry, len(self._starts) - 1)]
-        self.scroll_to(y=line - self.size.height // 3, animate=False)
+        start = self._starts[min(entry, len(self._starts) - 1)]
+        self.scroll_to(y=start - self.size.height // 3, animate=False)
 
     def point_at(self, target: object) -> None:
         for number, entry in enumerate(self.entries):

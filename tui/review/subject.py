@@ -1,12 +1,14 @@
 """What is under review: the candidate, or one attempt of one lane."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from ...domain.candidate import Candidate
-from ...domain.change import FileChange
+from ...domain.change import FileChange, touched
 from ...domain.delegation import Delegation
 from ...domain.lane import Attempt, LaneState, Progress
+from ...domain.scope import in_scope
 from ...domain.verdict import Finding, Judgement
 
 
@@ -95,7 +97,15 @@ class Subject:
     def compared_with(self) -> Attempt | None:
         return self.previous if self.place.since_previous and self.tree else None
 
-    @property
+    @cached_property
+    def out_of_scope(self) -> list[tuple[str, str]]:
+        """Each lane and path that the lane changed outside its scope."""
+        lanes = (x for x in self.lanes if self.latest and x.spec.scope and not (x.spec.read_only or x.active))
+        return [
+            (x.name, path) for x in lanes for path in touched(x.files) if not in_scope(path, x.spec.scope)
+        ]
+
+    @cached_property
     def report(self) -> str | None:
         """The answer, when that is the result: of a read-only lane, or research that changed nothing."""
         attempt = self.attempt

@@ -32,7 +32,7 @@ class Viewport(Widget, can_focus=True):
     ]
 
     class Drawn(Message):
-        """The view has changed. `files` are those that show more than their name."""
+        """The view has changed. `files` are those of which a change is in sight."""
 
         def __init__(self, document: Document, files: set[int], unread: int | None) -> None:
             super().__init__()
@@ -206,7 +206,7 @@ class Viewport(Widget, can_focus=True):
         spots = [spot for spot, _ in frame[:height]]
         self._place_thumb(spots[-1], overflows=len(frame) > height)
         patches = {spot.file: document.sections[spot.file].patch for spot in spots}
-        read = {s.file for s in spots if (patch := patches[s.file]) and (s.row > 0 or not patch.body)}
+        read = {spot.file for spot in spots if document.shows_change(spot)}
         unread = [file for file, patch in patches.items() if patch is None]
         self.post_message(self.Drawn(document, read, min(unread, default=None)))
         return frame
