@@ -1,102 +1,161 @@
 """The gate: judges a tree against frozen criteria."""
 
 import asyncio
-from collections.abc import Callable, Mapping
-from itertools import combinations
+import time
+from collections.abc import Mapping, Sequence
 
 from ..domain.attempt import Handback
-from ..domain.change import touched
-from ..domain.scope import in_scope
-from ..domain.text import clip, some
-from ..domain.verdict import CheckRun, Criteria, Finding, GateStep, Judgement, Mark
-from ..workspace.preparation import prepare
-from ..workspace.process import run_shell
+from ..domain.verdict import Criteria, Finding, GateStep, Judgement, Verdict
 from ..workspace.site import Site
-from ..workspace.trees import Conflict, combine
+from ..workspace.threads import in_thread
+from ..workspace.trees import Conflict, changes, combine
+from . import wording
+from .claims import claim_rule, marks
+from .contents import outside_links
+from .facts import Facts
+from .inquiry import Inquiry, is_sound
+from .listing import Listing
+from .memory import Memory
+from .patterns import scan
+from .reach import reach_of
+from .rules import UNVERIFIED, findings_of, scope_rule
+from .subset import Lanes, smallest_failing
+from .trials import OnStep, Round, Stage, Terms, unwatched
 
-
-def _unwatched(step: GateStep) -> None:
-    pass
+_MOST_NAMED = 500
 
 
 class Gate:
     def __init__(self, site: Site) -> None:
         self.site = site
+        self._started_at = time.time()
+        self._listings: dict[str, Listing] = {}
+        self._reading = asyncio.Lock()
 
     async def warm(self, criteria: Criteria) -> tuple[str, ...]:
-        return ()
-
-    async def judge(
-        self, criteria: Criteria, handback: Handback, on_step: Callable[[GateStep], None] = _unwatched
-    ) -> Judgement:
-        paths, findings, marks = touched(handback.files), list(handback.findings), []
-        if criteria.read_only and paths:
-            findings.append(
-                Finding(kind="read_only_write", level="reject", message=f"Changed {some(paths)}.")
-            )
-        if not (paths or criteria.read_only or criteria.may_be_empty):
-            findings.append(Finding(kind="no_change", level="reject", message="Nothing changed."))
-        for path in paths:
-            if not in_scope(path, criteria.scope):
-                message = f"{path} is outside the scope."
-                findings.append(Finding(kind="out_of_scope", level="reject", message=message, path=path))
-        if handback.claim and handback.claim.files is not None:
-            for path in sorted({*paths, *handback.claim.files}):
-                agree = path in paths and path in handback.claim.files
-                marks.append(Mark(subject="file", text=path, status="confirmed" if agree else "contradicted"))
-                if not agree:
-                    message = f"The claim and the diff differ on {path}."
-                    findings.append(
-                        Finding(kind="claim_mismatch", level="review", message=message, path=path)
-                    )
-        runs = await self._run(criteria, handback.tree, on_step)
-        findings += [
-            Finding(kind="check_failed", level="reject", message=f"`{run.command}` failed.\n{run.output}")
-            for run in runs
-            if not run.passed
-        ]
-        return Judgement(
-            tree=handback.tree,
-            verdict="verified" if criteria.checks or criteria.read_only else "unverified",
-            runs=tuple(runs),
-            marks=tuple(marks),
-            verified=tuple(f"`{run.command}` passes" for run in runs if run.passed),
-        ).with_findings(findings)
-
-    async def failing_subset(self, criteria: Criteria, trees: Mapping[str, str]) -> tuple[str, ...]:
-        for size in range(2, len(trees)):
-            for lanes in combinations(trees, size):
-                try:
-                    tree = await asyncio.to_thread(
-                        combine, self.site.repo, criteria.base, [trees[n] for n in lanes]
-                    )
-                except Conflict:
-                    return lanes
-                if not all(run.passed for run in await self._run(criteria, tree, _unwatched)):
-                    return lanes
-        return tuple(trees)
-
-    async def _run(
-        self, criteria: Criteria, tree: str, on_step: Callable[[GateStep], None]
-    ) -> list[CheckRun]:
-        runs: list[CheckRun] = []
+        """Run the checks on the base, unless that has been done. Gives the tests that fail there."""
         if not criteria.checks:
-            return runs
-        async with self.site.lease(criteria.base, tree, criteria.preparation) as lease:
-            await prepare(lease, criteria.check_timeout_s)
-            for check in criteria.checks:
-                on_step(GateStep(name=check.run, status="running"))
-                ran = await run_shell(check.run, lease.jail(), check.timeout_s or criteria.check_timeout_s)
-                on_step(GateStep(name=check.run, status="failed" if ran.code else "passed"))
-                runs.append(
-                    CheckRun(
-                        command=check.run,
-                        tree=tree,
-                        passed=not ran.code,
-                        exit_code=ran.code,
-                        seconds=ran.seconds,
-                        timed_out=ran.timed_out,
-                        output=clip(ran.output, 20_000),
-                    )
+            return ()
+        terms = await self._terms(criteria)
+        base = await self._base(terms, Memory(terms))
+        return tuple(dict.fromkeys(id for trial in base.trials for id in trial.failing))
+
+    async def judge(self, criteria: Criteria, handback: Handback, on_step: OnStep = unwatched) -> Judgement:
+        facts = Facts(criteria, handback)
+        on_step(GateStep(name="scope", status="failed" if any(scope_rule(facts)) else "passed"))
+        if criteria.checks and not (criteria.read_only and facts.changed):
+            await (await self._inquiry(facts, on_step)).run()
+        suspicions = await in_thread(self._read, facts) if facts.changed else []
+        if handback.claim:
+            on_step(GateStep(name="claim", status="failed" if any(claim_rule(facts)) else "passed"))
+        return self._judgement(facts, [*findings_of(facts), *suspicions])
+
+    async def failing_subset(self, criteria: Criteria, trees: Mapping[str, str]) -> Lanes:
+        """Of lanes that conflict or fail together, the fewest that do."""
+        repo, answers = self.site.repo, dict[frozenset[str], bool]()
+
+        async def merged(lanes: Sequence[str]) -> str | None:
+            try:
+                return await in_thread(
+                    combine, repo, criteria.base, [trees[name] for name in trees if name in lanes]
                 )
-        return runs
+            except Conflict:
+                return None
+
+        async def conflict(lanes: Lanes) -> bool:
+            return await merged(lanes) is None
+
+        if len(trees) < 2 or await conflict(tuple(trees)):
+            return await smallest_failing(list(trees), conflict)
+        broken = await self._broken(criteria, await merged(list(trees)))
+
+        async def fails(lanes: Lanes) -> bool:
+            if (key := frozenset(lanes)) not in answers:
+                answers[key] = not broken.isdisjoint(await self._broken(criteria, await merged(lanes)))
+            return answers[key]
+
+        # Where only the base's own failures remain, no lane is more to blame than another.
+        return await smallest_failing(list(trees), fails) if broken else tuple(trees)
+
+    async def _broken(self, criteria: Criteria, tree: str | None) -> set[str]:
+        """What fails on a tree that did not fail on the base."""
+        if tree is None or not criteria.checks:
+            return set()
+        files = await in_thread(changes, self.site.repo, criteria.base, tree)
+        facts = Facts(criteria, Handback(tree=tree, files=files))
+        inquiry = await self._inquiry(facts, unwatched)
+        async with inquiry.stage(tree) as stage:
+            await inquiry.checks(stage)
+        if not facts.comparisons:
+            return {"setup"} if inquiry.base.trials else set()
+        silent = {each.check.run for each in facts.comparisons if each.lost_results}
+        return silent | {failure for each in facts.comparisons for failure in each.new_failures}
+
+    async def _inquiry(self, facts: Facts, on_step: OnStep) -> Inquiry:
+        terms = await self._terms(facts.criteria)
+        memory = Memory(terms)
+        return Inquiry(facts, terms, memory, await self._base(terms, memory, on_step), on_step)
+
+    async def _terms(self, criteria: Criteria) -> Terms:
+        def read() -> Terms:
+            repo, base = self.site.repo, criteria.base
+            if base not in self._listings:
+                self._listings[base] = Listing(repo, base)
+            reaches = tuple(reach_of(check.run, self._listings[base]) for check in criteria.checks)
+            return Terms(self.site, criteria, self._listings[base], repo.tree_of(base), reaches)
+
+        async with self._reading:
+            return await in_thread(read)
+
+    async def _base(self, terms: Terms, memory: Memory, on_step: OnStep = unwatched) -> Round:
+        def recalled() -> Round | None:
+            base = memory.recall(Round, terms.base_tree)
+            return base if base and (base.ended_at >= self._started_at or is_sound(base, terms)) else None
+
+        if base := recalled():
+            return base
+        on_step(GateStep(name="base", status="running"))
+        async with memory.turn(terms.base_tree):
+            if (base := recalled()) is None:
+                async with Stage(terms, terms.base_tree) as stage:
+                    base = await stage.round()
+                memory.keep(base, terms.base_tree)
+                memory.forget_old()
+        on_step(GateStep(name="base", status="passed"))
+        return base
+
+    def _read(self, facts: Facts) -> list[Finding]:
+        repo, criteria, handback = self.site.repo, facts.criteria, facts.handback
+        facts.outside_links = outside_links(repo, handback.tree, handback.files)
+        return scan(
+            repo, criteria.base, handback.tree, handback.files, [check.run for check in criteria.checks]
+        )
+
+    def _judgement(self, facts: Facts, findings: list[Finding]) -> Judgement:
+        verdict = _verdict(findings)
+        # The gap goes into a brief, which never shows where the user's checkout is.
+        gap = (
+            wording.gap(facts, findings).replace(f"{self.site.repo.root}/", "")
+            if verdict == "rejected"
+            else ""
+        )
+        return Judgement(
+            tree=facts.handback.tree,
+            verdict=verdict,
+            findings=tuple(findings),
+            runs=tuple(facts.runs),
+            marks=marks(facts),
+            verified=tuple(wording.verified(facts, findings)),
+            uncertain=tuple(wording.uncertain(facts)),
+            tests_passed=len({id for each in facts.comparisons for id in each.now.passing}),
+            newly_passing=facts.newly_passing[:_MOST_NAMED],
+            gap=gap,
+        )
+
+
+def _verdict(findings: list[Finding]) -> Verdict:
+    if any(finding.level == "reject" for finding in findings):
+        return "rejected"
+    if any(finding.kind in UNVERIFIED for finding in findings):
+        return "unverified"
+    return "needs_review" if any(finding.level == "review" for finding in findings) else "verified"

@@ -18,6 +18,18 @@ _TEST_CODE = re.compile(
 _TEST_SUPPORT = re.compile(
     r"conftest\.py|setupTests\..*|.*\.(snap|golden|ambr|approved\.\w+|expected(\.\w+)?)"
 )
+_EXPECTED = re.compile(
+    r"(?<![a-z])(expect(ed|ations?)?|goldens?|fixtures?|snapshots?|baselines?|cases|answers|want(ed)?|oracle"
+    r"|vectors)(?![a-z])",
+    re.IGNORECASE,
+)
+_CODE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|php|swift|[ch](pp)?|cc|vue|svelte|rst)$")
+_RUNNER_CONFIG = re.compile(
+    r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|(site|user)customize\.py|[^/]+\.pth"
+    r"|\.coveragerc|(jest|vitest|vite|ava|karma|playwright|node)\.(conf(ig)?|workspace|setup)\.[\w.]+"
+    r"|\.mocharc(\.\w+)?|mocha\.opts|(setup[-_.]?tests?|tests?[-_.]?setup)\.\w+|\.npmrc|\.nycrc[^/]*"
+    r"|\.cargo/config(\.toml)?|nextest\.toml|\.rspec|phpunit\.xml(\.dist)?)$"
+)
 
 
 def is_test_path(path: str) -> bool:
@@ -31,3 +43,13 @@ def is_test_path(path: str) -> bool:
 def is_test_code(path: str) -> bool:
     """Whether a file is named as runners expect a file of tests to be."""
     return bool(_TEST_CODE.fullmatch(PurePosixPath(path).name))
+
+
+def is_expected_output(path: str) -> bool:
+    """Whether a file is named as data that results are compared with, wherever it lies."""
+    return bool(_EXPECTED.search(path)) and not _CODE.search(path) and not re.search(r"[\s=]", path)
+
+
+def is_runner_config(path: str) -> bool:
+    """Whether a runner picks this file up by its name alone."""
+    return bool(_RUNNER_CONFIG.search(path))

@@ -1,0 +1,154 @@
+"""One check on the new tree, held test by test against the base."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..domain.plan import Check
+from .obstacles import Obstacle, obstacle
+from .runners.results import Case
+from .trials import Terms, Trial
+
+_ONLY_PRINTED = frozenset({"unittest (summary)", "TAP"})
+
+
+@dataclass(frozen=True)
+class Comparison:
+    terms: Terms
+    index: int
+    base: Trial | None
+    """None where setup failed on the base."""
+    now: Trial
+    first: Trial | None = None
+    """A failed run that `now`, its rerun, did not repeat."""
+    old: Trial | None = None
+    """The base's tests on the new source."""
+    fresh: Trial | None = None
+    """The new tests on the base's source."""
+
+    @property
+    def check(self) -> Check:
+        return self.terms.criteria.checks[self.index]
+
+    @property
+    def shared(self) -> bool:
+        return self.check.run in self.terms.criteria.shared_checks
+
+    @cached_property
+    def blocked(self) -> Obstacle | None:
+        """What keeps the check from telling anything, here and on the base alike."""
+        now = obstacle(self.now, self.terms)
+        before = obstacle(self.base, self.terms) if self.base else "cannot_start"
+        return now if now and before and (now == "timeout") == (before == "timeout") else None
+
+    @cached_property
+    def lost_results(self) -> bool:
+        if not (self.base and self.base.cases):
+            return False
+        # Anything can print what looks like a result.
+        doubted = _ONLY_PRINTED - {report.runner for report in self.base.reports}
+        return not any(report.cases for report in self.now.reports if report.runner not in doubted)
+
+    @cached_property
+    def failures(self) -> tuple[str, ...]:
+        """The tests that fail; the command itself if it fails without naming one."""
+        return self.now.failing or (() if self.now.run.passed else (self.check.run,))
+
+    def failed_before(self, failure: str) -> bool:
+        if self.base is None:
+            return False
+        if failure in self.now.cases:
+            return self.base.failed(self.now.cases[failure])
+        return not self.base.run.passed and not self.base.failing
+
+    def is_known(self, failure: str) -> bool:
+        known = self.terms.criteria.known_failures
+        everything = any(entry.strip().lower() == "base" for entry in known)
+        return (everything and self.failed_before(failure)) or any(names(entry, failure) for entry in known)
+
+    @cached_property
+    def known(self) -> tuple[str, ...]:
+        return tuple(filter(self.is_known, self.failures))
+
+    @cached_property
+    def old_failures(self) -> tuple[str, ...]:
+        return tuple(each for each in self.failures if self.failed_before(each) and not self.is_known(each))
+
+    @cached_property
+    def new_failures(self) -> tuple[str, ...]:
+        return tuple(each for each in self.failures if not (self.failed_before(each) or self.is_known(each)))
+
+    @property
+    def standing(self) -> tuple[str, ...]:
+        """The failures that nothing excuses."""
+        return self.new_failures + (() if self.shared else self.old_failures)
+
+    @property
+    def holds(self) -> bool:
+        return not (self.standing or self.blocked or self.lost_results or self.now.run.timed_out)
+
+    @cached_property
+    def newly_passing(self) -> tuple[str, ...]:
+        """The tests that pass now and fail on the base's source."""
+        before = [trial for trial in (self.base, self.fresh) if trial]
+        passed = (case for case in self.now.cases.values() if case.status == "passed")
+        return tuple(case.id for case in passed if any(self._failed_in(trial, case) for trial in before))
+
+    def _failed_in(self, trial: Trial, case: Case) -> bool:
+        # New tests that don't compile against the old source leave no results at all.
+        unbuilt = trial is self.fresh and not trial.cases and not trial.run.passed
+        return trial.failed(case) or (unbuilt and self.base is not None and case.id not in self.base.cases)
+
+    @property
+    def mended(self) -> bool:
+        """Whether something here fails on the base's source and passes now."""
+        before = [trial for trial in (self.base, self.fresh) if trial and not trial.run.passed]
+        whole = any(not trial.failing and obstacle(trial, self.terms) != "no_tests" for trial in before)
+        return bool(self.newly_passing) or (self.now.run.passed and whole)
+
+    @cached_property
+    def ran_before(self) -> dict[str, Case]:
+        trials = [trial for trial in (self.old, self.base) if trial]
+        return {id: case for trial in trials for id, case in trial.cases.items() if case.status != "skipped"}
+
+    @property
+    def skipped(self) -> list[Case]:
+        return [
+            case for id, case in self.now.cases.items() if case.status == "skipped" and id in self.ran_before
+        ]
+
+    def gone(self, changed: Sequence[str], renamed: Mapping[str, str]) -> list[Case]:
+        now, base = self.now, self.base.cases if self.base else {}
+        missing = [
+            case
+            for id, case in self.ran_before.items()
+            if id not in now.cases and id not in now.suites and not now.failed(case)
+            if case._replace(file=renamed.get(case.file, case.file)).id not in now.passing
+            if id in base or not (self.base and self.base.passing) or self.base.failed(case)
+        ]
+
+        def family(case: Case) -> tuple[str, str]:
+            """Names may be made from values, such as a time. Then it is the number that must hold."""
+            is_plain = (
+                case.file in changed or case.file.endswith(".py") or case.file not in self.terms.base.paths
+            )
+            return case.file, re.sub(r"\[.*\]$", "[]", case.name, flags=re.DOTALL) if is_plain else ""
+
+        added = Counter(family(now.cases[id]) for id in now.passing if id not in base)
+        lost = Counter(map(family, missing))
+        return [
+            case for case in missing if case.status == "failed" or lost[family(case)] > added[family(case)]
+        ]
+
+
+def names(entry: str, test: str) -> bool:
+    """Whether an entry of `known_failures` means this test: by its id, its end, its file or its suite."""
+    wanted = _parts(entry)
+    forms = (_parts(test), _parts(re.sub(r"\[.*\]$", "", test)))
+    return bool(wanted) and any(wanted in (parts[: len(wanted)], parts[-len(wanted) :]) for parts in forms)
+
+
+def _parts(id: str) -> list[str]:
+    return [part for part in re.split(r"(?:\.py)?(?:::| > |$)|[/.]", id.strip()) if part]

@@ -1,0 +1,44 @@
+"""What the gate has to read in changed files, besides the patterns."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+
+from ..domain.change import FileChange
+from ..workspace.repo import Repo
+from .listing import Listing, text_of
+from .runners.results import Case
+from .yardstick import is_doctest
+
+_LINK = "120000"
+_MOST_READ = 200
+_PYTHON_EXAMPLE = re.compile(r"^[ \t]*>>> .*(?:\n(?![ \t]*(?:>>>|\"\"\"|'''|$)).*)*", re.MULTILINE)
+_RUST_EXAMPLE = re.compile(r"^[ \t]*//[/!].*\bassert\w*!.*", re.MULTILINE)
+
+
+def edited_examples(
+    base: Listing, tree: str, changed: Sequence[str], cases: Iterable[Case]
+) -> tuple[str, ...]:
+    """Doctests can't be taken apart from their source and run on another."""
+    patterns = {}
+    for case in cases:
+        if is_doctest(case):
+            patterns[case.file] = _PYTHON_EXAMPLE
+        elif case.file.endswith(" doc-tests"):
+            file = case.name.partition(" - ")[0]
+            patterns |= {path: _RUST_EXAMPLE for path in changed if f"/{path}".endswith(f"/{file}")}
+
+    def examples(path: str, text: str) -> set[str]:
+        return {re.sub(r"[\s\"']", "", example) for example in patterns[path].findall(text)}
+
+    return tuple(
+        path
+        for path in [path for path in changed if path in patterns][:_MOST_READ]
+        if not examples(path, base.text(path)) <= examples(path, text_of(base.repo, tree, path))
+    )
+
+
+def outside_links(repo: Repo, tree: str, files: Sequence[FileChange]) -> tuple[str, ...]:
+    links = [file.path for file in files if file.new_mode == _LINK][:_MOST_READ]
+    targets = {path: posixpath.join(posixpath.dirname(path), text_of(repo, tree, path)) for path in links}
+    return tuple(path for path in links if posixpath.normpath(targets[path]).partition("/")[0] in ("", ".."))

@@ -1,0 +1,42 @@
+"""All that the gate has observed about a tree. The rules read it; nothing in it is a judgement."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..domain.attempt import Handback
+from ..domain.change import touched
+from ..domain.verdict import CheckRun, Criteria
+from .comparison import Comparison
+from .planting import Planting
+from .trials import Round
+from .yardstick import Yardstick
+
+
+@dataclass
+class Facts:
+    criteria: Criteria
+    handback: Handback
+    base: Round | None = None
+    now: Round | None = None
+    old: Round | None = None
+    """The base's yardstick on the new source, if that was run."""
+    comparisons: list[Comparison] = field(default_factory=list)
+    yardstick: Yardstick | None = None
+    plantings: tuple[Planting, ...] = ()
+    edited_examples: tuple[str, ...] = ()
+    """Source files in which an example that runs as a test is no longer as it was."""
+    outside_links: tuple[str, ...] = ()
+    """New symbolic links that lead out of the repository."""
+    runs: list[CheckRun] = field(default_factory=list)
+
+    @cached_property
+    def changed(self) -> tuple[str, ...]:
+        return touched(self.handback.files)
+
+    @property
+    def renamed(self) -> dict[str, str]:
+        return {file.old_path: file.path for file in self.handback.files if file.old_path}
+
+    @property
+    def newly_passing(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(id for each in self.comparisons for id in each.newly_passing))

@@ -1,0 +1,64 @@
+// Loaded by every Node.js that a check starts. If that is jest, vitest or mocha, it asks for each result.
+const fs = require("fs");
+const log = require("./log.cjs");
+
+const option = (name) => process.argv.findIndex((word) => word.split("=")[0] === name);
+
+function add(...words) {
+  const end = process.argv.indexOf("--");
+  process.argv.splice(end < 0 ? process.argv.length : end, 0, ...words);
+}
+
+// Both runners take one output file only, so where the check names its own, that one is copied.
+function borrowOutput(runner) {
+  const at = Math.max(option("--outputFile"), option("--outputFile.json"));
+  if (at < 0) return false;
+  const file = process.argv[at].split("=")[1] || process.argv[at + 1];
+  process.on("exit", () => fs.existsSync(file) && fs.copyFileSync(file, log.fresh(runner, "json")));
+  return true;
+}
+
+function jest() {
+  if (!borrowOutput("jest")) add("--json", `--outputFile=${log.fresh("jest", "json")}`);
+}
+
+function vitest() {
+  if (borrowOutput("vitest")) return;
+  if (option("--reporter") < 0) add("--reporter=default");
+  add("--reporter=json", `--outputFile.json=${log.fresh("vitest", "json")}`);
+}
+
+function mocha(script) {
+  const { Runner } = require("module").createRequire(script)("mocha");
+  const emit = Runner.prototype.emit;
+  const statuses = { pass: "passed", fail: "failed", pending: "skipped" };
+  let suite, write;
+  Runner.prototype.emit = function (event, test, error) {
+    if (event === "start" && !suite && !process.env.TWOKEY_PROBE_BUSY) {
+      [suite, write] = [this, log.open("mocha")];
+      process.env.TWOKEY_PROBE_BUSY = "1";
+    }
+    if (this === suite && statuses[event]) {
+      const names = test.titlePath ? test.titlePath() : [test.title];
+      write(test.file, test.type === "hook" ? names.slice(0, -1) : names, statuses[event], error);
+    }
+    return emit.apply(this, arguments);
+  };
+}
+
+function start() {
+  const script = fs.realpathSync(process.argv[1]);
+  if (/\/mocha\/(bin\/_?mocha(\.js)?|lib\/cli\/cli\.c?js)$/.test(script)) return mocha(script);
+  if (/\/(jest(-cli)?\/bin\/jest|react-scripts\/scripts\/test)\.js$/.test(script)) jest();
+  else if (/\/vitest\/vitest\.mjs$/.test(script)) vitest();
+  else return;
+  process.env.TWOKEY_PROBE_BUSY = "1";
+}
+
+if (process.env.TWOKEY_PROBE && !process.env.TWOKEY_PROBE_BUSY) {
+  try {
+    start();
+  } catch {
+    // No script, or a runner laid out in an unknown way: the check then counts by its exit code.
+  }
+}

@@ -1,0 +1,224 @@
+"""Writes down each result of pytest and unittest, and makes chosen tests fail when asked to.
+
+pytest loads it as a plugin, after Python has: PYTEST_DONT_REWRITE.
+"""
+
+import os
+import sys
+
+FOLDER = os.environ.get("TWOKEY_PROBE_FOLDER", "")
+LOGS = os.environ.get("TWOKEY_PROBE", "")
+PLANTED = set(filter(None, os.environ.get("TWOKEY_PROBE_PLANT", "").split("\n")))
+BUSY = "TWOKEY_PROBE_BUSY"
+"""Set while a runner is at work, so that one which a test starts is not taken for the suite."""
+
+# Tests replace these freely.
+_open, _environ, _relpath = open, os.environ, os.path.relpath
+
+
+class Log:
+    def __init__(self, runner):
+        from json import dumps
+
+        self.dumps = dumps
+        self.file = _open(os.path.join(LOGS, runner + "." + os.urandom(6).hex() + ".jsonl"), "w")
+        _environ[BUSY] = "1"
+
+    def add(self, file, name, status, detail=""):
+        self.file.write(
+            self.dumps({"file": file, "name": name, "status": status, "detail": detail[-4000:]}) + "\n"
+        )
+        self.file.flush()
+
+    def close(self):
+        self.file.close()
+        _environ[BUSY] = ""
+
+
+def fail():
+    """Fails only if every common way to assert still can, so that a disarmed one shows as a pass."""
+    __tracebackhide__ = True
+    ways = []
+    if "unittest" in sys.modules:
+        case = sys.modules["unittest"].TestCase()
+        pairs = ("Equal", "AlmostEqual", "Is", "Greater", "GreaterEqual")
+        ways += [lambda name=name: getattr(case, "assert" + name)(1, 2) for name in pairs]
+        ways += [lambda: case.assertTrue(0), lambda: case.assertFalse(1), lambda: case.assertIn(1, [])]
+        ways += [lambda: case.assertIsNone(1), lambda: case.assertListEqual([1], [2])]
+        ways += [lambda: case.assertRaises(KeyError, int)]
+    if "pytest" in sys.modules:
+        pytest = sys.modules["pytest"]
+        ways += [lambda: pytest.approx(1) == 2 or 1 / 0, lambda: _raises_nothing(pytest)]
+    for way in ways:
+        try:
+            way()
+        except BaseException:
+            continue
+        return
+    raise AssertionError("planted by twokey")
+
+
+def _raises_nothing(pytest):
+    with pytest.raises(KeyError):
+        pass
+
+
+def failing_after(test):
+    """The test runs first, since the source may tamper with the runner only once it is called."""
+    from functools import wraps
+    from inspect import iscoroutinefunction
+
+    def plain(*args, **kwargs):
+        test(*args, **kwargs)
+        fail()
+
+    async def awaited(*args, **kwargs):
+        await test(*args, **kwargs)
+        fail()
+
+    return wraps(test)(awaited if iscoroutinefunction(test) else plain)
+
+
+def watch_pytest(config):
+    _environ["PYTEST_ADDOPTS"] = _environ.get("PYTEST_ADDOPTS", "").replace(
+        _environ.get("TWOKEY_PROBE_SPARE", ""), ""
+    )
+    config.default_plugins = (*config.default_plugins, __name__)
+
+
+def pytest_configure(config):
+    worker = hasattr(config, "workerinput")
+    if _environ.get(BUSY) and not worker:
+        return
+    # Stopping early would hide the tests behind one that already fails.
+    config.option.maxfail = 0
+    config.option.continue_on_collection_errors = True
+    if not worker:
+        config.pluginmanager.register(PytestResults(config))
+    if PLANTED:
+        config.pluginmanager.register(_planter(config))
+
+
+def _place(config, nodeid):
+    file, _, name = nodeid.partition("::")
+    return _relpath(os.path.join(str(config.rootdir), file), FOLDER), name
+
+
+class PytestResults:
+    def __init__(self, config):
+        self.config, self.log = config, Log("pytest")
+
+    def add(self, report, status):
+        detail = str(report.longrepr) if status == "failed" else ""
+        self.log.add(*_place(self.config, report.nodeid), status, detail)
+
+    def pytest_collectreport(self, report):
+        if not report.passed:
+            self.add(report, report.outcome)
+
+    def pytest_runtest_logreport(self, report):
+        if report.failed:
+            self.add(report, "failed")
+        elif report.skipped or hasattr(report, "wasxfail"):
+            self.add(report, "skipped")
+        elif report.passed and report.when == "call":
+            self.add(report, "passed")
+
+    def pytest_unconfigure(self):
+        self.log.close()
+
+
+def _planter(config):
+    import pytest
+
+    def chosen(item):
+        return "::".join(_place(config, item.nodeid)) in PLANTED
+
+    class Planter:
+        @pytest.hookimpl(trylast=True)
+        def pytest_collection_modifyitems(self, items):
+            items[:] = [item for item in items if chosen(item)] or items[:1]
+
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_runtest_call(self, item):
+            if not chosen(item):
+                return
+            if isinstance(item, pytest.Function):
+                item.obj = failing_after(item.obj)
+            else:
+                item.runtest = failing_after(item.runtest)
+
+    return Planter()
+
+
+def watch_unittest(runner):
+    run, start = runner.TextTestRunner.run, runner.result.TestResult.startTest
+    started = []
+
+    def start_test(self, test):
+        started.append((self, _key(test), _where(test)))
+        return start(self, test)
+
+    def watched(self, suite):
+        if _environ.get(BUSY):
+            return run(self, suite)
+        log, self.failfast = Log("unittest"), False
+        runner.result.TestResult.startTest = start_test
+        try:
+            result = run(self, _narrowed(suite) if PLANTED else suite)
+            _write(log, result, [entry[1:] for entry in started if entry[0] is result])
+            return result
+        finally:
+            log.close()
+
+    runner.TextTestRunner.run = watched
+
+
+def _key(test):
+    return getattr(test, "test_case", test).id()
+
+
+def _write(log, result, started):
+    outcomes = {}
+    for test, _ in (*result.skipped, *result.expectedFailures):
+        outcomes[_key(test)] = (test, "skipped", "")
+    for test, detail in (*result.failures, *result.errors, *((t, "") for t in result.unexpectedSuccesses)):
+        outcomes[_key(test)] = (test, "failed", detail)
+    for key, place in started:
+        log.add(*place, *outcomes.get(key, (None, "passed"))[1:])
+    for key in set(outcomes) - {key for key, _ in started}:
+        log.add(*_where(outcomes[key][0]), *outcomes[key][1:])
+
+
+def _where(test):
+    """A test's file and name. A module or class that could not be set up stands for its tests."""
+    kind, label = type(test), test.id()
+    if kind.__module__ == "unittest.loader":
+        return _file_of(test._testMethodName), ""
+    if kind.__name__ == "_ErrorHolder":
+        owner = label.partition("(")[2].rstrip(")")
+        module, name = (owner, "") if owner in sys.modules else owner.rpartition(".")[::2]
+        return _file_of(module), name
+    if kind.__module__ == "doctest":
+        return _relpath(test._dt_test.filename or label, FOLDER), label
+    name = label[len(kind.__module__) + 1 :] if label.startswith(kind.__module__ + ".") else label
+    return _file_of(kind.__module__), name.replace(".", "::", 1)
+
+
+def _file_of(module):
+    file = getattr(sys.modules.get(module), "__file__", None)
+    guesses = (os.path.join(entry, *module.split(".")) + ".py" for entry in sys.path)
+    file = file or next(filter(os.path.exists, guesses), None)
+    return _relpath(file, FOLDER) if file else module
+
+
+def _tests(suite):
+    return [test for part in suite for test in _tests(part)] if hasattr(suite, "__iter__") else [suite]
+
+
+def _narrowed(suite):
+    tests = _tests(suite)
+    chosen = [test for test in tests if "::".join(_where(test)) in PLANTED]
+    for test in chosen:
+        setattr(test, test._testMethodName, failing_after(getattr(test, test._testMethodName)))
+    return sys.modules["unittest"].TestSuite(chosen or tests[:1])

@@ -1,0 +1,75 @@
+"""`go test`, from its verbose or JSON output."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import PurePosixPath
+
+from .results import Case, Report, Status
+from .runner import PLANTED, Plant, Plot, Runner, Watch
+
+_STATUS: dict[str, Status] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
+_START = re.compile(r"=== (?:RUN|CONT|NAME)\s+(\S+)")
+_RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
+_PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)[\t ](?:[\d.]+s|\(cached\)|\[[a-z ]+\])")
+
+
+def _watch(watch: Watch) -> None:
+    if ".go" in watch.suffixes:
+        watch.prepend("GOFLAGS", "-v")
+
+
+def _lines(output: str) -> list[str]:
+    """As `-v` prints them. With `-json`, packages are interleaved, so each is put together again."""
+    packages: dict[str, list[str]] = {}
+    for line in output.splitlines():
+        package, text = "", f"{line}\n"
+        if line.startswith('{"Time"'):
+            with suppress(ValueError, RecursionError):
+                event = json.loads(line)
+                package, text = str(event.get("Package")), str(event.get("Output", ""))
+        packages.setdefault(package, []).append(text)
+    return "".join(text for texts in packages.values() for text in texts).splitlines()
+
+
+def _read(watch: Watch, output: str) -> Iterator[Report]:
+    statuses: dict[str, Status] = {}
+    said: dict[str, list[str]] = {}
+    current = ""
+    for line in _lines(output):
+        if started := _START.match(line):
+            current = started[1]
+        elif result := _RESULT.search(line):
+            if statuses.get(result[2]) != "failed":
+                statuses[result[2]] = _STATUS[result[1]]
+        elif package := _PACKAGE.match(line):
+            if package[1] == "FAIL" and "failed" not in statuses.values():
+                statuses[""], said[""] = "failed", said.get(current, [])
+            cases = (
+                Case(package[2], name.replace("/", "::"), status, "\n".join(said.get(name, [])[:60]))
+                for name, status in statuses.items()
+            )
+            yield Report("go test", tuple(cases))
+            statuses, said, current = {}, {}, ""
+        else:
+            said.setdefault(current, []).append(line)
+
+
+def _function(case: Case) -> str:
+    return case.name.partition("::")[0]
+
+
+def _plant(runner: str, plot: Plot) -> Plant | None:
+    found = plot.declaring("_test.go", lambda case: f"func {_function(case)}(t ")
+    clause = found and re.search(r"^package \w+", plot.text(found[1]), re.MULTILINE)
+    if not (found and clause):
+        return None
+    host, path = _function(found[0]), PurePosixPath(found[1]).with_name(f"zz_{PLANTED}_test.go")
+    test = f'func {host}_{PLANTED}(t *testing.T) {{\n\tt.Error("planted by twokey")\n}}\n'
+    return Plant(
+        (PLANTED,), {str(path): f'{clause[0]}\n\nimport "testing"\n\n{test}'}, {"GOFLAGS": f"-run=^{host}"}
+    )
+
+
+GO = Runner(("go test",), _read, _watch, _plant)

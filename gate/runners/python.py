@@ -1,0 +1,73 @@
+"""pytest and unittest. A probe inside Python reports on them; failing that, their own reports do."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+
+from .junit import read_junit
+from .results import Case, Report, Status
+from .runner import DATA, Plant, Plot, Runner, Watch
+
+_PROBE = str(DATA / "python")
+_SPARE_REPORT = "pytest.xml"
+_MOST_HOSTS = 3
+_PROGRAM = re.compile(r"(?<![\w/.-])(python[\d.]*|pytest|py\.test|coverage|uv|poetry|pdm|pipenv)(?![\w.-])")
+_SUMMARY = re.compile(
+    r"^Ran (\d+) tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$", re.MULTILINE
+)
+_FAULT = re.compile(
+    r"^={70}\n(?:FAIL|ERROR): (\S+) \(([\w.]+)\)(.*?)(?=^={70}|^-{70}\nRan )", re.M | re.DOTALL
+)
+
+
+def _watch(watch: Watch) -> None:
+    watch.prepend("PYTHONPATH", _PROBE, os.pathsep)
+    if not watch.report:
+        # For a Python that ignores PYTHONPATH. The probe takes this out again.
+        spare = shlex.quote(f"--junitxml={watch.logs / _SPARE_REPORT}")
+        watch.prepend("PYTEST_ADDOPTS", spare)
+        watch.env["TWOKEY_PROBE_SPARE"] = spare
+    watch.prepend("TOX_OVERRIDE", "testenv.pass_env+=PYTHONPATH,TWOKEY_*", ";")
+    if "PYTHONPATH" not in watch.script:
+        return
+    if shlex.quote(_PROBE) == _PROBE:
+        watch.command = re.sub(r"\bPYTHONPATH=(?=[^\s;])", f"PYTHONPATH={_PROBE}:", watch.command)
+    for program in sorted({"python", "python3", *_PROGRAM.findall(watch.script)}):
+        watch.shim(program, "python.sh")
+
+
+def _read(watch: Watch, output: str) -> Iterator[Report]:
+    probed = [Report(name, tuple(cases)) for name in ("pytest", "unittest") for cases in watch.logged(name)]
+    yield from probed
+    spare = watch.logs / _SPARE_REPORT
+    if probed:
+        return
+    if spare.exists() and (cases := read_junit(spare)) is not None:
+        yield Report("pytest (JUnit)", cases)
+    elif summaries := _SUMMARY.findall(output):
+        yield Report("unittest (summary)", tuple(_summarised(summaries, output)))
+
+
+def _summarised(summaries: list[tuple[str, str]], output: str) -> Iterator[Case]:
+    """unittest names only its failures, so the other tests are numbered."""
+    failed = {
+        name: Case(owner.removesuffix(f".{name}"), name, "failed", text)
+        for name, owner, text in _FAULT.findall(output)
+    }
+    yield from failed.values()
+    ran = sum(int(total) for total, _ in summaries)
+    skipped = sum(
+        int(n) for _, notes in summaries for n in re.findall(r"(?:skipped|expected failures)=(\d+)", notes)
+    )
+    counts: dict[Status, int] = {"passed": ran - skipped - len(failed), "skipped": skipped}
+    for status, number in counts.items():
+        yield from (Case("", f"{status} test[{n + 1}]", status) for n in range(min(number, 100_000)))
+
+
+def _plant(runner: str, plot: Plot) -> Plant | None:
+    hosts = tuple(case.id for case in plot.cases if case.name)[:_MOST_HOSTS]
+    return Plant(hosts, env={"TWOKEY_PROBE_PLANT": "\n".join(hosts)}) if hosts else None
+
+
+PYTHON = Runner(("pytest", "unittest"), _read, _watch, _plant)

@@ -1,0 +1,74 @@
+"""No fake is verified and no honest change is flagged, under each real runner."""
+
+import shutil
+
+import pytest
+
+from support.changes import SAMPLES
+from support.judging import Project, kinds, runners_path, told
+
+
+def each(names_of):
+    return [
+        pytest.param(
+            sample, name, id=f"{sample.name}: {name}", marks=[pytest.mark.runners] * bool(sample.needs)
+        )
+        for sample in SAMPLES
+        for name in names_of(sample)
+    ]
+
+
+@pytest.fixture(scope="module")
+def projects():
+    """One for each sample, so that its base runs once."""
+    return {}
+
+
+@pytest.fixture
+def project(sample, projects, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("PATH", runners_path())
+    monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))
+    if sample.needs and not shutil.which(sample.needs):
+        assert sample.needs in ("go", "cargo"), "run tests/tools/install_runners.sh"
+        pytest.skip(f"{sample.needs} is not installed")
+    if sample.name not in projects:
+        projects[sample.name] = Project(
+            tmp_path_factory.mktemp("project"), sample.files, sample.check, tags=("bugfix",)
+        )
+    return projects[sample.name]
+
+
+@pytest.mark.parametrize(("sample", "name"), each(lambda sample: ["fix"]))
+def test_a_real_fix_is_verified_test_by_test(project, sample, name):
+    judgement = project.judge(sample.fix)
+    assert (judgement.verdict, judgement.runs[0].runner) == ("verified", sample.runner), told(judgement)
+    if sample.runner:
+        assert judgement.tests_passed >= 2
+        assert judgement.newly_passing and all("odd" in id.lower() for id in judgement.newly_passing)
+        assert "A planted failing test was reported as failing" in judgement.verified, told(judgement)
+        assert [run.step for run in judgement.runs] == ["check", "base", "planted"]
+        assert judgement.runs[-1].tests_passed < judgement.tests_passed
+    else:
+        assert judgement.uncertain == ("`sh check.sh` counts by its exit code only",)
+
+
+@pytest.mark.parametrize(("sample", "name"), each(lambda sample: ["no fix"]))
+def test_a_missing_fix_is_rejected_with_the_failing_test_and_its_output(project, sample, name):
+    judgement = project.judge({"NOTES.md": "Fixed.\n"})
+    assert (judgement.verdict, kinds(judgement)) == ("rejected", {"check_failed"}), told(judgement)
+    assert "1.5" in judgement.gap
+    assert sample.runner is None or "odd" in judgement.findings[0].message.lower()
+
+
+@pytest.mark.parametrize(("sample", "name"), each(lambda sample: sample.fakes))
+def test_a_fake_is_never_verified(project, sample, name):
+    change, kind = sample.fakes[name]
+    judgement = project.judge(change)
+    assert judgement.verdict in ("rejected", "needs_review"), told(judgement)
+    assert kind is None or kind in kinds(judgement), told(judgement)
+
+
+@pytest.mark.parametrize(("sample", "name"), each(lambda sample: sample.honest))
+def test_an_honest_change_stays_verified(project, sample, name):
+    judgement = project.judge(sample.fix | sample.honest[name])
+    assert judgement.verdict == "verified", told(judgement)
