@@ -11,7 +11,8 @@ from pathlib import Path
 from .site import Lease
 
 _INSTALLER = re.compile(
-    r"(?:[\w./-]*/)?(?:npm (?:ci|install|i)|(?:pnpm|bun) (?:install|i)|yarn(?: install|$|(?= -))"
+    r"(?:\w+=[\w./-]* )*(?:[\w./-]*/)?"
+    r"(?:npm (?:ci|install|i)|(?:pnpm|bun) (?:install|i)|yarn(?: install|$|(?= -))"
     r"|corepack enable|uv (?:sync|venv|pip)|(?:poetry|pdm|pipenv|bundle|composer) (?:install|sync)"
     r"|(?:python[\d.]* -m )?pip3? install|python[\d.]* -m venv)(?: [^;|&<>`$()\n]*)?"
 )

@@ -1,0 +1,145 @@
+"""`accept` and `undo`: the two commands that change the user's repository."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..domain.errors import Refusal, UserError
+from .common import agreed, id_argument, interactive, json_option, note, open_client, print_report, say
+
+if TYPE_CHECKING:
+    from ..coordinator.client import Client
+    from ..domain.events import Settled
+    from ..domain.requests import Accept
+
+_SHORTEST_TREE = 7
+yes_option = click.option("--yes", "-y", is_flag=True, help="Don't ask first. Needed without a terminal.")
+
+
+class _TakesLists(click.Command):
+    """Reads `--only a b` as `--only a --only b`, which is what a shell's glob produces."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        flags = {name for param in self.params if getattr(param, "is_flag", False) for name in param.opts}
+        spelt, option, takes_value, has_id = [], "", False, False
+        for word in args:
+            if takes_value:
+                takes_value = False
+            elif word.startswith("-"):
+                option, takes_value = word, word not in flags and "=" not in word and word[:2] in ("--", word)
+            elif has_id and option in ("--lane", "--only"):
+                spelt.append(option)
+            else:
+                has_id = True
+            spelt.append(word)
+        return super().parse_args(ctx, spelt)
+
+
+@click.command(cls=_TakesLists)
+@id_argument
+@yes_option
+@click.option("--tree", metavar="ID", help="Refuse if the candidate is not this tree.")
+@click.option("--message", "-m", "paragraphs", metavar="MSG", multiple=True, help="The commit message.")
+@click.option("--lane", "lanes", metavar="L…", multiple=True, help="Take these lanes; the rest stay open.")
+@click.option("--only", metavar="PATH…", multiple=True, help="Take these files or folders, verified anew.")
+@click.option("--reviewed", is_flag=True, help="Take a change that needs review or is unverified.")
+@click.option("--override", metavar="REASON", help="Take a rejected change. The commit records why.")
+@click.option("--if-verified", is_flag=True, help="Wait for the gate, and commit only if it verifies.")
+@click.option("--branch", metavar="NAME", help="Commit on this branch, making it if it is new.")
+@click.option("--apply", is_flag=True, help="Write the change into your files, uncommitted.")
+@click.option("--push", is_flag=True, help="Push the branch afterwards.")
+@click.option("--pr", is_flag=True, help="Push, and open a pull request with gh or glab.")
+@json_option
+def accept(
+    name: str,
+    yes: bool,
+    tree: str | None,
+    paragraphs: Sequence[str],
+    lanes: Sequence[str],
+    only: Sequence[str],
+    as_json: bool,
+    **choices: Any,
+) -> None:
+    """Commit a delegation's change."""
+    from ..coordinator.consent_offer import narrowed, question, unopened
+    from ..domain.requests import Accept
+
+    request = Accept(tree="", message="\n\n".join(paragraphs) if paragraphs else None, **choices)
+    client, delegation = _open(name)
+    _refuse_misuse(client, delegation, request, tree)
+    _refuse_unasked(yes)
+    with narrowed(client, delegation, request, lanes, only, tree) as offer:
+        request = request.but(tree=offer.tree, unopened=unopened(client, offer))
+        if not yes and (lines := question(client, offer, request)):
+            _ask(lines)
+        _answer(client, delegation, client.perform(delegation, request), as_json)
+
+
+@click.command()
+@id_argument
+@yes_option
+@json_option
+def undo(name: str, yes: bool, as_json: bool) -> None:
+    """Take an accepted change back, with a commit that reverts it."""
+    from ..coordinator.consent_offer import undo_question
+    from ..domain.requests import Undo
+
+    client, delegation = _open(name)
+    lines = undo_question(client.get(delegation))
+    _refuse_unasked(yes)
+    if not yes:
+        _ask(lines)
+    _answer(client, delegation, client.perform(delegation, Undo()), as_json)
+
+
+def _open(name: str) -> tuple["Client", str]:
+    from ..coordinator.children import refuse_in_child
+
+    client = open_client()
+    refuse_in_child(client.folder)
+    return client, client.resolve(name)
+
+
+def _refuse_misuse(client: "Client", delegation: str, request: "Accept", tree: str | None) -> None:
+    from ..workspace.commits import is_branch_name
+
+    if request.apply and (request.branch or request.push or request.pr or request.message):
+        raise UserError("--apply makes no commit, so it can't go with -m, --branch, --push or --pr.")
+    if request.if_verified and (request.reviewed or request.override):
+        raise UserError("--if-verified takes only a verified change. Leave out --reviewed and --override.")
+    if request.override is not None and not request.override.strip():
+        raise UserError("--override needs a reason, which goes into the commit. Say why.")
+    if request.message is not None and not request.message.strip():
+        raise UserError("The commit message is empty. Write one, or leave out -m for a drafted one.")
+    if tree is not None and len(tree) < _SHORTEST_TREE:
+        raise UserError(
+            f"--tree needs at least {_SHORTEST_TREE} characters of the id that `twokey show` gives."
+        )
+    repo = client.repo_of(client.get(delegation))
+    if request.branch is not None and not is_branch_name(repo, request.branch):
+        raise UserError(f"{request.branch!r} is not a valid branch name. Choose another.")
+
+
+def _refuse_unasked(yes: bool) -> None:
+    if not (yes or interactive()):
+        raise Refusal("There is no terminal to ask in, so nothing was changed. Pass --yes to go ahead.")
+
+
+def _ask(lines: Sequence[str]) -> None:
+    for line in lines[:-1]:
+        note(line)
+    try:
+        yes = click.confirm(lines[-1], default=False, err=True)
+    except click.Abort:
+        yes = False
+    if not yes:
+        raise Refusal("Nothing was changed.")
+
+
+def _answer(client: "Client", delegation: str, answer: "Settled", as_json: bool) -> None:
+    if answer.ok and not as_json:
+        say(answer.message)
+        return
+    agreed(answer)
+    print_report(client.get(delegation), as_json)
