@@ -50,7 +50,7 @@ def explain(
     _table(found.summary)
     say("")
     _table([view.COLUMNS, *map(view.cells, found.rows)], right=(1, 2, 3, 4))
-    return say(f"\n{found.key}")
+    return say("\n".join(["", *found.notes, found.key]))
 
 
 @router.command()

@@ -9,7 +9,7 @@ from ..domain.project import load_project
 from ..domain.record import OVERALL, Record, is_tag
 from ..domain.route import Choice
 from ..domain.settings import Config
-from ..domain.text import dollars
+from ..domain.text import dollars, some
 from ..router import reasons
 from ..store.store import Store
 from ..workspace.repo import Repo
@@ -49,6 +49,18 @@ class Explanation:
                 ", then ".join(each.route.label for each in self.escalation) or "no attempt is left",
             ),
         ]
+
+    @property
+    def notes(self) -> list[str]:
+        """Why some routes are out."""
+        causes: dict[str, list[str]] = {}
+        for row in self.rows:
+            ruled_out = (
+                "on request only" if row.score.option.on_request else "ruled out by a fixed field or a pin"
+            )
+            if cause := row.obstacle or (row.score.held_back if row.eligible else ruled_out):
+                causes.setdefault(cause.rstrip("."), []).append(row.route.label)
+        return [f"{some(labels, 2)}: {cause}." for cause, labels in causes.items()]
 
     @property
     def key(self) -> str:
@@ -93,14 +105,13 @@ def explain(store: Store, config: Config, need: Need) -> Explanation:
 
 def cells(row: Ranked) -> tuple[str, ...]:
     """Under `COLUMNS`."""
-    note = row.obstacle or row.score.held_back or ("" if row.eligible else "ruled out")
     return (
         row.route.label,
         f"{row.chance:.0%}",
         row.cost,
         reasons.duration_words(row.score.cost.seconds) if row.timed else "–",
-        f"{row.score.worth_usd:+.2f}",
-        f"{row.record}; {note}" if note else row.record,
+        f"{row.score.worth_usd:+.2f}" if row.eligible and not row.score.held_back else "out",
+        row.record,
     )
 
 

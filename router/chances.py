@@ -11,12 +11,12 @@ from typing import NamedTuple
 from ..domain.record import OVERALL, Counts, Key, Record
 from .pool import Pool
 
-_USUAL_RATE = {True: 0.6, False: 0.35}
-_PRICE_SLOPE = 0.35
+_USUAL_RATE = {True: 0.6, False: 0.3}
+_PRICE_SLOPE = 0.4
 _PRIOR_WEIGHT = 10
 _TOPIC_WEIGHT = 20
 _FROM_THE_POOL = 0.6
-_FROM_THE_OTHER_STAGE = 0.4
+_FROM_THE_OTHER_STAGE = {True: 0.4, False: 0.7}
 _FROM_OTHER_LEVELS = 0.8
 _NO_TOPICS: dict[str, Counts] = {}
 
@@ -40,7 +40,8 @@ class Chances:
 
     def of(self, key: Key, topics: tuple[str, ...]) -> Chance:
         own, siblings = self._own, self._pool.siblings[key]
-        prior = own.prior(key) + _FROM_THE_OTHER_STAGE * self._other.surprise([key, *siblings])
+        elsewhere = self._other.surprise([key] if key in self._other.results else siblings)
+        prior = own.prior(key) + _FROM_THE_OTHER_STAGE[self._first] * elsewhere
         if siblings:
             prior += _FROM_OTHER_LEVELS * own.surprise(siblings)
         passes, tries = own.results.get(key, (0, 0))

@@ -16,6 +16,8 @@ EFFORT = {"none": 0.5, "minimal": 0.6, "low": 0.75, "medium": 1, "high": 1.5, "x
 _LOWEST_PRICE = 0.01
 # Without a floor, a cent between two prices would read as a wide gap in strength.
 _LEAST_SPREAD = 0.4
+_FREE_BELOW_CHEAPEST = 4
+_EFFORT_WEIGHT = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +59,15 @@ class Pool:
             for option in self.options
         }
         efforts = {option.key: option.effort for option in self.options}
-        logs = {key: math.log(price * efforts[key]) for key, price in prices.items()}
-        centre, spread = (fmean(logs.values()), pstdev(logs.values())) if logs else (0, 0)
-        self.standing = {key: (log - centre) / max(spread, _LEAST_SPREAD) for key, log in logs.items()}
-        """How dear each route is for this pool, in standard deviations."""
+        # One free model would otherwise stretch the scale until all the others looked alike.
+        floor = min(known, default=usual) / _FREE_BELOW_CHEAPEST
+        logs = {key[:2]: math.log(max(price, floor)) for key, price in prices.items()}
+        centre = fmean(logs.values()) if logs else 0
+        spread = max(pstdev(logs.values()) if logs else 0, _LEAST_SPREAD)
+        self.standing = {
+            key: (logs[key[:2]] - centre) / spread + _EFFORT_WEIGHT * math.log(efforts[key]) for key in prices
+        }
+        """How strong each route is taken to be: its price in standard deviations, plus its reasoning."""
         self.size = {key: math.sqrt(price) * efforts[key] for key, price in prices.items()}
         """What an attempt's cost is taken to be proportional to. Dearer models use fewer tokens."""
         self.siblings = {

@@ -8,7 +8,7 @@ from .chances import Chance, Chances
 from .costs import Cost, Costs
 from .pool import Option, Pool
 
-_AT_STAKE = {True: 0.15, False: 0.28}
+_AT_STAKE = {True: 0.12, False: 0.28}
 """Keyed, like `_OUTCLASSED`, by whether the attempt is the first."""
 _WEAK_CHECKS_CATCH = 0.5
 _SUBSCRIPTION_SHARE = 0.25

@@ -1,0 +1,63 @@
+"""The choice, the runner-up, the evidence, and what it would escalate to."""
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.widgets import Static
+
+from ...coordinator.route_explanation import COLUMNS, Explanation, cells
+from ..base import Dialog
+from ..literal import MUTED, WARN, line, lines
+from .columns import aligned
+
+
+class ExplainView(VerticalScroll):
+    DEFAULT_CSS = """
+    ExplainView { padding: 0 1; }
+    ExplainView > Horizontal { height: auto; }
+    ExplainView .name { width: 13; color: $text-muted; }
+    ExplainView .said { width: 1fr; }
+    ExplainView .table { margin: 1 0; text-wrap: nowrap; text-overflow: ellipsis; }
+    """
+
+    def __init__(self, found: Explanation | str = "", id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._found = found
+
+    def show(self, found: Explanation | str) -> None:
+        """Text says why there is no route."""
+        self._found = found
+        self.refresh(recompose=True)
+
+    def compose(self) -> ComposeResult:
+        found = self._found
+        if isinstance(found, str):
+            yield Static(line(found, WARN))
+            return
+        for label, text in found.summary:
+            said = line(text, "bold" if label == "Choice" else "")
+            yield Horizontal(Static(label, classes="name"), Static(said, classes="said"))
+        yield Static(_table(found), classes="table")
+        yield Static(lines([*(line(note, WARN) for note in found.notes), line(found.key, MUTED)]))
+
+
+def _table(found: Explanation) -> Content:
+    rows = [[(title, f"bold {MUTED}") for title in COLUMNS]]
+    for row in found.rows:
+        style = "bold" if row.route == found.choice.route else "" if row.eligible else MUTED
+        rows.append([(text, style) for text in cells(row)])
+    return lines(aligned(rows, right=(1, 2, 3, 4), widest=32))
+
+
+class ExplainDialog(Dialog[None]):
+    DEFAULT_CSS = """
+    ExplainDialog > #dialog { width: 110; padding: 1 1 0 1; }
+    ExplainDialog ExplainView { height: auto; max-height: 72vh; }
+    """
+
+    def __init__(self, found: Explanation) -> None:
+        super().__init__("Why this route")
+        self.found = found
+
+    def body(self) -> ComposeResult:
+        yield ExplainView(self.found)
