@@ -1,6 +1,7 @@
 """`accept` and `undo`: the two commands that change the user's repository."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -68,12 +69,13 @@ def accept(
     request = Accept(tree="", message="\n\n".join(paragraphs) if paragraphs else None, **choices)
     client, delegation = _open(name)
     _refuse_misuse(client, delegation, request, tree)
-    _refuse_unasked(yes)
-    with narrowed(client, delegation, request, lanes, only, tree) as offer:
-        request = request.but(tree=offer.tree, unopened=unopened(client, offer))
-        if not yes and (lines := question(client, offer, request)):
-            _ask(lines)
-        _answer(client, delegation, client.perform(delegation, request), as_json)
+    with _reporting(client, delegation, as_json):
+        _refuse_unasked(yes)
+        with narrowed(client, delegation, request, lanes, only, tree) as offer:
+            request = request.but(tree=offer.tree, unopened=unopened(client, offer))
+            if not yes and (lines := question(client, offer, request)):
+                _ask(lines)
+            _pass_on(client.perform(delegation, request), as_json)
 
 
 @click.command()
@@ -86,11 +88,12 @@ def undo(name: str, yes: bool, as_json: bool) -> None:
     from ..domain.requests import Undo
 
     client, delegation = _open(name)
-    lines = undo_question(client.get(delegation))
-    _refuse_unasked(yes)
-    if not yes:
-        _ask(lines)
-    _answer(client, delegation, client.perform(delegation, Undo()), as_json)
+    with _reporting(client, delegation, as_json):
+        lines = undo_question(client.get(delegation))
+        _refuse_unasked(yes)
+        if not yes:
+            _ask(lines)
+        _pass_on(client.perform(delegation, Undo()), as_json)
 
 
 def _open(name: str) -> tuple["Client", str]:
@@ -137,9 +140,21 @@ def _ask(lines: Sequence[str]) -> None:
         raise Refusal("Nothing was changed.")
 
 
-def _answer(client: "Client", delegation: str, answer: "Settled", as_json: bool) -> None:
+def _pass_on(answer: "Settled", as_json: bool) -> None:
     if answer.ok and not as_json:
         say(answer.message)
-        return
-    agreed(answer)
-    print_report(client.get(delegation), as_json)
+    else:
+        agreed(answer)
+
+
+@contextmanager
+def _reporting(client: "Client", delegation: str, as_json: bool) -> Iterator[None]:
+    """A script gets the report after a refusal too: it holds the new tree, verdict or commit."""
+    try:
+        yield
+    except Refusal:
+        if as_json:
+            print_report(client.get(delegation), as_json)
+        raise
+    if as_json:
+        print_report(client.get(delegation), as_json)

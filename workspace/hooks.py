@@ -68,6 +68,9 @@ class _Hooks:
     def dress(self, branch: str | None, message: str) -> None:
         """Give the stand-in repository the user's settings, refs, branch name and tools."""
         stand_in, user = self.lease.checkout.stand_in, self.repo.objects
+        # With a `.git` file, git would set GIT_DIR, and a hook that changes folder would lose its way.
+        (self.lease.folder / ".git").unlink()
+        (self.lease.folder / ".git").symlink_to(stand_in)
         (stand_in / "config").write_text((stand_in / "config").read_text().replace(NO_REMOTES, ""))
         self.git.run("config", "include.path", str(self.repo.git_dir / "config"))
         with (stand_in / "config").open("a") as config:

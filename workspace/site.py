@@ -23,8 +23,16 @@ from .repo import Repo
 from .sandbox import Jail, level_for
 from .threads import in_thread
 
-_NOT_INHERITED = frozenset({*LOCATING_VARIABLES, "OLDPWD", "INIT_CWD", "_", "PYTHONPYCACHEPREFIX"})
-"""Bytecode kept outside a checkout would outlive its occupant, and could pass for the next one's."""
+_NOT_INHERITED = frozenset(
+    {
+        *LOCATING_VARIABLES,
+        *("OLDPWD", "INIT_CWD", "_"),
+        # Our own settings for litellm would change a project that uses it.
+        *("LITELLM_MODE", "LITELLM_OFFLINE_MODE"),
+        # Bytecode kept outside a checkout would outlive its occupant, and could pass for the next one's.
+        "PYTHONPYCACHEPREFIX",
+    }
+)
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,8 @@ def test_a_change_that_fails_on_the_moved_branch_is_not_committed(shop, home):
     d = ready(home, {TOTAL: FIXED, "a": ""}, checks=["! test -e a -a -e b"])
     commit(shop, {"b": ""})
     assert "main has moved. On top of it the change is rejected" in refused(shop, d)
-    assert "--override" in refused(shop, d)
+    again = accept(d, "--json")
+    assert "--override" in again.err and (again.json["verdict"], again.json["commit"]) == ("rejected", None)
 
 
 def test_a_conflict_with_the_moved_branch_is_named_and_a_new_branch_still_takes_it(shop, home):
