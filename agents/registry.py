@@ -16,9 +16,17 @@ _MODULES: dict[ProviderKind, str] = {
 }
 
 
+class Elsewhere(Provider):
+    """A provider on a cluster's worker, known only by what the worker says that it offers."""
+
+    offers: dict[str, Offer]
+
+
 def agent_for(provider: Provider) -> Agent:
     return cast(Agent, import_module(_MODULES[provider.kind], __package__))
 
 
 def offer_of(provider: Provider, model: str) -> Offer:
+    if isinstance(provider, Elsewhere):
+        return provider.offers[model]
     return agent_for(provider).offer(provider, model)

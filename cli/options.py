@@ -61,6 +61,9 @@ def start_options(command: F) -> F:
         budget_option,
         click.option("--timeout", type=POSITIVE, metavar="SECONDS", help="The time limit of an attempt."),
         click.option("--from", "start", metavar="REF", help="Start from a commit, or from your `worktree`."),
+        click.option(
+            "--cluster", metavar="ADDRESS", help="Run attempts on the workers of this Dask scheduler."
+        ),
         background_option,
     )
     return decorate(command)
@@ -78,6 +81,6 @@ def options_of(given: dict[str, Any]) -> Options:
         timeout_s=given["timeout"],
         no_check=given.get("no_check", False),
         start=given["start"],
-        cluster=given.get("cluster"),
+        cluster=given["cluster"],
         second_opinion=given.get("second_opinion"),
     )

@@ -59,6 +59,8 @@ def describe(event: e.Event) -> str:
     match event:
         case e.AttemptStarted(choice=choice):
             return f"[{event.lane}] {choice.route.label} ({choice.reason or choice.chosen_by})"
+        case e.AttemptPlaced(worker=str(worker)):
+            return f"[{event.lane}] on worker {worker}"
         case e.Stalled(stalled=True):
             return f"[{event.lane}] has gone quiet; `twokey cancel` stops it"
         case e.GateStepped(step=step) if step.status != "running":

@@ -15,8 +15,10 @@ from .run import Run
 
 def held_folder(run: Run, lane: LaneState) -> Checkout | None:
     """The checkout that holds this lane's unstored work, if there is one."""
-    folder = next((attempt.checkout for attempt in reversed(lane.attempts) if attempt.checkout), None)
-    checkout = run.site.checkout_at(folder) if folder else None
+    placed = next((attempt for attempt in reversed(lane.attempts) if attempt.checkout), None)
+    checkout = (
+        run.site.checkout_at(placed.checkout) if placed and placed.checkout and not placed.worker else None
+    )
     held = checkout and checkout.claim == {"delegation": run.id, "lane": lane.name}
     return checkout if checkout and held and checkout.folder.is_dir() else None
 

@@ -8,12 +8,16 @@ from typing import Protocol
 from ..attempt.attempt import run_attempt
 from ..attempt.signals import Emit, Signals
 from ..domain.attempt import Order, Result
+from ..domain.settings import Config
 from ..domain.terms import Terms
 from ..gate.gate import Gate
 from ..workspace.locks import hold_one
 
 
 class Executor(Protocol):
+    async def routing(self, config: Config) -> Config:
+        """The config to choose routes by: its providers are those that can run here."""
+
     def slot(self) -> AbstractAsyncContextManager[None]:
         """Wait for room to run one attempt."""
 
@@ -35,6 +39,9 @@ class Local:
         ]
         self._own = asyncio.Semaphore(min(ceilings.values()))
         self._turn = asyncio.Lock()
+
+    async def routing(self, config: Config) -> Config:
+        return config
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[None]:

@@ -40,6 +40,7 @@ async def run_lane(run: Run, name: str) -> None:
 
 
 async def _by_child(run: Run, name: str) -> None:
+    await run.see_providers()
     d = run.state
     lane = d.lane(name)
     if d.over_budget and lane.ticket.why != "rejudge":

@@ -60,6 +60,10 @@ def propose(
         terms=_terms(config, project, plan, options, adopted(store, str(repo.git_dir))),
         warnings=tuple(warnings),
     )
+    if proposal.terms.cluster:
+        from .cluster.link import routing_on
+
+        config = routing_on(proposal.terms.cluster, config)
     return proposal.but(routes=_first_routes(store, config, proposal))
 
 

@@ -39,7 +39,15 @@ class Run:
 
     @cached_property
     def executor(self) -> Executor:
+        if address := self.state.terms.cluster:
+            from .cluster.executor import Cluster
+
+            return Cluster(self.site, address)
         return Local(self.gate, self.state.terms)
+
+    async def see_providers(self) -> None:
+        """Call before choosing a route: on a cluster, the providers are those of today's workers."""
+        self.config = await self.executor.routing(self.config)
 
     def record(self, *events: Event) -> None:
         if events:

@@ -60,6 +60,7 @@ async def requeue(run: Run, request: r.Requeue) -> str:
     d = run.state
     refuse_if_landed(d)
     events = _budget(d, request.budget_usd)
+    await run.see_providers()
     plan = request.plan and await in_thread(checked_revision, run.store, run.config, d, request.plan)
     lanes = lanes_to_send(d, request, plan)
     working = [lane.name for lane in lanes if lane.status in ("queued", "working")]
@@ -94,6 +95,7 @@ def _left_out(d: Delegation, plan: Plan | None) -> list[LaneState]:
 
 async def reroute(run: Run, request: r.Reroute) -> str:
     refuse_if_landed(run.state)
+    await run.see_providers()
     run.record(*(_rerouted(run, lane, request.wish.wish) for lane in _open_lanes(run.state, request.lane)))
     return f"The next attempt of {request.lane} takes the new route."
 

@@ -21,6 +21,12 @@ def sequel(run: Run, d: Delegation, name: str) -> LaneQueued | None:
         return None
     if result.outcome in ("rejected", "gave_up"):
         return LaneQueued(lane=name, why="gap", message=_gap(result), wish=last.ticket.wish)
+    if result.outcome == "interrupted":
+        # A worker was lost. That uses up no attempt, so the losses are counted instead.
+        losses = sum(attempt.outcome == "interrupted" for attempt in since_user(lane))
+        repeatable = not result.acted or lane.spec.retry_on == "any-failure"
+        again = LaneQueued(lane=name, why="fallback", message=last.ticket.message, wish=last.ticket.wish)
+        return again if repeatable and losses < d.terms.attempts else None
     if result.outcome not in ("provider_failed", "timed_out"):
         return None
     startup = result.outcome == "provider_failed" and not result.acted
