@@ -99,10 +99,10 @@ def keep(inherited: int, writable: list[str], program: list[str]) -> int:
     woken, wake = os.pipe()
     os.set_blocking(wake, False)
     signal.set_wakeup_fd(wake)
-    for number in (signal.SIGCHLD, signal.SIGTERM):
-        signal.signal(number, lambda *_: None)
     if (child := os.fork()) == 0:
         become(program, writable)
+    for number in (signal.SIGCHLD, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)
     os.close(0)
     codes: dict[int, int] = {}
     while reap(codes) and child not in codes:

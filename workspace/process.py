@@ -48,8 +48,23 @@ async def spawn(argv: Sequence[str], jail: Jail, *, merge_stderr: bool = False) 
     if shutil.which(program, path=jail.env.get("PATH")) is None:
         raise LaunchError(f"{argv[0]} was not found, or is not executable")
     watched, lifeline = os.pipe()
+    starting = asyncio.ensure_future(_start(argv, jail, watched, merge_stderr=merge_stderr))
     try:
-        process = await asyncio.create_subprocess_exec(
+        # Cancelled halfway, asyncio would kill only the outer process and then wait for ever on the rest.
+        process = await asyncio.shield(starting)
+        assert process.stdin and process.stdout
+        yield Process(process.stdin, process.stdout, process.stderr or _ended_stream(), process)
+    finally:
+        os.close(lifeline)
+        with suppress(LaunchError):
+            await _end(await asyncio.shield(starting), kill=jail.level == "bubblewrap")
+
+
+async def _start(
+    argv: Sequence[str], jail: Jail, watched: int, *, merge_stderr: bool
+) -> asyncio.subprocess.Process:
+    try:
+        return await asyncio.create_subprocess_exec(
             *jail.wrap(argv, watched),
             cwd=jail.folder,
             env=jail.env,
@@ -60,19 +75,10 @@ async def spawn(argv: Sequence[str], jail: Jail, *, merge_stderr: bool = False) 
             start_new_session=True,
             limit=LONGEST_LINE,
         )
-    except BaseException as error:
-        os.close(lifeline)
-        if isinstance(error, OSError | ValueError):
-            raise LaunchError(f"{argv[0]} could not be started: {error}") from error
-        raise
+    except (OSError, ValueError) as error:
+        raise LaunchError(f"{argv[0]} could not be started: {error}") from error
     finally:
         os.close(watched)
-    assert process.stdin and process.stdout
-    try:
-        yield Process(process.stdin, process.stdout, process.stderr or _ended_stream(), process)
-    finally:
-        os.close(lifeline)
-        await _end(process, kill=jail.level == "bubblewrap")
 
 
 def _ended_stream() -> asyncio.StreamReader:
