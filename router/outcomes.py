@@ -50,7 +50,8 @@ class Outcomes:
 def read_outcomes(path: Path, prices_path: Path | None = None) -> Outcomes:
     rows = read_table(path, ("task", "model", "resolved", "cost_usd"), ("tags", "provider", "reasoning"))
     prices = read_prices(prices_path) if prices_path else {}
-    keyed = [(_key(row), row, row.dollars("cost_usd")) for row in rows]
+    spellings: dict[tuple[str, ...], Key] = {}
+    keyed = [(_key(row, spellings), row, row.dollars("cost_usd")) for row in rows]
     means = _mean_costs(keyed)
     tasks: dict[str, tuple[dict[str, None], dict[Key, Run]]] = {}
     for key, row, usd in keyed:
@@ -71,13 +72,16 @@ def read_prices(path: Path) -> dict[str, Price | None]:
     for row in read_table(path, ("model", "usd_per_m_in", "usd_per_m_out")):
         paid_in, paid_out = row.dollars("usd_per_m_in"), row.dollars("usd_per_m_out")
         price = None if paid_in is None or paid_out is None else Price(input=paid_in, output=paid_out)
-        if prices.setdefault(row.text("model").lower(), price) != price:
+        if prices.setdefault(row.text("model").lower().rstrip("."), price) != price:
             raise row.problem(f"{row.text('model')} already has another price. Keep one.")
     return prices
 
 
-def _key(row: Row) -> Key:
-    return Key(row.cells["provider"], row.text("model"), row.cells["reasoning"].lower())
+def _key(row: Row, spellings: dict[tuple[str, ...], Key]) -> Key:
+    """As it was first spelt, so that a stray capital or full stop doesn't make another model."""
+    key = Key(row.cells["provider"], row.text("model"), row.cells["reasoning"].lower())
+    key = Key(*(part.rstrip(".") for part in key))
+    return spellings.setdefault(tuple(part.lower() for part in key), key)
 
 
 def _mean_costs(keyed: list[tuple[Key, Row, float | None]]) -> dict[Key, float]:

@@ -55,16 +55,25 @@ def obstacle_words(option: Option, now: float) -> str:
 
 
 def merit_words(best: Score, record: Record, rival: Score | None) -> str:
-    """Why history puts `best` ahead of `rival`."""
-    evidence = record_words(record, best.chance.topic)
+    """Its record, and why that puts `best` ahead of `rival`."""
+    if rival is None and not record.overall.tried:
+        return _edge(best, rival)
+    return f"{record_words(record, best.chance.topic)}; {_edge(best, rival)}"
+
+
+def _edge(best: Score, rival: Score | None) -> str:
     if rival is None:
-        return f"the only route left, {evidence}" if record.overall.tried else "the only route left"
+        return "the only route left"
+    if rival.held_back:
+        return f"the runner-up {rival.held_back}"
+    if best.worth_usd == rival.worth_usd:
+        return "first of equals in your config"
     if best.chance.mean > rival.chance.mean + 0.005:
-        return f"{evidence}; likeliest to pass for its cost"
+        return "likeliest to pass for its cost"
     if best.option.subscription and not rival.option.subscription:
-        return f"{evidence}; covered by a subscription"
+        return "covered by a subscription"
     if best.cost.known and best.cost.usd < rival.cost.usd:
-        return f"{evidence}; the best value at {cost_words(best)}".replace("at free", "and free")
-    if best.cost.seconds < rival.cost.seconds and best.option.route.fast:
-        return f"{evidence}; fast is worth your time"
-    return f"{evidence}; worth a try" if best.worth_usd > rival.worth_usd else evidence
+        return f"the best value at {cost_words(best)}" if best.cost.usd else "free, and good enough to try"
+    if best.option.route.fast and best.cost.seconds < rival.cost.seconds:
+        return "fast is worth your time"
+    return "worth a try, to learn more"

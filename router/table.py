@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -15,6 +16,7 @@ from ..domain.errors import UserError
 _MAX_BYTES = 200_000_000
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 20
+_TOTALS = ("total", "totals", "sum", "grandtotal")
 _UNKNOWN = ("", "-", "na", "n/a", "nan", "null", "none", "#n/a")
 _TRUTH = dict.fromkeys(("1", "true", "yes", "y", "t"), True) | dict.fromkeys(
     ("0", "false", "no", "n", "f"), False
@@ -63,16 +65,14 @@ class Row:
 
 def read_table(path: Path, required: tuple[str, ...], optional: tuple[str, ...] = ()) -> list[Row]:
     """The rows under the header. Titles above it, blank rows and other columns are passed over."""
-    text = read_text(path, _MAX_BYTES)
+    text = unicodedata.normalize("NFKC", read_text(path, _MAX_BYTES))
     separator, start, header = _find_header(path, text, required)
     places = {name: header.index(_bare(name)) for name in (*required, *optional) if _bare(name) in header}
     if twice := next((name for name in places if header.count(_bare(name)) > 1), None):
         raise UserError(f"{path} has two columns named {twice!r}. Keep one.")
     found = []
     for line, cells in _records(path, text, separator):
-        if line <= start or not any(cells) or (_bare(cells[0]) == header[0] and _same(cells, header)):
-            continue
-        if cells[0].startswith("#") and not any(cells[1:]):
+        if line <= start or _is_decoration(cells, header):
             continue
         if any(cells[len(header) :]):
             raise UserError(
@@ -95,8 +95,14 @@ def _bare(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def _same(cells: list[str], header: list[str]) -> bool:
-    return [_bare(cell) for cell in cells] == header
+def _is_decoration(cells: list[str], header: list[str]) -> bool:
+    """A blank row, a comment, a code fence, a row of totals, or the header again."""
+    if not any(cells) or (cells[0].startswith(("#", "```")) and not any(cells[1:])):
+        return True
+    first = _bare(cells[0])
+    if first in _TOTALS:
+        return not any(letter.isalpha() for cell in cells[1:] for letter in cell)
+    return first == header[0] and [_bare(cell) for cell in cells] == header
 
 
 def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

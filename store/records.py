@@ -32,7 +32,7 @@ _TABLES = (
 _FIRST_COOLDOWN_S: dict[FaultKind, float] = {"launch": 300, "auth": 300, "usage_limit": 1800}
 _USUAL_COOLDOWN_S = 60
 _LONGEST_COOLDOWN_S = 3600
-_DECISIONS = (e.AttemptStarted, e.AttemptEnded, e.Rejudged, e.LaneQueued, e.LaneDropped)
+_LANE_DECISIONS = (e.AttemptStarted, e.AttemptEnded, e.Rejudged, e.LaneQueued, e.LaneDropped)
 
 
 class Day(NamedTuple):
@@ -52,15 +52,10 @@ def project(db: Database, before: Delegation | None, after: Delegation, entry: e
         _add_spend(db, event.usage, entry.at)
     if isinstance(event, e.AttemptEnded):
         _attempt_ended(db, after, event.lane, entry.at)
-    if before and isinstance(event, (*_DECISIONS, e.Landed, e.Closed, e.PlanRevised)):
-        lane = event.lane if isinstance(event, e.LaneEvent) else None
-        old, new = _taught(before, lane), _taught(after, lane)
-        for teaching in old:
-            if teaching not in new:
-                _apply(db, teaching, undo=True)
-        for teaching in new:
-            if teaching not in old:
-                _apply(db, teaching)
+    if before and (before.ending != after.ending or isinstance(event, e.Landed | e.PlanRevised)):
+        _revise(db, _taught(before), _taught(after))
+    elif before and isinstance(event, _LANE_DECISIONS):
+        _revise(db, _taught(before, event.lane), _taught(after, event.lane))
 
 
 def read(db: Database, topics: Sequence[str] = (), key: Key | None = None) -> dict[Key, Record]:
@@ -114,9 +109,18 @@ def _marks(values: Iterable[object]) -> str:
     return ", ".join("?" for _ in values)
 
 
-def _taught(state: Delegation, name: str | None) -> dict[Teaching, None]:
+def _taught(state: Delegation, name: str | None = None) -> dict[Teaching, None]:
     lanes = (lane for lane in state.lanes if name in (None, lane.name))
     return dict.fromkeys(teaching for lane in lanes for teaching in teachings(state, lane))
+
+
+def _revise(db: Database, old: dict[Teaching, None], new: dict[Teaching, None]) -> None:
+    for teaching in old:
+        if teaching not in new:
+            _apply(db, teaching, undo=True)
+    for teaching in new:
+        if teaching not in old:
+            _apply(db, teaching)
 
 
 def _record(db: Database, key: Key, topics: Sequence[str] = ()) -> Record:

@@ -1,7 +1,7 @@
 """The router, through real delegations."""
 
 from support.delegations import act, child, configure, delegate, twokey
-from twokey.domain.requests import Reject
+from twokey.domain.requests import Reject, Resume
 
 GOOD, BAD = child({"result.txt": "good\n"}), child({"result.txt": "bad\n"})
 
@@ -24,7 +24,7 @@ def test_each_kind_of_work_goes_first_to_the_provider_that_can_do_it(shop, home)
     assert sum(right[-10:]) >= 8
 
 
-def test_an_overridden_run_teaches_until_it_is_discarded(shop, home):
+def test_an_overridden_run_teaches_except_while_it_is_discarded(shop, home):
     def passes():
         return [
             (each["provider"], each["passes"]) for each in twokey("router", "stats", "--json").json["routes"]
@@ -35,3 +35,5 @@ def test_an_overridden_run_teaches_until_it_is_discarded(shop, home):
     assert passes() == [("b", 1)]
     act(d, Reject())
     assert passes() == [("b", 0)]
+    act(d, Resume())
+    assert passes() == [("b", 1)]

@@ -30,6 +30,8 @@ def read(tmp_path, text, encoding="utf-8"):
         (CLEAN.replace("cost_usd", "Cost (USD)").replace("task", " Task "), "utf-8"),
         (CLEAN.replace(",1,", ",TRUE,$").replace(",0,", ",no, "), "utf-8"),
         (CLEAN + CLEAN, "utf-8"),
+        (f"```csv\n{CLEAN}Total,,,,,2,4.125\n```\n", "utf-8"),
+        (CLEAN.replace("docs,p,big,high,1,2", "docs,P,Ｂig.,High,1,２"), "utf-8"),
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text, encoding):
