@@ -12,7 +12,7 @@ from ...domain.change import FileChange
 from ...domain.hunks import HUNK, FilePatch
 
 HEADER = -1
-_BATCH_FILES, _BATCH_LINES = 100, 5000
+_BATCH_FILES, _BATCH_LINES = 60, 1500
 
 
 class Spot(NamedTuple):

@@ -24,9 +24,8 @@ def plan_entries(subject: Subject) -> Iterator[Entry]:
     yield from section("Scope", bullets(("read-only",) if reads else dict.fromkeys(scopes)))
     shared = () if subject.lane else plan.checks or ()
     checks = (*shared, *(check for lane in lanes for check in plan.checks_of(lane.spec)))
-    yield from section(
-        "Checks", bullets(dict.fromkeys(check.run for check in checks) or ["none"], ("$", MUTED))
-    )
+    commands = list(bullets(dict.fromkeys(check.run for check in checks), ("$", MUTED)))
+    yield from section("Checks", commands or [Entry(("None.", MUTED))])
     yield from section("Constraints", bullets((*plan.constraints, *subject.d.terms.rules)))
     yield from section(
         "Known failures", bullets(dict.fromkeys(plan.known_failures + subject.d.terms.known_failures))

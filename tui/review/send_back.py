@@ -62,7 +62,9 @@ class SendBackScreen(Dialog[list[Requeue]]):
             *(x for x in subject.d.leading if x.spec.name not in {y.spec.name for y in lanes}),
         ]
         self.comments = {lane.name: comments_for(lane, everyone, desk.notes.comments) for lane in lanes}
-        meant = [x for x in lanes if self.comments[x.name]] or [x for x in lanes if x.needs_user] or lanes
+        blamed = subject.d.combine_failure or subject.judgement
+        stuck = [x for x in lanes if x.needs_user or (blamed and x.name in blamed.lanes)]
+        meant = [x for x in lanes if self.comments[x.name]] or stuck or lanes
         self.ticks = {
             x.name: Tick(joined(line(x.name), (lane_status(x), MUTED), by=" · "), x in meant) for x in lanes
         }

@@ -111,23 +111,11 @@ class Subject:
         attempt = self.attempt
         if not (self.lane and attempt and attempt.handback) or attempt.files:
             return None
-        claim, answer = attempt.claim, attempt.handback.answer
+        claim = attempt.claim
         research = self.d.ending == "completed" and attempt.judgement is not None
         if not (self.lane.spec.read_only or research) or (claim and claim.decision != "implemented"):
             return None
-        return answer_of(answer, claim.summary if claim else "")
-
-
-def answer_of(message: str, summary: str) -> str:
-    """A child's last message without the JSON reply at its end, and the summary from that reply."""
-    decision = message.rfind('"decision"')
-    if decision >= 0 and (start := message.rfind("{", 0, decision)) >= 0:
-        message = message[:start].rstrip()
-        if message.count("```") % 2:
-            message = message.rpartition("```")[0].rstrip()
-    if message.strip() in summary:
-        return summary
-    return message if summary in message else f"{message}\n\n{summary}"
+        return attempt.answer
 
 
 def stops(d: Delegation) -> list[str | None]:

@@ -1,0 +1,172 @@
+import pytest
+
+from support.delegations import child, client
+from support.repos import BUGGY, FIXED, QUICK_CHECK, WRONG, git
+from support.review import TOTAL, claiming, delegated, reviewing
+from twokey.coordinator.feed import Replay
+
+TWO_TRIES = [claiming({TOTAL: FIXED, "a.txt": "a\n"}), claiming({TOTAL: FIXED + "# why\n", "a.txt": "a\n"})]
+
+
+@pytest.fixture
+def program(tmp_path, monkeypatch):
+    def install(variable, script):
+        path = tmp_path / variable.lower()
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+        monkeypatch.setenv(variable, str(path))
+
+    return install
+
+
+def test_comments_outlast_the_screen_and_reach_the_child(shop, home):
+    d = delegated(home, child(attempts=TWO_TRIES))
+    with reviewing(d) as ui:
+        ui.see("round(sum")
+        ui.press("G", "c")
+        ui.type("Say [/why")
+        ui.press("ctrl+s")
+        ui.idle()
+    with reviewing(d) as ui:
+        ui.see("» you: Say [/why")
+        ui.press("r")
+        ui.see("With your 1 comment", f"{TOTAL}:2")
+        ui.type("Nearly.")
+        ui.press("ctrl+s")
+        ui.see("attempt 2 of 2", "VERIFIED", "# why")
+        brief = ui.state().lanes[0].last.brief.text
+        assert all(part in brief for part in ("Nearly.", "Say [/why", f"{TOTAL}:2", "round(sum(prices), 2)"))
+        assert "» you" not in ui.text
+        ui.press("i")
+        ui.see("Changes since attempt 1", "file 1 of 1", "# why")
+        ui.press("i", "comma")
+        ui.see("Diff of attempt 1", "round(sum")
+        assert "# why" not in ui.text
+        ui.press("a")
+        ui.toast("This is an earlier attempt")
+        ui.press("full_stop")
+        ui.see("Verified diff", "# why")
+
+
+def test_work_can_be_sent_back_on_another_route(shop, home):
+    providers = {"first": claiming({TOTAL: WRONG}), "second": claiming({TOTAL: FIXED})}
+    with reviewing(delegated(home, providers=providers, provider="first")) as ui:
+        ui.see("REJECTED")
+        ui.press("r", "ctrl+o")
+        ui.see("second")
+        ui.type("second")
+        ui.see("Would run  second")
+        ui.press("enter", "ctrl+s")
+        ui.see("New route: second")
+        ui.press("ctrl+s")
+        ui.see("✔ VERIFIED")
+        assert ui.state().lanes[0].last.route.provider == "second"
+
+
+def test_a_patch_in_the_editor_is_verified_and_named_in_the_commit(shop, home, program):
+    program("VISUAL", 'echo "# mine" >> "$1"')
+    with reviewing(delegated(home)) as ui:
+        ui.see("round(sum")
+        ui.press("e")
+        ui.see("✔ VERIFIED", "# mine", "Patched by you")
+        assert (shop / TOTAL).read_text() == BUGGY
+        ui.press("a")
+        ui.see("Commit message", "Rounds once")
+        ui.press("enter")
+        ui.see("committed as")
+    assert (shop / TOTAL).read_text() == FIXED + "# mine\n"
+    assert f"Patched-by-parent: {TOTAL}" in git(shop, "log", "-1", "--format=%B")
+
+
+def test_a_patch_from_the_shell_is_offered_again_after_sending_back(shop, home, program):
+    program("SHELL", "test -e mine.txt || echo precious > mine.txt")
+    with reviewing(delegated(home, child(attempts=TWO_TRIES))) as ui:
+        ui.press("exclamation_mark")
+        ui.see("✔ VERIFIED", "precious")
+        ui.press("r")
+        ui.see("won't see your patch of mine.txt")
+        ui.press("ctrl+s")
+        ui.see("attempt 2 of 2", "VERIFIED  2 files")
+        program("SHELL", "true")
+        ui.press("exclamation_mark")
+        ui.see("Your earlier edits to mine.txt")
+        ui.press("enter")
+        ui.see("VERIFIED  3 files", "precious", "# why")
+
+
+def test_a_file_out_of_scope_can_be_allowed(shop, home):
+    d = delegated(home, claiming({TOTAL: FIXED, "NEWS": "Rounded.\n"}), scope=["billing/"])
+    with reviewing(d) as ui:
+        ui.see("REJECTED")
+        ui.press("A")
+        ui.see("[x] NEWS")
+        ui.press("enter")
+        ui.see("✔ VERIFIED")
+        assert ui.state().plan.lanes[0].scope == ("billing/", "NEWS")
+
+
+def test_a_test_that_fails_on_the_base_can_be_marked_known(shop, home):
+    cases = '<testcase classname="t" name="fine"/><testcase classname="t" name="old"><failure/></testcase>'
+    report = f"<testsuite>{cases}</testsuite>"
+    check = {"run": f"echo '{report}' > out.xml; false", "report": "out.xml"}
+    with reviewing(delegated(home, checks=[check, QUICK_CHECK])) as ui:
+        assert ui.state().verdict != "verified"
+        ui.press("M")
+        ui.see("Known failures", "[x]")
+        ui.press("enter")
+        ui.see("✔ VERIFIED")
+
+
+def test_discarding_asks_first_and_commits_nothing(shop, home):
+    with reviewing(delegated(home)) as ui:
+        ui.press("d", "enter")
+        assert ui.state().ending is None
+        ui.press("d", "y")
+        ui.see("discarded", "round(sum")
+    assert (shop / TOTAL).read_text() == BUGGY
+
+
+def test_an_objection_is_shown_and_a_question_is_answered(shop, home):
+    objection = {"decision": "disagree", "objections": ["Tax needs lines."], "alternatives": ["Use Decimal."]}
+    question = {"decision": "question", "summary": "Half up?", "scope": ["NEWS"]}
+    worker = child(attempts=[child(reply=objection), child(reply=question), claiming({TOTAL: FIXED})])
+    with reviewing(delegated(home, worker, scope=["billing/"]), size=(80, 24)) as ui:
+        ui.see("CHILD OBJECTS", "Tax needs lines.", "Use Decimal.")
+        ui.press("r", "ctrl+s")
+        ui.see("CHILD ASKS", "Half up?")
+        ui.until(lambda: not ui.state().busy)
+        ui.press("r")
+        ui.type("Yes.")
+        ui.press("ctrl+s", "y")
+        ui.see("✔ VERIFIED")
+        assert "NEWS" in ui.state().plan.lanes[0].scope
+
+
+def test_a_report_is_markdown_with_resolved_references_and_takes_a_follow_up(shop, home):
+    answer = f"## Cause\n\nIt is **`{TOTAL}:2`**, not billing/gone.py or total.py:90. [/x] &#x202e;"
+    replies = [child(reply={"decision": "implemented", "summary": text}) for text in (answer, "Since ever.")]
+    with reviewing(delegated(home, child(attempts=replies), read_only=True)) as ui:
+        ui.see("report, unchecked", f"It is {TOTAL}:2", "[/x]", "no such file", "the file ends at line 2")
+        assert not any(text in ui.text for text in ("VERIFIED", "##", '"decision"', "\u202e"))
+        ui.press("a")
+        ui.toast("completed")
+        ui.press("tab", "enter")
+        ui.see("▸2     return sum(")
+        ui.press("escape", "m")
+        ui.type("Since when?")
+        ui.press("ctrl+s")
+        ui.see("Since ever.")
+        assert "Since when?" in ui.state().lanes[0].last.brief.text
+
+
+def test_a_replay_follows_its_position_and_changes_nothing(shop, home):
+    d = delegated(home)
+    with reviewing(d, feed=Replay) as ui:
+        ui.see("QUEUED")
+        ui.screen.feed.seek(ui.screen.feed.length)
+        ui.press("3")
+        ui.see("✔ VERIFIED", "round(sum")
+        ui.press("a", "r", "d", "space", "c", "e")
+        assert ui.toasts == ["This is a replay, so nothing can be changed."] * 6
+    assert client().get(d.id) == d
+    assert not (home.data / "desks").exists()
