@@ -26,6 +26,7 @@ def secrets_of(job: Job) -> tuple[str, ...]:
         job.jail.env[name] for name in job.jail.env.keys() - job.shell.env.keys() - job.provider.env.keys()
     }
     keys.update(Config(providers={job.route.provider: job.provider}).secrets())
+    keys.add(job.provider.env.get(job.provider.api_key_env or "", ""))
     return tuple(sorted(keys, key=len, reverse=True))
 
 

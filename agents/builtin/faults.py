@@ -13,7 +13,7 @@ from ..protocol import ProviderFailure
 from .target import Target
 
 FIRST_WAIT_S = 0.5
-PATIENCE_AT_START_S = 4.0
+PATIENCE_AT_START_S = 2.5
 """Short, because nothing is lost yet by moving on to another route."""
 PATIENCE_S = 90.0
 _RETRIES = 6
@@ -78,7 +78,7 @@ def diagnose(error: Exception, *, begun: bool) -> Trouble:
     status = getattr(error, "status_code", None)
     if not isinstance(status, int):
         return Trouble("error", _said(error))
-    message, wait = f"{_said(error).rstrip('.')} (HTTP {status})", _retry_after(chain, text)
+    message, wait = f"{_said(error)} (HTTP {status})", _retry_after(chain, text)
     if status == 402 or _SPENT.search(text):
         return Trouble("usage_limit", message, retry_after_s=wait)
     if status == 429:
@@ -127,8 +127,8 @@ def _chain(error: BaseException) -> Iterator[BaseException]:
 def _said(error: Exception) -> str:
     text = str(error)
     quoted = _MESSAGE.search(text)
-    said = quoted[2] if quoted else _WRAPPING.sub("", text.partition("Traceback")[0])
-    return one_line(said, 400) or type(error).__name__
+    said = quoted[2] if quoted else _WRAPPING.sub("", re.split("Traceback|Handle with `", text)[0])
+    return one_line(said, 400).rstrip(".") or type(error).__name__
 
 
 def _retry_after(chain: list[BaseException], text: str) -> float | None:

@@ -33,6 +33,6 @@ async def run(job: Job, emit: Emit) -> Reply:
         # A proxy in the user's environment can't reach this machine's loopback.
         direct = DefaultAsyncHttpxClient(trust_env=False)
         async with AsyncOpenAI(base_url=address.url, api_key=address.key, http_client=direct) as client:
-            options = {"api_base": address.url, "api_key": address.key, "client": client, "temperature": 0.2}
+            options = {"api_base": address.url, "api_key": address.key, "client": client}
             target = Target("openai/embedded", context, options, job.provider.price or FREE, embedded=True)
             return await run_on(target, job, emit, whole_file=job.provider.edit_format != "tools")

@@ -159,7 +159,7 @@ def test_a_spent_quota_is_a_usage_limit(shop):
         assert (fault_of(shop, server.url).kind, len(server.requests)) == ("usage_limit", 1)
 
 
-@pytest.mark.parametrize(("at_start", "most_s"), [(True, 4), (False, 90)])
+@pytest.mark.parametrize(("at_start", "most_s"), [(True, 2.5), (False, 90)])
 def test_the_waits_of_one_request_are_bounded(monkeypatch, at_start, most_s):
     now = 0
     monkeypatch.setattr(faults, "FIRST_WAIT_S", 0.5)
