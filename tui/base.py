@@ -182,11 +182,11 @@ class Page(_Base[R]):
 class Dialog(_Base[R], ModalScreen[R]):
     """A titled box, `#dialog`, that holds `body` and the keys. Escape dismisses it with None."""
 
-    # The padding leaves the top bar, and so a demo's label, in sight.
+    # The margin leaves the top bar, and so a demo's label, in sight.
     DEFAULT_CSS = """
-    Dialog { align: center middle; background: $background 55%; padding-top: 1; }
+    Dialog { align: center middle; background: $background 55%; }
     Dialog > Vertical {
-        width: 76; max-width: 100%; height: auto; max-height: 100%; padding: 1 2 0 2;
+        width: 76; max-width: 100%; height: auto; max-height: 100%; padding: 1 2 0 2; margin-top: 1;
         background: $surface; border: round $primary;
         border-title-color: $text-primary; border-title-style: bold;
     }

@@ -42,17 +42,10 @@ def steer(page: Page[Any], tile: Tile) -> None:
 
 
 def ask_route(page: Page[Any], tile: Tile, then: Callable[[Wish], object]) -> None:
-    from ...coordinator.routing import Need
+    from ...coordinator.needs import first_need
     from ..routing.menu import RouteMenu
 
-    state, spec = tile.state, tile.lane.spec
-    need = Need(
-        tags=state.plan.tags_of(spec),
-        git_dir=state.proposal.git_dir,
-        wish=spec.wish,
-        preferred_provider=state.terms.preferred_provider,
-        read_only=spec.read_only,
-    )
+    need = first_need(tile.state.proposal, tile.state.plan, tile.state.terms, tile.lane.spec)
     page.push(RouteMenu(page.client, need), then)
 
 

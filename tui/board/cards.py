@@ -18,7 +18,9 @@ _VERBS = {"read": "read", "search": "find", "edit": "edit", "run": "run", "tool"
 _TEXT_STYLES = {"thinking": f"italic {MUTED}", "output": MUTED, "notice": ACCENT}
 _STEP_SIGNS = {"running": ("…", BUSY), "passed": ("✔", GOOD), "failed": ("✘", BAD)}
 _CHOSEN_BY = {"override": "your override", "caller": "the caller's choice", "pin": "pinned"}
-_GUTTER = 5
+_GUTTER, _MOST_ROWS_A_LINE = 5, 5
+_RAW_CLAIM = '{"decision"'
+"""The foot of a card gives the claim in words."""
 
 
 class Tile(NamedTuple):
@@ -109,7 +111,7 @@ def facts(tile: Tile) -> str:
 def _heading(tile: Tile, width: int) -> list[Row]:
     lane, choice = tile.lane, choice_of(tile.lane)
     rows: list[Row] = [((route_label(lane), "bold"),), ((reason(choice) if choice else "", MUTED),)]
-    if lane.rerouted and choice and not lane.spec.allows(choice.route):
+    if lane.rerouted_by and choice and not lane.spec.allows(choice.route):
         wanted = " · ".join(name if value is True else str(value) for name, value in lane.spec.fixed.items())
         rows.append(((one_line(f"next: {wanted}"), ACCENT),))
     return [*rows, (("╌" * width, "$border-blurred"),)]
@@ -136,8 +138,11 @@ def _totals(lane: LaneState, room: int) -> Row:
 
 def _tail(lines: Sequence[Line], width: int, room: int) -> list[Row]:
     rows: list[Row] = []
-    for line in reversed(lines[-room:] if room > 0 else ()):
-        rows[:0] = log_rows(line, width, wrap=line.kind == "text")
+    for line in reversed(lines[-2 * room :] if room > 0 else ()):
+        if line.kind != "text":
+            rows[:0] = log_rows(line, width, wrap=False)
+        elif not line.text.startswith(_RAW_CLAIM):
+            rows[:0] = paragraph(line.text, "", width, _MOST_ROWS_A_LINE)
         if len(rows) >= room:
             return rows[-room:]
     return rows + [()] * (room - len(rows))

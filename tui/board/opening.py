@@ -9,7 +9,7 @@ from typing import Any
 
 from ...coordinator.feed import Feed, Replay
 from ...domain.delegation import Delegation
-from ...domain.plan import Lane, Plan
+from ...domain.plan import Plan
 from ..base import Page
 from ..dialogs import Prompt
 from . import actions
@@ -82,15 +82,17 @@ def compose(page: Page[Any], plan: Plan | None, started: Callable[[str | None], 
 
 
 def ask(page: Page[Any], started: Callable[[str | None], None]) -> None:
+    from ...coordinator.questions import question_plan
     from ..compose.approval import ApprovalScreen
 
-    def approve(question: str | None) -> None:
-        if question:
-            plan = Plan(goal=question, lanes=(Lane(name="answer", read_only=True),))
+    def approve(question: str) -> None:
+        def show(plan: Plan) -> None:
             page.app.push_screen(ApprovalScreen(page.client, plan), started)
 
+        page.call(lambda: question_plan(page.client.repo, question, None)[0], show)
+
     message = "An agent reads the repository and answers. It changes nothing."
-    page.app.push_screen(Prompt("Ask about the code", message), approve)
+    page.push(Prompt("Ask about the code", message), approve)
 
 
 def past(page: Page[Any], d: Delegation) -> None:

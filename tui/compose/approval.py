@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widget import Widget
 
+from ...coordinator.needs import first_need
 from ...coordinator.proposal import Options
 from ...coordinator.routing import Need
 from ...domain.delegation import Delegation
@@ -147,14 +148,10 @@ class ApprovalScreen(Page[str]):
             if wish is not None:
                 self._change(**{name: getattr(wish, name) for name in ROUTE_FIELDS})
 
-        lane, plan = self.lane, self.proposal.plan if self.proposal else self.plan
-        need = Need(
-            tags=plan.tags_of(plan.lane(lane.name)),
-            git_dir=self.proposal.git_dir if self.proposal else None,
-            wish=lane.wish,
-            preferred_provider=self.proposal.terms.preferred_provider if self.proposal else None,
-            read_only=lane.read_only,
-        )
+        lane, proposal = self.lane, self.proposal
+        need = Need(self.plan.tags_of(lane), wish=lane.wish)
+        if proposal:
+            need = first_need(proposal, proposal.plan, proposal.terms, proposal.plan.lane(lane.name))
         self.app.push_screen(RouteMenu(self.client, need), take)
 
     def action_start(self) -> None:

@@ -7,7 +7,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
 from textual.message import Message
-from textual.widgets import Checkbox, Input, Label
+from textual.widgets import Input, Label
 
 from ...domain.plan import LONE_LANE, Plan
 from ...domain.text import one_line
@@ -15,6 +15,7 @@ from ...planning.plans import plan_from
 from ..base import key, pane
 from ..canvas import Canvas
 from ..literal import BUSY, MUTED
+from ..review.ticks import Tick
 from ..spans import Row, width_of
 from .fields import Checks, Field, Items, Paths, Prose, Words
 
@@ -71,7 +72,6 @@ class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
 
     DEFAULT_CSS = """
     PlanForm .pane { padding: 0 1; }
-    PlanForm Checkbox { background: transparent; margin-right: 2; }
     PlanForm #switches > Label { width: 12; }
     .roomy PlanForm { layout: horizontal; }
     .roomy PlanForm .pane { width: 1fr; min-height: 100%; padding: 1 2 0 2; }
@@ -100,9 +100,7 @@ class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
             self.scope,
             self.lane_checks,
         ]
-        self.switches = {
-            name: Checkbox(label, name=name, compact=True) for name, (label, _) in _SWITCHES.items()
-        }
+        self.switches = {name: Tick(label) for name, (label, _) in _SWITCHES.items()}
         self.tabs, self.paths = LaneTabs(), Paths()
         self._plan: dict[str, Any] = {}
         self._lanes: list[dict[str, Any]] = [{"name": LONE_LANE}]
@@ -175,9 +173,9 @@ class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
 
     @property
     def hint(self) -> str:
-        focused = self.screen.focused
-        if isinstance(focused, Checkbox) and focused.name:
-            return _SWITCHES[focused.name][1]
+        for name, switch in self.switches.items():
+            if switch is self.screen.focused:
+                return _SWITCHES[name][1]
         return self.field.hint if self.field else self.tabs.hint
 
 
