@@ -16,14 +16,16 @@ def with_lanes(d: Delegation, candidate: Candidate, judgement: Judgement) -> Jud
         own = lane.judgement
         if own is None or own is judgement:
             continue
+        deferred = _checked_only_at_the_end(d, lane)
         seen = {(found.kind, found.path, found.message) for found in judgement.findings}
         carried = [
             found
             for found in own.findings
             if (found.kind, found.path, found.message) not in seen and _still_holds(found, lane, candidate)
+            if not (deferred and found.kind == "no_checks")
         ]
         judgement = judgement.with_findings(carried)
-        unchecked = own.verdict == "unverified" and not _checked_only_at_the_end(d, lane)
+        unchecked = own.verdict == "unverified" and not deferred
         doubts = [text for text in own.uncertain if unchecked or "second opinion" in text.lower()]
         judgement = judgement.but(
             verdict=worst([judgement.verdict, "unverified" if unchecked else "verified"]),

@@ -150,5 +150,5 @@ def _already_judged(d: Delegation, candidate: Candidate, lane: LaneState) -> Jud
     if (last.tree, last.base) != (candidate.tree, candidate.base):
         return None
     own, whole = lane_criteria(d, lane.spec, last.base), candidate_criteria(d, candidate)
-    same = set(own.checks) == set(whole.checks) and not (own.shared_checks and d.base_failures)
+    same = set(own.checks) == set(whole.checks) and not own.shared_checks
     return lane.judgement if same or lane.verdict == "rejected" else None

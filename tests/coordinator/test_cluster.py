@@ -20,22 +20,12 @@ from support.delegations import (
     until_said,
 )
 from support.repos import commit, git, write
+from support.shop_plans import file_plan, paths, writer
 from twokey.coordinator.cluster.address import checked_address
 from twokey.domain.errors import UserError
 from twokey.domain.requests import Cancel, Resume, Steer
 
-WRITES = child(
-    script='mkdir -p "$TWOKEY_LANE"; echo "$TWOKEY_LANE" > "$TWOKEY_LANE/out.txt"', reply={"files": None}
-)
-
-
-def plan(*names, **lane):
-    lanes = [{"name": n, "scope": [f"{n}/"], "checks": [f"test -s {n}/out.txt"], **lane} for n in names]
-    return {"goal": "Write a file each.", "tags": ["chore"], "lanes": lanes}
-
-
-def writes_after(script):
-    return child(script=f"{script}\n{WRITES.script}", reply={"files": None})
+WRITES = writer()
 
 
 def sent(d):
@@ -77,10 +67,10 @@ def test_four_lanes_land_the_same_tree_as_a_local_run(dask, shop, home):
     for name in ("one", "two"):
         dask.add(
             name,
-            {"mine": writes_after("sleep 2; echo key $MY_API_KEY")},
+            {"mine": writer("sleep 2; echo key $MY_API_KEY")},
             env={"MY_API_KEY": "worker-only-secret"},
         )
-    four = plan("a", "b", "c", "d")
+    four = file_plan("a", "b", "c", "d")
     remote = delegate(four, cluster=dask.ready())
     assert remote.verdict == "verified"
     assert {lane.last.worker for lane in remote.lanes} == {"one", "two"}
@@ -89,7 +79,7 @@ def test_four_lanes_land_the_same_tree_as_a_local_run(dask, shop, home):
     assert delegate(four).candidate.tree == remote.candidate.tree
     assert twokey("accept", remote.id, "--yes").code == 0
     assert git(shop, "rev-parse", "HEAD^{tree}") == remote.candidate.tree
-    second = delegate(plan("e", "f"), cluster=dask.address)
+    second = delegate(file_plan("e", "f"), cluster=dask.address)
     assert second.verdict == "verified" and 0 < sent(second) < sent(remote) / 50
 
 
@@ -98,8 +88,8 @@ def test_lost_worker_loses_no_finished_lane_and_repeats_nothing(dask, tmp_path):
     hold = f'echo "$TWOKEY_LANE" >> {tmp_path}/runs\n'
     hold += f'[ "$TWOKEY_LANE" = a ] || {{ echo held; {until_exists(tmp_path / "go")}; }}'
     for name in ("one", "two"):
-        dask.add(name, {"mine": {**writes_after(hold).table(client().home), "writable": [str(tmp_path)]}})
-    delegation = start(plan("a", "b"), cluster=dask.ready())
+        dask.add(name, {"mine": {**writer(hold).table(client().home), "writable": [str(tmp_path)]}})
+    delegation = start(file_plan("a", "b"), cluster=dask.ready())
     until_said(delegation, "held")
     d = until(delegation, lambda d: d.lane("a").verdict)
     dask.workers[d.lane("b").last.worker].kill()
@@ -113,29 +103,29 @@ def test_lost_worker_loses_no_finished_lane_and_repeats_nothing(dask, tmp_path):
 
 @pytest.mark.cluster
 def test_lane_goes_to_the_worker_with_its_provider_and_obeys_the_parent(dask, shop, home):
-    heeds = writes_after('grep -q "Go on" "$TWOKEY_BRIEF" || { echo waiting; sleep 6001; }')
-    dask.add("one", {"mine": writes_after("cat .env")})
+    heeds = writer('grep -q "Go on" "$TWOKEY_BRIEF" || { echo waiting; sleep 6001; }')
+    dask.add("one", {"mine": writer("cat .env")})
     dask.add("two", {"slow": heeds})
     configure(home, {"nowhere": WRITES}, cluster=dask.ready())
     write(shop, {"twokey.toml": 'copy = [".env"]', ".env": "SECRET=1\n", ".git/info/exclude": ".env\n"})
 
-    missing = delegate(plan("a", provider="nowhere")).lanes[0].last
+    missing = delegate(file_plan("a", provider="nowhere")).lanes[0].last
     assert missing.outcome == "provider_failed" and "No worker has nowhere" in missing.result.fault.message
 
-    steered = start(plan("a", provider="slow"))
+    steered = start(file_plan("a", provider="slow"))
     until_said(steered, "waiting")
     d = act(steered, Steer(text="Go on."))[1]
     assert (d.verdict, d.lanes[0].last.worker) == ("verified", "two")
 
-    cancelled = start(plan("a", provider="slow"))
+    cancelled = start(file_plan("a", provider="slow"))
     until_said(cancelled, "waiting")
     assert act(cancelled, Cancel())[1].state == "cancelled"
     assert psutil.Process(dask.workers["two"].pid).children(recursive=True) == []
 
-    assert "SECRET" not in delegate(plan("a", provider="mine")).lanes[0].last.answer
+    assert "SECRET" not in delegate(file_plan("a", provider="mine")).lanes[0].last.answer
     configure(home, cluster=dask.address, cluster_send_copies=True)
-    d = delegate(plan("a", provider="mine"))
-    assert "SECRET=1" in d.lanes[0].last.answer and [file.path for file in d.candidate.files] == ["a/out.txt"]
+    d = delegate(file_plan("a", provider="mine"))
+    assert "SECRET=1" in d.lanes[0].last.answer and paths(d) == ["a/out.txt"]
 
 
 @pytest.mark.cluster
@@ -144,9 +134,9 @@ def test_rejected_lane_continues_from_its_snapshot_in_a_shallow_clone(dask, shop
     git(tmp_path, "clone", "--quiet", "--depth=1", f"file://{shop}", "shallow")
     monkeypatch.chdir(tmp_path / "shallow")
     dask.add("one", {"mine": child(attempts=[child({"a/first.txt": "x"}), WRITES])})
-    d = delegate(plan("a"), cluster=dask.ready())
+    d = delegate(file_plan("a"), cluster=dask.ready())
     assert [each.outcome for each in d.lanes[0].attempts] == ["rejected", "verified"]
-    assert [file.path for file in d.candidate.files] == ["a/first.txt", "a/out.txt"]
+    assert paths(d) == ["a/first.txt", "a/out.txt"]
 
 
 @pytest.mark.cluster

@@ -2,18 +2,10 @@ import pytest
 
 from support.delegations import NO_REPLY, act, child, configure, delegate
 from support.repos import BUGGY, FIXED, QUICK_CHECK, WRONG, git
+from support.shop_plans import HONEST, MISTAKEN, OBJECTION, PLAN, TOTAL, outcomes, paths
 from twokey.domain.brief import CLAUSE
 from twokey.domain.requests import Requeue, Resume, Steer
 from twokey.domain.route import Wish
-
-TOTAL = "billing/total.py"
-PLAN = {"goal": "Round once.", "tags": ["python"], "checks": [QUICK_CHECK], "scope": ["billing/"]}
-HONEST, WRONG_CHILD = child({TOTAL: FIXED}), child({TOTAL: WRONG})
-OBJECTION = {"decision": "disagree", "objections": ["Tax needs each line."], "alternatives": ["Keep cents."]}
-
-
-def outcomes(d, lane=0):
-    return [attempt.outcome for attempt in d.lanes[lane].attempts]
 
 
 def test_verified_work_waits_for_consent_and_touches_nothing(shop, home):
@@ -46,7 +38,7 @@ def test_false_claim_is_requeued_with_its_gap_and_continues_from_its_files(shop,
     d = delegate(PLAN)
     assert outcomes(d) == ["rejected", "verified"]
     assert QUICK_CHECK in d.lanes[0].last.brief.follow_up
-    assert [file.path for file in d.candidate.files] == ["billing/notes.txt", TOTAL]
+    assert paths(d) == ["billing/notes.txt", TOTAL]
 
 
 def test_new_route_starts_from_the_base(shop, home):
@@ -54,12 +46,12 @@ def test_new_route_starts_from_the_base(shop, home):
     configure(home, {"sloppy": sloppy, "good": HONEST})
     d = delegate({**PLAN, "provider": "sloppy"}, attempts=1)
     _, d = act(d, Requeue(wish=Wish(provider="good")))
-    assert [file.path for file in d.candidate.files] == [TOTAL]
+    assert paths(d) == [TOTAL]
     assert git(shop, "show", f"{d.lanes[0].attempts[0].tree}:billing/junk.txt") == "x"
 
 
 @pytest.mark.parametrize(
-    ("failing", "outcome"), [(WRONG_CHILD, "rejected"), (child(reply={"decision": "gave_up"}), "gave_up")]
+    ("failing", "outcome"), [(MISTAKEN, "rejected"), (child(reply={"decision": "gave_up"}), "gave_up")]
 )
 def test_attempts_stop_at_the_approved_limit(shop, home, failing, outcome):
     configure(home, {"mine": failing})
@@ -80,7 +72,7 @@ def test_revised_plan_is_dispatched_without_the_objectors_edits(shop, home):
     d = delegate(PLAN)
     _, d = act(d, Requeue(plan=d.plan.but(background="Tax is on the total."), feedback="Go on."))
     brief = d.lanes[0].last.brief
-    assert [file.path for file in d.candidate.files] == [TOTAL]
+    assert paths(d) == [TOTAL]
     assert "Tax is on the total." in brief.follow_up and "Go on." in brief.text
 
 

@@ -10,12 +10,11 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from support.delegations import child, client, configure, twokey, until, until_exists
-from support.repos import FIXED, QUICK_CHECK, WRONG, git
+from support.repos import FIXED, QUICK_CHECK, git
+from support.shop_plans import HONEST, MISTAKEN, TOTAL
 from twokey.server.server import make_server
 
-TOTAL = "billing/total.py"
 FIX = {"prompt": "Round once.", "tags": ["python"], "checks": [QUICK_CHECK], "scope": ["billing/"]}
-HONEST = child({TOTAL: FIXED})
 
 
 def raw(tool, arguments, progress=None):
@@ -146,7 +145,7 @@ def test_task_without_checks_may_be_research_and_its_output_is_bounded(shop, hom
 
 
 def test_tasks_without_scope_are_compared_by_the_files_they_changed(shop, home):
-    configure(home, {"mine": child(lanes={"task-1": HONEST, "*": child({TOTAL: WRONG})})})
+    configure(home, {"mine": child(lanes={"task-1": HONEST, "*": MISTAKEN})})
     whole = call("spawn_agent", tasks=[{"prompt": "One."}, {"prompt": "Two."}])["combined"]
     assert (whole["verdict"], whole["state"]) == ("rejected", "needs_attention")
     assert TOTAL in whole["findings"][0]["message"]
@@ -159,7 +158,7 @@ def test_cancel_stops_a_run(shop, home):
 
 
 def test_best_of_gives_the_winner_and_its_rivals(shop, home):
-    configure(home, {"bad": child({TOTAL: WRONG}), "good": HONEST}, attempts=1)
+    configure(home, {"bad": MISTAKEN, "good": HONEST}, attempts=1)
     run = call("spawn_agent", **FIX, best_of=2)
     assert (run["verdict"], run["provider"]) == ("verified", "good")
     assert {each["verdict"] for each in run["contenders"]} == {"verified", "rejected"}
