@@ -150,7 +150,7 @@ class Record:
             counts.tried += 1
             counts.passed += lesson.passed
             counts.add(lesson, lesson.weight)
-        if lesson.first and lesson.passed:
+        if lesson.passed and (lesson.first or self.overall.slumped):
             self.slump_topics = []
             for counts in known:
                 counts.slump, counts.slump_chance = 0, 1

@@ -47,6 +47,9 @@ class Chances:
         passes, tries = own.results.get(key, (0, 0))
         rate = _shrunk(passes, tries, _sigmoid(prior), _PRIOR_WEIGHT)
         mean, topic = self._on_topics(rate, key, topics)
+        if self._first and key in self._records and self._records[key].overall.slumped:
+            # Forgetting has shortened its record, which must not win it a newcomer's benefit of the doubt.
+            return Chance(mean, mean, topic)
         spread = math.sqrt(mean * (1 - mean) / (_PRIOR_WEIGHT + tries + 1))
         return Chance(mean, min(1, mean + self._benefit * spread), topic)
 

@@ -60,6 +60,15 @@ def test_a_route_that_turns_bad_loses_first_place_within_15_tasks():
     assert sum(dropped) >= 19
 
 
+def test_a_slumped_route_gets_no_benefit_of_the_doubt_until_it_passes_again():
+    world = World(only := option("a"))
+    world.teach(only, 50)
+    world.teach(only, 0, 4)
+    assert (chance := world.scores()[0].chance).hope == chance.mean < 0.7
+    world.router.learn(Task(tried=(only.key,)), only, True, None)
+    assert (chance := world.scores()[0].chance).hope > chance.mean
+
+
 def test_failing_at_a_new_kind_of_work_is_not_a_slump():
     record = Record()
     for tag, passed in [("docs", True)] * 100 + [("rust", False)] * 10:

@@ -21,6 +21,9 @@ def aligned(rows: Sequence[Sequence[Cell]], right: Container[int] = (), widest: 
 
 
 def _fit(cell: Content, width: int, right: bool) -> Content:
-    cell = cell.truncate(width, ellipsis=True)
+    if cell.cell_length > width:
+        # Routes differ most at their ends, so the middle goes.
+        head = width // 3
+        cell = (cell[:head] + "…" + cell[head + 1 - width :]).truncate(width)
     gap = width - cell.cell_length
     return cell.pad_left(gap) if right else cell.pad_right(gap)
