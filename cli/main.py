@@ -45,6 +45,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "evidence": ("evidence", "Write or verify a self-hashed record of a command."),
         "router": ("router", "See and steer how routes are chosen."),
         "rules": ("rules", "Adopt or dismiss rules that recurring failures suggest."),
+        "clean": ("clean", "Free disk. History and unstored work stay."),
         "mcp": ("mcp", "Let another agent delegate, over MCP on stdio."),
     },
 }
