@@ -100,7 +100,10 @@ def infer_tags(text: str, scope: Sequence[str] = ()) -> tuple[str, ...]:
     """One to five tags: the kind of work first, then its languages and areas."""
     paths = [*scope, *re.findall(r"(?<![\w/.-])[\w/.-]{1,200}\.\w+", text)]
     prose = " ".join(word for word in text.lower().split() if "/" not in word)
-    kinds = ["docs"] if scope and all(map(_is_doc, scope)) else _earliest(_KINDS, prose)[:1]
+    # Nearly every plan ends by asking for a test, so only its first sentence makes it test work.
+    lead = _earliest(_KINDS, prose.partition(". ")[0])
+    kinds = lead or [tag for tag in _earliest(_KINDS, prose) if tag not in ("tests", "feature")]
+    kinds = ["docs"] if scope and all(map(_is_doc, scope)) else kinds[:1]
     suffixes = {PurePosixPath(path).suffix.lower() for path in paths}
     by_file = [tag for tag, known in _BY_SUFFIX.items() if suffixes.intersection(known.split())]
     return tuple(dict.fromkeys([*kinds, *by_file, *_earliest(_AREAS, prose)]))[:MAX_TAGS] or ("general",)

@@ -66,6 +66,7 @@ class Canvas(Widget):
     def marked(self, row: Row, width: int, first: bool = True) -> Row:
         """A row under the cursor. It starts one cell in, as all rows of a list do."""
         background = "$block-cursor-background" if self.has_focus else "$block-cursor-blurred-background"
+        row = tuple((text, style.replace(MUTED, "")) for text, style in row)
         return restyled(fit((("▸" if first else " ", ACCENT), *row), width), f"on {background}")
 
 

@@ -13,6 +13,8 @@ from .dialogs import Menu
 from .keys import Offer, offers
 from .literal import ACCENT, MUTED, WARN, joined
 
+_LAST = ("back", "help")
+
 
 class HelpScreen(Dialog[None]):
     DEFAULT_CSS = """
@@ -27,7 +29,9 @@ class HelpScreen(Dialog[None]):
 
     def __init__(self, screen: Screen[Any]) -> None:
         super().__init__("Keys")
-        self.offers = sorted(offers(screen), key=lambda offer: offer.node is not screen)
+        self.offers = sorted(
+            offers(screen), key=lambda offer: (offer.node is not screen, offer.binding.action in _LAST)
+        )
 
     def body(self) -> ComposeResult:
         width = max(len(_keys(offer)) for offer in self.offers)

@@ -4,7 +4,8 @@ import time
 
 from ..domain.delegation import State
 from ..domain.lane import LaneState
-from ..domain.text import dollars
+from ..domain.route import Route
+from ..domain.text import dollars, one_line
 from ..domain.verdict import Verdict
 from .literal import BAD, BUSY, GOOD, MUTED, WARN
 from .spans import Span
@@ -39,6 +40,13 @@ def lane_sign(lane: LaneState) -> Span:
     if lane.active and lane.last and lane.last.stalled:
         return ("◌", WARN)
     return SIGNS.get(lane.outcome or "" if lane.status == "stopped" else lane.status, _NEEDS_USER)
+
+
+def route_words(route: Route, width: int = 200) -> str:
+    """Without the model's vendor prefix, and in a tight space without the provider."""
+    label = one_line(route.but(model=route.model.rpartition("/")[2]).label)
+    tight = len(label) > width and route.model != "default"
+    return one_line(route.but(provider="", model=route.model.rpartition("/")[2]).label) if tight else label
 
 
 def clock(seconds: float) -> str:

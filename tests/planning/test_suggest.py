@@ -32,6 +32,7 @@ def test_checks_are_suggested_from_the_repositorys_files(tmp_path, files, checks
         ("Add unit tests for the parser", ["src/**/*.go"], ("tests", "go")),
         ("Add a dark mode button", ["app/page.tsx"], ("feature", "typescript", "frontend")),
         ("Fix the wording", ["docs/", "README.md"], ("docs",)),
+        ("Invoices round once. Add a test.", ["a.py"], ("python",)),
         ("Something else", [], ("general",)),
     ],
 )

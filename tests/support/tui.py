@@ -8,6 +8,7 @@ with drive(TwokeyApp(client)) as ui:            # or: with show(client, lambda: 
 """
 
 import asyncio
+import os
 import re
 import time
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from textual.widgets import Input, TextArea
 from twokey.tui.shell import Shell
 
 SMALL, LARGE = (80, 24), (160, 45)
-PATIENCE_S = 90
+PATIENCE_S = float(os.environ.get("TWOKEY_TEST_PATIENCE_S", 90))
 
 
 class Driver:
@@ -142,12 +143,14 @@ def _blank(svg, pattern):
     return re.sub(r"(<text[^>]*>)([^<]*)", blank, svg)
 
 
-def to_png(svg):
+def to_png(svg, zoom=1):
     import resvg_py
 
     svg = re.sub(r"@font-face \{.*?\}", "", svg, flags=re.S).replace("Fira Code", "DejaVu Sans Mono")
     return bytes(
-        resvg_py.svg_to_bytes(svg_string=svg.replace("font-family: arial", "font-family: DejaVu Sans"))
+        resvg_py.svg_to_bytes(
+            svg_string=svg.replace("font-family: arial", "font-family: DejaVu Sans"), zoom=zoom
+        )
     )
 
 

@@ -32,7 +32,7 @@ class AttentionScreen(Page[None]):
     AttentionScreen #said { height: 2fr; }
     AttentionScreen.wide > Container { layout: horizontal; }
     AttentionScreen.wide #said { width: 3fr; height: 1fr; }
-    AttentionScreen.wide #plan { width: 2fr; }
+    AttentionScreen.wide #asked { width: 2fr; }
     """
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (110, "wide")]
     BINDINGS = [
@@ -57,7 +57,7 @@ class AttentionScreen(Page[None]):
         title = f"{_TITLES.get(self.lane.outcome or '', 'What happened')} · {route_label(self.lane)}"
         with Container():
             yield pane(VerticalScroll(*self._said(), id="said"), title)
-            yield pane(VerticalScroll(*self._plan(), id="plan"), "Plan")
+            yield pane(VerticalScroll(*self._plan(), id="asked"), "Plan")
 
     def _said(self) -> Iterator[Widget]:
         claim, lane = self.claim, self.lane

@@ -11,14 +11,14 @@ from ...domain.route import Choice
 from ...domain.text import count, one_line
 from ...domain.words import lane_reason, lane_status
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN
-from ..signs import clock, cost, lane_sign, worked_s
+from ..signs import clock, cost, lane_sign, route_words, worked_s
 from ..spans import Row, cut, fit, paragraph, plain, spread, width_of, wrapped
 
 _VERBS = {"read": "read", "search": "find", "edit": "edit", "run": "run", "tool": "tool", "gate": "gate"}
 _TEXT_STYLES = {"thinking": f"italic {MUTED}", "output": MUTED, "notice": ACCENT}
 _STEP_SIGNS = {"running": ("…", BUSY), "passed": ("✔", GOOD), "failed": ("✘", BAD)}
 _CHOSEN_BY = {"override": "your override", "caller": "the caller's choice", "pin": "pinned"}
-_GUTTER, _MOST_ROWS_A_LINE = 5, 5
+_GUTTER, _MOST_ROWS_A_LINE, _TALL = 5, 5, 16
 _RAW_CLAIM = '{"decision"'
 """The foot of a card gives the claim in words."""
 
@@ -29,24 +29,27 @@ class Tile(NamedTuple):
     feed: Feed
     state: Delegation
     lane: LaneState
+    task: str = ""
+    """What tells it apart from the lanes beside it."""
 
     @property
     def key(self) -> tuple[str, str]:
         return self.state.id, self.lane.name
 
 
-def tiles_of(feed: Feed) -> list[Tile]:
+def tiles_of(feed: Feed, *, mixed: bool) -> list[Tile]:
+    """`mixed` lanes stand among those of other delegations."""
     state = feed.state
-    return [Tile(feed, state, lane) for lane in state.lanes]
+    return [Tile(feed, state, lane, lane.spec.goal or state.plan.goal * mixed) for lane in state.lanes]
 
 
 def choice_of(lane: LaneState) -> Choice | None:
     return lane.planned or (lane.last.choice if lane.last else None)
 
 
-def route_label(lane: LaneState) -> str:
+def route_label(lane: LaneState, width: int = 200) -> str:
     choice = choice_of(lane)
-    return one_line(choice.route.label) if choice else "route not chosen yet"
+    return route_words(choice.route, width) if choice else "route not chosen yet"
 
 
 def reason(choice: Choice) -> str:
@@ -108,9 +111,11 @@ def facts(tile: Tile) -> str:
     return one_line(" · ".join(filter(None, parts)))
 
 
-def _heading(tile: Tile, width: int) -> list[Row]:
+def _heading(tile: Tile, width: int, tall: bool) -> list[Row]:
     lane, choice = tile.lane, choice_of(tile.lane)
-    rows: list[Row] = [((route_label(lane), "bold"),), ((reason(choice) if choice else "", MUTED),)]
+    rows: list[Row] = [((one_line(tile.task, 200), ""),)] if tile.task and tall else []
+    rows.append(((route_label(lane, width), "bold"),))
+    rows += paragraph(reason(choice) if choice else "", MUTED, width, 1 + tall)
     if lane.rerouted_by and choice and not lane.spec.allows(choice.route):
         wanted = " · ".join(name if value is True else str(value) for name, value in lane.spec.fixed.items())
         rows.append(((one_line(f"next: {wanted}"), ACCENT),))
@@ -150,7 +155,7 @@ def _tail(lines: Sequence[Line], width: int, room: int) -> list[Row]:
 
 def card(tile: Tile, width: int, height: int, *, current: bool, focused: bool) -> list[Row]:
     inner, edge = width - 4, "$primary" if current and focused else "$border-blurred"
-    heading = _heading(tile, inner)
+    heading = _heading(tile, inner, height >= _TALL)
     room = height - 2 - len(heading)
     footing = _footing(tile, inner, max(1, min(room, room // 2 + 1)))
     body = [*heading, *_tail(tile.feed.lines(tile.lane.name), inner, room - len(footing)), *footing]
@@ -172,9 +177,11 @@ def card(tile: Tile, width: int, height: int, *, current: bool, focused: bool) -
 
 def compact(tile: Tile, width: int, name_width: int) -> Row:
     lane, (sign, style) = tile.lane, lane_sign(tile.lane)
-    left: Row = ((f"{sign} ", style), *fit(((one_line(lane.name), "bold"),), name_width), (" ", ""))
+    name = ((one_line(lane.name), "bold"), (f" {one_line(tile.task, 60)}".rstrip(), MUTED))
+    left: Row = ((f"{sign} ", style), *fit(name, name_width), (" ", ""))
     if width >= 80:
-        left += (*fit(((route_label(lane), MUTED),), min(34, width // 4)), (" ", ""))
+        share = min(34, width // 4)
+        left += (*fit(((route_label(lane, share), MUTED),), share), (" ", ""))
     meter = ((_meter(tile), MUTED),)
     room = width - width_of(left) - width_of(meter) - 1
     return spread((*left, *_activity(tile, room)), meter, width)

@@ -72,4 +72,4 @@ class Stage(Vertical):
     def show(self, feeds: Sequence[Feed]) -> None:
         self.standing.feeds = feeds
         self.standing.redraw()
-        self.grid.show([tile for feed in feeds for tile in tiles_of(feed)])
+        self.grid.show([tile for feed in feeds for tile in tiles_of(feed, mixed=len(feeds) > 1)])

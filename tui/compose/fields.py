@@ -24,8 +24,6 @@ class Field(HorizontalGroup):
     Field:focus-within > Label { color: $text-primary; text-style: bold; }
     Field > Input, Field > TextArea { width: 1fr; }
     Field > TextArea { height: auto; max-height: 16; }
-    Field > Input.-textual-compact, Field > TextArea.-textual-compact { background: $surface; }
-    Field > Input.-textual-compact:focus, Field > TextArea.-textual-compact:focus { background: $panel; }
     """
 
     def __init__(self, key: str, label: str, hint: str, placeholder: str = "") -> None:
@@ -82,9 +80,25 @@ class Words(Field):
         return [word.strip() for word in _COMMA_OUTSIDE_BRACES.split(text) if word.strip()]
 
 
+class _Lines(TextArea):
+    """Up from its first row and down from its last go on to the next field."""
+
+    def action_cursor_up(self, select: bool = False) -> None:
+        if not select and self.navigator.is_first_wrapped_line(self.cursor_location):
+            self.screen.focus_previous()
+        else:
+            super().action_cursor_up(select)
+
+    def action_cursor_down(self, select: bool = False) -> None:
+        if not select and self.navigator.is_last_wrapped_line(self.cursor_location):
+            self.screen.focus_next()
+        else:
+            super().action_cursor_down(select)
+
+
 class Prose(Field):
     def _editor(self, placeholder: str) -> Input | TextArea:
-        return TextArea(placeholder=line(placeholder), compact=True, highlight_cursor_line=False)
+        return _Lines(placeholder=line(placeholder), compact=True, highlight_cursor_line=False)
 
     def format(self, value: Any) -> str:
         return str(value)

@@ -70,6 +70,7 @@ class LaneTabs(Canvas, can_focus=True):
 class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
     """`load` a plan into it and read `plan()` back. What it has no field for, such as routes, is kept."""
 
+    SCOPED_CSS = False
     DEFAULT_CSS = """
     PlanForm .pane { padding: 0 1; }
     PlanForm #switches > Label { width: 12; }

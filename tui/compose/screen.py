@@ -134,9 +134,9 @@ class ComposeScreen(Page[str]):
         except UserError:
             self._advice.update()
             return
-        words = " ".join([plan.goal, *(step for lane in plan.lanes for step in lane.steps)])
-        tags = infer_tags(words, [glob for lane in plan.lanes for glob in lane.scope])
-        self.form.tags.suggest(f"{', '.join(tags)}  (inferred)")
+        lane = plan.lanes[self.form.tabs.current]
+        tags = lane.tags or infer_tags(" ".join((plan.goal_of(lane), *lane.steps)), lane.scope)
+        self.form.tags.suggest(f"{', '.join(tags)}  ({'from the lane' if lane.tags else 'inferred'})")
         if plan.checks is None and self._found.default_checks:
             plan = plan_from({**self.form.data(), "checks": self._found.default_checks}, "The plan")
         advice = advise(plan)

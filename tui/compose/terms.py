@@ -8,12 +8,14 @@ from ...domain.activity import total_cost
 from ...domain.plan import Check, Lane, contenders
 from ...domain.route import Choice
 from ...domain.terms import Proposal
-from ...domain.text import count, dollars, one_line, some
+from ...domain.text import clip, count, dollars, one_line, some
 from ...planning.advice import advise
-from ..literal import ACCENT, GOOD, MUTED, WARN, Part, joined
+from ..literal import ACCENT, GOOD, MUTED, WARN, Part, joined, lines
 from ..prose import Paragraph, labelled
-from ..signs import clock
+from ..signs import route_words
 from ..spans import Row, spread
+
+_MOST_SPELT_OUT = 12
 
 Seat = tuple[str, Lane, Choice | None]
 """A lane or best-of contender: its name, its part of the plan, and its first route."""
@@ -26,7 +28,7 @@ def seats(lanes: Sequence[Lane], routes: dict[str, Choice]) -> list[Seat]:
 def seat_rows(seat: Seat, width: int) -> list[Row]:
     name, lane, choice = seat
     notes = [word for word, on in (("read-only", lane.read_only), ("optional", lane.optional)) if on]
-    route = "by hand" if lane.by_hand else choice.route.label if choice else ""
+    route = "by hand" if lane.by_hand else route_words(choice.route) if choice else ""
     cost = _about(choice.expected_cost_usd) if choice and not lane.by_hand else ""
     where = " · ".join([*notes, some(lane.scope, 3) or "whole repository"])
     return [
@@ -63,12 +65,18 @@ def facts(proposal: Proposal, dirty: Sequence[str]) -> Iterator[Widget]:
     yield from labelled("Checks", _checks(proposal))
     yield from labelled("Excused", [some(terms.known_failures)] if terms.known_failures else [])
     yield from labelled("Fallbacks", [_fallbacks(lane) for lane in plan.lanes if lane.fallbacks])
-    each = f"{count(terms.attempts, 'attempt')} a lane, {clock(terms.timeout_s)} each"
+    each = f"{count(terms.attempts, 'attempt')} a lane, {terms.timeout_s / 60:.3g} min each"
     yield from labelled("Limits", [f"{each}, {dollars(terms.budget_usd)} in all"])
     yield from labelled("Review", ["A second agent reads each change."] if terms.second_opinion else [])
     yield from labelled("Cluster", [terms.cluster] if terms.cluster else [])
     yield from labelled("Rules", terms.rules)
     yield from labelled("Tags", [", ".join(tags)] if (tags := _tags(proposal)) else [])
+    for lane in plan.lanes[:_MOST_SPELT_OUT]:
+        if lane.steps or lane.goal:
+            yield Paragraph(joined((lane.name, "bold"), lane.goal, by="  "), "heading")
+            yield Paragraph(
+                lines(f"{n}. {clip(step, 2000)}" for n, step in enumerate(lane.steps, 1)), "muted"
+            )
 
 
 def _tags(proposal: Proposal) -> list[str]:

@@ -10,7 +10,7 @@ from ...domain.words import OUTCOME_WORDS, STATE_WORDS, headline, lane_status
 from ...store.summaries import Summary
 from ..canvas import Canvas
 from ..literal import MUTED
-from ..signs import clock, cost, date, state_sign, worked_s
+from ..signs import clock, cost, date, route_words, state_sign, worked_s
 from ..spans import Row, fit, paragraph, spread
 
 _LABEL = 10
@@ -35,15 +35,14 @@ def facts_of(d: Delegation) -> dict[str, str]:
     files = d.candidate.files if d.candidate else [file for lane in d.leading for file in lane.files]
     added, removed = sum(file.added for file in files), sum(file.removed for file in files)
     worked = sum(worked_s(lane, d.updated_at) for lane in d.lanes)
-    lanes = (
-        f"{lane.name}: {lane_status(lane)}" + (f", by {lane.last.route.label}" if lane.last else "")
-        for lane in d.lanes[:12]
-    )
+    lanes = (f"{lane.name}: {lane_status(lane)}" for lane in d.lanes)
+    routes = dict.fromkeys(route_words(attempt.route) for attempt in attempts)
     return {
         "Goal": d.plan.goal,
         "Outcome": headline(d),
-        "Verdict": OUTCOME_WORDS[d.verdict] if d.verdict else "",
-        "Lanes": "\n".join(lanes),
+        "Verdict": OUTCOME_WORDS[d.verdict] if d.verdict and d.ending else "",
+        "Routes": "\n".join(routes),
+        "Lanes": some(lanes, 12) if len(d.lanes) > 1 else "",
         "Effort": f"{count(len(attempts), 'attempt')}, {clock(worked)}, {dollars(d.cost_usd)}",
         "Change": f"+{added:,} −{removed:,} in {some(file.path for file in files)}" if files else "",
         "Tests": f"{judgement.tests_passed:,} pass, {len(judgement.newly_passing):,} newly so"
@@ -62,7 +61,7 @@ def table(columns: Sequence[dict[str, str]], width: int, most: int) -> list[Row]
     for label in columns[0]:
         values = [column[label] for column in columns]
         style = "bold" if len(set(values)) > 1 and label not in ("Started", "Id") else ""
-        cells = [paragraph(value, style, share - 1, most) for value in values] if any(values) else []
+        cells = [paragraph(value, style, share - 2, most) for value in values] if any(values) else []
         for index, parts in enumerate(zip_longest(*cells, fillvalue=())):
             name = ("" if index else label).ljust(_LABEL)
             rows.append(((name, MUTED), *(span for part in parts for span in fit(part, share))))

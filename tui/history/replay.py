@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Horizontal
+from textual.containers import Container
 from textual.message import Message
 
 from ...coordinator.feed import Replay
@@ -59,18 +59,19 @@ class Scrubber(Canvas):
 
 class ReplayScreen(Page[None]):
     DEFAULT_CSS = """
-    ReplayScreen > Horizontal { height: 1fr; }
-    ReplayScreen Listing { width: 28%; min-width: 24; max-width: 56; height: 1fr; }
+    ReplayScreen Listing { dock: bottom; height: 5; }
+    ReplayScreen.wide Listing { dock: left; width: 30%; max-width: 60; height: 100%; }
     """
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (130, "wide")]
     BINDINGS = [
-        key("space", "play", "play/pause", "Play or pause"),
+        key("space", "play", "play", "Play or pause"),
+        key("enter", "panes", "panes", "Open plan, claim and diff as they were at this moment"),
         key("right,full_stop", "step(True)", "step", "Go to the next event"),
         key("left,comma", "step(False)", "step back", "Go to the event before", show=False),
         key("right_square_bracket", "scrub(1)", "skip", "Skip a tenth ahead"),
         key("left_square_bracket", "scrub(-1)", "skip back", "Skip a tenth back", show=False),
         key("plus,equals_sign", "speed(1)", "faster", "Play faster"),
         key("minus", "speed(-1)", "slower", "Play slower"),
-        key("enter", "panes", "panes", "Open plan, claim and diff as they were at this moment"),
         key("l,z", "log", "log", "Zoom in on this lane's log"),
         key("n", "lane", "next lane", "Go to the next lane"),
         key("escape,q", "back", "back", "Go back"),
@@ -83,7 +84,7 @@ class ReplayScreen(Page[None]):
         self._played_at = 0.0
 
     def body(self) -> ComposeResult:
-        yield Horizontal(pane(self.events, "Events"), self.stage)
+        yield Container(pane(self.events, "Events"), self.stage)
         yield self.scrubber
 
     def on_mount(self) -> None:

@@ -4,7 +4,7 @@ from ...domain import events as e
 from ...domain.text import count, dollars, one_line
 from ...domain.words import OUTCOME_WORDS
 from ..literal import MUTED
-from ..signs import SIGNS, clock
+from ..signs import SIGNS, clock, route_words
 from ..spans import Row, Span, cut
 
 _QUEUED = {"gap": "sent back by the gate", "feedback": "sent back by you", "answer": "answered"}
@@ -24,7 +24,7 @@ def _told(event: e.Event) -> Span:
         case e.Opened():
             return "plan approved", ""
         case e.AttemptStarted():
-            return f"→ {event.choice.route.label}", ""
+            return f"→ {route_words(event.choice.route)}", ""
         case e.AttemptPlaced():
             return "checkout ready", MUTED
         case e.HandedBack():

@@ -1,0 +1,207 @@
+from support.board import FIXES, PLAN, TWO_LANES, VARYING, agents, board, pick_provider
+from support.delegations import child, client
+from support.repos import QUICK_CHECK, commit, git, write
+from support.tui import show
+from twokey.domain.plan import Plan
+from twokey.domain.project import load_project
+from twokey.planning.plans import load_plan
+from twokey.tui.compose.approval import ApprovalScreen
+from twokey.tui.compose.screen import ComposeScreen
+from twokey.tui.first_run import FirstRunScreen
+
+INTRICATE = Plan.model_validate(
+    {
+        "goal": "Round\nonce.",
+        "background": "Totals drift.\n\n  See \x1b[2J the report.",
+        "known_failures": "base",
+        "checks": [{"run": "make test", "timeout_s": 5, "exclusive": True}],
+        "lanes": [
+            {"name": "a", "steps": ["One\ntwo"], "scope": ["x,y/", "{a,b}/"], "checks": [], "best_of": 2},
+            {"name": "b", "read_only": True, "provider": "mine", "fallbacks": [{"provider": "other"}]},
+        ],
+    }
+)
+MISSPELLS_THEN_CORRECTS = """
+grep -q gaol "$1" && change=s/gaol/goal/ || change='s/goal = .*/gaol = "Edited."/'
+sed "$change" "$1" > "$1.new"; mv "$1.new" "$1"
+"""
+
+
+def form(plan=None, size=(120, 36)):
+    own = client()
+    return show(own, lambda: ComposeScreen(own, plan), size)
+
+
+def editor(tmp_path, monkeypatch, script):
+    write(tmp_path, {"editor": script})
+    monkeypatch.setenv("VISUAL", f"sh {tmp_path / 'editor'}")
+
+
+def test_two_lanes_are_written_with_completion_inferred_tags_and_advice(shop, home, snapshot):
+    with form() as ui:
+        ui.see("python -m pytest")
+        ui.type("Fix the rounding.")
+        ui.click("Scope")
+        ui.type("bil")
+        ui.see("billing/")
+        ui.press("right", "ctrl+t")
+        ui.click("billing/total.py")
+        ui.see("bugfix, python  (inferred)", "Worth delegating. A bounded job")
+        ui.press("ctrl+n")
+        ui.type("docs\n")
+        ui.see("Think twice. main and docs could edit the same files.")
+        ui.press("ctrl+s")
+        ui.see("Lane 'docs' has no scope")
+        ui.press("tab")
+        ui.type("Describe it.\nGive an example.")
+        ui.press("down")
+        ui.type("README.md, docs/*.{md,rst}")
+        ui.see("2 independent parts")
+        ui.snapshot(snapshot, "form")
+        assert ui.screen.form.plan().model_dump(mode="json", exclude_defaults=True) == {
+            "goal": "Fix the rounding.",
+            "checks": [{"run": "python -m pytest"}],
+            "lanes": [
+                {"scope": ["billing/total.py"]},
+                {
+                    "name": "docs",
+                    "steps": ["Describe it.", "Give an example."],
+                    "scope": ["README.md", "docs/*.{md,rst}"],
+                },
+            ],
+        }
+        ui.press("ctrl+r", "y")
+        assert len(ui.screen.form.plan().lanes) == 1
+
+
+def test_what_the_form_has_no_field_for_survives_it(shop, home):
+    with form(INTRICATE) as ui:
+        ui.click(" b ")
+        ui.click(" a ")
+        assert "\x1b" not in ui.text
+        assert ui.screen.form.plan() == INTRICATE
+        ui.click("make test")
+        ui.press("end")
+        ui.type("\nmake lint")
+        assert [(c.run, c.exclusive) for c in ui.screen.form.plan().checks] == [
+            ("make test", True),
+            ("make lint", False),
+        ]
+
+
+def test_a_plan_is_saved_and_loaded_and_a_bad_file_is_named(shop, home):
+    write(shop, {"bad.toml": 'gaol = "x"'})
+    with form(INTRICATE) as ui:
+        ui.press("f2", "enter")
+        ui.toast("Wrote")
+    assert load_plan(shop / "plan.toml") == INTRICATE
+    with form() as ui:
+        ui.press("ctrl+o")
+        ui.type("bad.toml\n")
+        ui.see("unknown key", "'gaol'")
+        ui.press("ctrl+o")
+        ui.type("plan.toml\n")
+        ui.see("Totals drift.")
+        assert ui.screen.form.plan() == INTRICATE
+
+
+def test_a_mistake_in_the_editor_keeps_the_edits_for_another_go(shop, home, tmp_path, monkeypatch):
+    editor(tmp_path, monkeypatch, MISSPELLS_THEN_CORRECTS)
+    with form() as ui:
+        ui.press("ctrl+g")
+        ui.see("Did you mean 'goal'?")
+        ui.press("y")
+        ui.see("Edited.")
+        assert ui.screen.form.plan().goal == "Edited."
+
+
+def test_an_unfit_plan_stays_in_the_form_and_leaving_it_asks_first(shop, home):
+    with form() as ui:
+        ui.press("ctrl+s")
+        ui.see("Write the goal first")
+        ui.type("Fix it, then git push")
+        ui.press("ctrl+s")
+        ui.see("orders a commit or a push")
+        ui.press("escape", "enter")
+        ui.see("Fix it, then git push")
+        ui.press("escape", "y")
+        ui.until(lambda: ui.results == [None])
+
+
+def test_approval_shows_what_will_run_and_what_it_shows_is_what_starts(shop, home, snapshot):
+    worker = child(lanes={"readme": child({"README.md": "# Rounds once\n"}), "*": FIXES})
+    agents(home, {"mine": worker, "other": worker})
+    commit(shop, {"twokey.toml": 'setup = "echo installing"'})
+    write(shop, {"notes.txt": "half done"})
+    lanes = [{**lane, "provider": "mine"} for lane in TWO_LANES["lanes"]]
+    lanes[0] |= {"retry_on": "any-failure", "retry_reason": "It only edits files.", "checks": QUICK_CHECK}
+    with board(plan=Plan.model_validate({**TWO_LANES, "lanes": lanes})) as ui:
+        ui.see(
+            "$ echo installing", f"$ {QUICK_CHECK}  rounding", "It only edits files.", "without your 1 uncom"
+        )
+        ui.snapshot(snapshot, "approval", VARYING)
+        ui.press("w")
+        ui.see("with your 1 uncommitted edit")
+        ui.press("l", "enter", "ctrl+u")
+        ui.type("2\n")
+        ui.see("2 attempts a lane")
+        ui.press("down", "o")
+        pick_provider(ui, "other")
+        ui.see("readme  other · default")
+        assert ui.listed() == []
+        ui.click("approve  ")
+        ui.see("waits for your consent")
+        d = ui.newest()
+    assert [lane.last.route.provider for lane in d.lanes] == ["mine", "other"]
+    assert (d.terms.attempts, git(shop, "show", f"{d.base}:notes.txt")) == (2, "half done")
+
+
+def test_a_plan_without_a_check_starts_only_once_the_user_says_so(shop, home):
+    agents(home, {"mine": FIXES, "other": FIXES})
+    with board(plan=Plan.model_validate({"goal": "Round once."})) as ui:
+        ui.see("has no check")
+        ui.press("a")
+        ui.toast("has no check")
+        ui.press("c")
+        ui.see("it can't end verified")
+        ui.press("b")
+        ui.click("Best of 2")
+        ui.see("main.2  ", "mine · default", "other · default")
+        ui.press("a")
+        ui.see("unverified, waits for your consent")
+        assert len(ui.newest().lanes) == 2
+
+
+def test_first_use_offers_a_project_file_and_runs_nothing_unasked(shop, home):
+    agents(home)
+    commit(shop, {".gitignore": ".env\n__pycache__/\n", "Makefile": "test:\n\ttest -f .env\n"})
+    write(shop, {".env": "MODE=test"})
+    with board(plan=Plan.model_validate(PLAN)) as ui:
+        ui.see("Save a twokey.toml?", ".env")
+        assert not (shop / "twokey.toml").exists()
+        ui.press("s")
+        ui.see("Copies")
+    assert load_project(shop).copies == (".env",)
+
+
+def test_a_question_about_the_code_runs_read_only(shop, home):
+    agents(home, child(reply={"summary": "It rounds each line."}))
+    with board() as ui:
+        ui.press("a")
+        ui.see("Ask about the code")
+        ui.type("Where is rounding done?\n")
+        ui.see("read-only", "mine · default")
+        ui.press("a")
+        ui.see("report, unchecked", "It rounds each line.")
+
+
+def test_with_no_agent_first_run_comes_first_and_a_lane_can_be_done_by_hand(shop, home):
+    with board(plan=Plan.model_validate(PLAN)) as ui:
+        ui.on(FirstRunScreen)
+        ui.press("escape")
+        ui.on(ApprovalScreen)
+        ui.see("can't start")
+        ui.press("t")
+        ui.see("you do this lane yourself")
+        ui.press("a")
+        ui.see("with you", "Edit the files in")
