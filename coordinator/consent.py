@@ -107,7 +107,7 @@ async def _carry_over(run: Run, candidate: Candidate, target: Target) -> Candida
     own_edits = on_own_edits(run.state, candidate)
     moved = await in_thread(_merged, run, candidate, target, own_edits)
     why = "Without your uncommitted edits" if own_edits else f"{target.label} has moved. On top of it"
-    way_out = "Use --apply, or commit your edits first." if own_edits else ""
+    way_out = "Use --apply, or commit your edits first." if own_edits else _or_rerun(run)
     moved = await _verify_again(run, candidate, moved, why, way_out)
     if not await in_thread(
         trees.same_change, run.repo, (candidate.base, candidate.tree), (moved.base, moved.tree)
@@ -202,6 +202,10 @@ def _place(landing: Landing) -> str:
 def _still_open(d: Delegation) -> str:
     names = [] if d.ending else [lane.name for lane in d.leading if not lane.spec.read_only]
     return f" Still open: {some(names)}." if names else ""
+
+
+def _or_rerun(run: Run) -> str:
+    return f"Look at it with `twokey review {run.id}`, or start over from there with `twokey rerun {run.id}`."
 
 
 def _look_again(run: Run) -> str:

@@ -49,6 +49,8 @@ def land_commit(run: Run, landing: Landing) -> list[str]:
     repo, branch = run.repo, landing.branch
     expected, subject = None if landing.new_branch else landing.parent, landing.message.partition("\n")[0]
     holder = None if landing.new_branch else holder_of(repo, branch)
+    if branch is None and holder is None:
+        raise Refusal("The detached HEAD is no longer checked out. Say where to commit with --branch NAME.")
     with _recorded(run, landing), _locked(run, holder):
         refuse_if_busy(repo, branch)
         if not landing.new_branch and (holder_of(repo, branch), tip_of(repo, branch)) != (holder, expected):
@@ -86,7 +88,8 @@ def _recorded(run: Run, landing: Landing) -> Iterator[None]:
         try:
             yield
         except (TwokeyError, BranchMoved) as error:
-            run.record(LandingAbandoned(reason=str(error)))
+            on_branch = landing.commit is not None and tip_of(run.repo, landing.branch) == landing.commit
+            run.record(Landed(landing=landing) if on_branch else LandingAbandoned(reason=str(error)))
             raise
         run.record(Landed(landing=landing))
 

@@ -7,7 +7,6 @@ a small stand-in repository that borrows the user's objects and shares none of t
 
 import json
 import os
-import re
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,15 +14,13 @@ from pathlib import Path
 
 from . import filling
 from .filling import remove
-from .git import Git, GitError, name
+from .git import Git, GitError
 from .guard import NO_REMOTES
 from .installed import Installed
 from .repo import Repo
-from .trees import index_info
+from .snapshots import take_snapshot
 
 __all__ = ["Checkout", "remove"]
-
-_SEED = b"/.twokey-seed"
 
 
 class Checkout:
@@ -77,34 +74,7 @@ class Checkout:
     def snapshot(self, leave_out: Iterable[str] = ()) -> str:
         """The folder as a tree: new files too, but nothing ignored and nothing in `leave_out`."""
         remove(self.slot / "index.lock")
-        wanted = b".\0" + b"".join(map(_excluding, leave_out))
-        git, add = (
-            self.git.with_env(LC_ALL="C"),
-            ("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"),
-        )
-        ran = git.attempt(*add, stdin=wanted)
-        if ran.code or "embedded git repository" in ran.err:
-            embedded = re.findall(r"adding embedded git repository: (.*)", ran.err)
-            self._open_nested_repositories(embedded)
-            git.run(*add, stdin=wanted)
-        return git.text("write-tree")
-
-    def _open_nested_repositories(self, embedded: list[str]) -> None:
-        """git takes a repository inside the folder for a submodule, which would lose its files.
-
-        An index entry below it makes it a plain folder to git, and the next `add` drops that entry.
-        """
-        git = self.git
-        empty = git.text("hash-object", "-w", "--stdin")
-        nested = [path for path in filling.submodules(git) if name(path).split("\n")[0] in embedded]
-        while True:
-            seeds: dict[bytes, bytes | None] = {path + _SEED: f"100644 {empty}".encode() for path in nested}
-            git.run("update-index", "-z", "--index-info", stdin=index_info(seeds, len(empty)))
-            others = git.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
-            found = [path[:-1] for path in others if path.endswith(b"/")]
-            if not found or found == nested:
-                return
-            nested = found
+        return take_snapshot(self.git, leave_out)
 
     def head_moved(self, base: str) -> bool:
         """Whether the child made a commit or switched branch in the stand-in repository."""
@@ -130,9 +100,3 @@ class Checkout:
 
     def release_claim(self) -> None:
         self._claim.unlink(missing_ok=True)
-
-
-def _excluding(path: str) -> bytes:
-    # `git add` fails on a plain name that is ignored, even to exclude it; a pattern gets by.
-    pattern = b"".join(b"/" if byte == ord("/") else b"\\%c" % byte for byte in os.fsencode(path.rstrip("/")))
-    return b":(exclude,glob)%s\0:(exclude,glob)%s/**\0" % (pattern, pattern)

@@ -8,6 +8,7 @@ import errno
 import os
 import shutil
 import stat
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -156,7 +157,18 @@ class Delivery:
             is_folder = stat.S_ISDIR(self._at(path).lstat().st_mode)
         except (FileNotFoundError, NotADirectoryError):
             return False
-        return not is_folder and not any(self._at(folder).is_symlink() for folder in _folders(path))
+        linked = any(self._at(folder).is_symlink() for folder in _folders(path))
+        return not (is_folder or linked) and (path.lower() not in self._twins or self._is_spelt_so(path))
+
+    @cached_property
+    def _twins(self) -> set[bytes]:
+        """Paths that differ only in case. On macOS, each of them finds the one file."""
+        return {
+            path for path, times in Counter(edit.path.lower() for edit in self.edits).items() if times > 1
+        }
+
+    def _is_spelt_so(self, path: bytes) -> bool:
+        return all(at.name in os.listdir(at.parent) for at in map(self._at, (*_folders(path), path)))
 
 
 def _listed(git: Git) -> dict[bytes, tuple[bytes, bytes]]:

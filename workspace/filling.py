@@ -42,8 +42,7 @@ def fill(git: Git, tree: str, source: Path) -> None:
 
 def _refill(git: Git, tree: str) -> bool:
     steps = (("read-tree", "--reset", "-u", tree), ("clean", "-ffdxq"))
-    # git only warns of a file that it can't remove or replace.
-    if any((ran := git.attempt(*step)).code or "warning:" in ran.err for step in steps):
+    if any(git.attempt(*step).code for step in steps):
         return False
     try:
         _sweep(str(git.folder))

@@ -93,6 +93,10 @@ class Git:
     def with_index(self, index: Path) -> "Git":
         return self.with_env(GIT_INDEX_FILE=str(index)).with_config(*OWN_INDEX)
 
+    def in_english(self) -> "Git":
+        """For a command whose messages are read."""
+        return self.with_env(LANGUAGE="en")
+
     def as_user(self) -> "Git":
         """With the user's hooks and settings in force."""
         return replace(self, config=())

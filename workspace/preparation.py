@@ -93,5 +93,7 @@ def _settle(checkout: Checkout, placed: Sequence[str], setup_ran: bool) -> None:
     outputs, loose = _outputs(checkout, placed), _others(checkout, "--exclude-standard")
     # Where setup left only a few files that git would see, a child may add its own beside them.
     if len(loose) <= _MOST_NAMED:
-        outputs = loose + [each for each in outputs if not any(p.startswith(f"{each}/") for p in loose)]
+        names = b"".join(b"./%s\0" % os.fsencode(path) for path in outputs)
+        ignored = checkout.git.attempt("check-ignore", "-z", "--stdin", "--no-index", stdin=names).out
+        outputs = loose + [os.fsdecode(path[2:]) for path in ignored.split(b"\0")[:-1]]
     checkout.placed.write_text(json.dumps(list(dict.fromkeys([*placed, *outputs]))))

@@ -29,7 +29,7 @@ class Repo:
     @classmethod
     def discover(cls, folder: Path) -> "Repo":
         git = Git(folder)
-        found = git.attempt("rev-parse", "--path-format=absolute", "--git-common-dir")
+        found = git.in_english().attempt("rev-parse", "--path-format=absolute", "--git-common-dir")
         if found.code and "not a git repository" in found.err:
             raise UserError(
                 f"{folder} is not in a git repository. Go to one, or run `git init` and make a first commit."

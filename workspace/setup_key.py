@@ -46,7 +46,7 @@ def key_for(lease: Lease, command: str) -> str:
     """From the command, the files that it names, lock files and manifests, copied files and the tools."""
     named = {os.fsencode(word).removeprefix(b"./") for word in re.findall(r"[\w./-]+", command)}
     named |= {b"Makefile"} if b"make" in named else set()
-    tools = [os.path.realpath(shutil.which(tool) or "/") for tool in _TOOLS]
+    tools = [os.path.realpath(found) for found in map(shutil.which, _TOOLS) if found]
     facts = (command, lease.preparation.links, platform.machine(), [(t, os.stat(t).st_size) for t in tools])
     digest = hashlib.sha256(repr(facts).encode())
     for row in lease.checkout.git.run("ls-files", "-z", "--stage").split(b"\0")[:-1]:

@@ -111,6 +111,8 @@ def holder_of(repo: Repo, branch: str | None) -> Worktree | None:
     own = own_worktree(repo)
     if own and repo.branch() == branch:
         return own
+    if branch is None:
+        return None
     for record in repo.objects.run("worktree", "list", "--porcelain", "-z").split(b"\0\0"):
         first, *facts = record.split(b"\0")
         root = Path(os.fsdecode(first.removeprefix(b"worktree ")))

@@ -97,6 +97,33 @@ def test_a_repository_made_by_a_child_is_kept_as_plain_files(shop, tmp_path, com
     assert changed(checkout) == {"new app/main.py": "added", "new app/inner/main.py": "added"}
 
 
+def test_a_repository_that_is_left_out_leaves_no_trace(shop, tmp_path):
+    checkout = filled(shop, tmp_path / "slot")
+    for nested in ("fetched", "made"):
+        make_repo(checkout.folder / nested, {"a": "x"})
+    assert changed(checkout, "fetched") == {"made/a": "added"}
+
+
+def test_bytecode_is_no_part_of_a_change_unless_the_repository_tracks_some(shop, tmp_path):
+    commit(shop, {".gitignore": None})
+    checkout = filled(shop, tmp_path / "slot")
+    write(checkout.folder, {"billing/__pycache__/total.pyc": "x", "__pycache__/a.pyc": "x"})
+    assert changed(checkout) == {}
+    commit(shop, {"__pycache__/old.pyc": "x"})
+    write(filled(shop, tmp_path / "slot").folder, {"__pycache__/old.pyc": None})
+    assert changed(checkout) == {"__pycache__/old.pyc": "deleted"}
+
+
+def test_a_file_committed_against_its_own_line_ending_rule_is_not_a_change(shop, tmp_path):
+    commit(shop, {"a.bat": "a\r\n", "b.bat": "b\r\n"})
+    write(shop, {".gitattributes": "*.bat text eol=crlf\n"})
+    git(shop, "add", ".gitattributes")
+    git(shop, "commit", "-qm", "Rule")
+    checkout = filled(shop, tmp_path / "slot")
+    write(checkout.folder, {"a.bat": "a\r\n", "b.bat": "edited\r\n"})
+    assert changed(checkout) == {"b.bat": "modified"}
+
+
 def test_an_edit_hidden_from_the_childs_git_is_in_the_snapshot(shop, tmp_path):
     checkout = filled(shop, tmp_path / "slot")
     sh(checkout.folder, "git update-index --assume-unchanged README.md; echo x > README.md; touch new")

@@ -128,13 +128,13 @@ def test_only_leading_installers_are_split_off_for_the_cache(command, parts):
 def test_nothing_placed_or_made_by_setup_is_in_the_diff_even_once_unignored(site, shop):
     write(shop, {".env": "SECRET=1\n", ".venv/bin/tool": "x", "config/local.ini": "x"})
     options = {
-        "setup": f"{INSTALL}; echo x > generated.txt; echo rewritten >> deps.lock",
+        "setup": f"{INSTALL}; mkdir -p out; echo x > generated.txt; echo rewritten >> deps.lock",
         "copies": (".env", "config/local.ini", "absent"),
         "links": (".venv",),
     }
     for _ in range(2):
-        _, said, paths = occupy(site, "cat .env; : > .gitignore; touch config/new.py", **options)
-        assert (said, paths) == ("SECRET=1\n", [".gitignore", "config/new.py"])
+        _, said, paths = occupy(site, "cat .env; : > .gitignore; touch config/new.py out/new", **options)
+        assert (said, paths) == ("SECRET=1\n", [".gitignore", "config/new.py", "out/new"])
 
 
 def test_a_linked_folder_leads_the_path_and_is_read_only_under_a_sandbox(site, shop):
