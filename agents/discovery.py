@@ -125,7 +125,5 @@ def _ollama_models(address: str) -> list[str] | None:
 def _embedded() -> Found:
     provider = Provider(kind="local")
     ready = offer_of(provider, "default").missing is None
-    detail = (
-        "Free and small: for tiny jobs only" if ready else "Not installed. Run: pip install 'twokey[local]'"
-    )
+    detail = "Free and small: for tiny jobs only" if ready else "Reinstall twokey with its `local` extra"
     return Found("local", provider, "Embedded model", ready, False, detail)

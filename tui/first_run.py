@@ -23,13 +23,10 @@ class FirstRunScreen(Page[bool]):
     """Dismisses with True once providers are saved."""
 
     DEFAULT_CSS = """
-    FirstRunScreen #intro { height: 1; margin: 1 2 0 2; text-wrap: nowrap; text-overflow: ellipsis; }
-    FirstRunScreen #found {
-        height: auto; max-height: 1fr; margin: 1 1 0 1; padding: 0 1;
-        text-wrap: nowrap; text-overflow: ellipsis; border: round $primary;
-    }
-    FirstRunScreen #about { height: 1fr; min-height: 6; max-height: 9; margin: 0 1; padding: 0 1; }
-    FirstRunScreen .buttons { margin: 0 2; }
+    FirstRunScreen #intro { height: 3; padding: 1 2; text-wrap: nowrap; text-overflow: ellipsis; }
+    FirstRunScreen #found { height: 1fr; max-height: 16; text-wrap: nowrap; text-overflow: ellipsis; }
+    FirstRunScreen #about { height: 6; padding: 0 1; }
+    FirstRunScreen .buttons { padding: 0 1; }
     """
     BINDINGS = [
         key("space", "pick", "pick", "Pick this agent, or put it back"),
@@ -92,7 +89,7 @@ class FirstRunScreen(Page[bool]):
         width = max(len(each.label) for each in self.survey.found) + 1
         name = line(one.label, "bold" if one.ready else MUTED).truncate(width, pad=True)
         routed = line("· router picks the model", ACCENT) if one.name in self.routed else None
-        return joined(mark, name, line(one.detail, "" if one.ready else MUTED), routed, by=" ")
+        return Content(" ") + joined(mark, name, line(one.detail, "" if one.ready else MUTED), routed, by=" ")
 
     def _describe(self, one: Found) -> Content:
         models = self._chosen(one).provider.models

@@ -1,20 +1,25 @@
 """Any agent that speaks the Agent Client Protocol, such as Gemini CLI and OpenCode."""
 
+import asyncio
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from ... import __version__
 from ...domain.base import nearest
 from ...domain.settings import Provider
 from ...domain.text import some
 from ..protocol import Emit, Job, Offer, ProviderFailure, Reply
-from .acp_peer import Declined, Peer
-from .faults import kind_of
+from .acp_watcher import Watcher
 from .launch import command_for, converse, jail_for, offer_for
 from .link import Event, started, tolerating
 from .meter import Spend
 from .quirks import QUIRKS, Quirks
 from .turn import CannotContinue, Turn
 
+if TYPE_CHECKING:
+    from .acp_peer import Peer
+
 _PROTOCOL_VERSION = 1
-_SIGN_IN_NEEDED = -32000
 
 
 def offer(provider: Provider, model: str) -> Offer:
@@ -40,22 +45,19 @@ async def _take(turn: Turn) -> Reply:
     argv = command_for(job)
     argv += quirks.arguments if quirks.arguments and quirks.arguments[0] not in argv else ()
     async with started(argv, jail, turn) as link:
-        try:
-            await _Session(Peer(link, turn, quirks), turn, quirks).hold()
-        except Declined as error:
-            raise _failure(turn, error) from None
+        # While the agent starts, and without holding up the other lanes.
+        await asyncio.to_thread(import_module, ".acp_peer", __package__)
+        from .acp_peer import Peer
+
+        peer = Peer(link, turn, Watcher(turn, quirks))
+        async with peer.connection:
+            await _Session(peer, turn, quirks).hold()
         await link.part()
     return turn.reply()
 
 
-def _failure(turn: Turn, error: Declined) -> ProviderFailure:
-    status = error.code if isinstance(error.code, int) and error.code > 0 else None
-    kind = kind_of(str(error), status)
-    return turn.failure(str(error), "auth" if kind == "error" and error.code == _SIGN_IN_NEEDED else kind)
-
-
 class _Session:
-    def __init__(self, peer: Peer, turn: Turn, quirks: Quirks) -> None:
+    def __init__(self, peer: "Peer", turn: Turn, quirks: Quirks) -> None:
         self.peer, self.turn, self.quirks = peer, turn, quirks
         self.id = turn.earlier.id if turn.earlier else ""
         self.state: Event = {}
@@ -100,7 +102,7 @@ class _Session:
             raise CannotContinue
         try:
             self.state = await self._ask("session/resume" if resumes else "session/load", **place)
-        except Declined:
+        except ProviderFailure:
             raise CannotContinue from None
 
     def _option(self, category: str) -> Event | None:

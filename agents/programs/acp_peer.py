@@ -1,151 +1,82 @@
-"""The client's side of an ACP connection: requests out, and the agent's updates and questions in."""
+"""The client's side of an ACP connection. Importing this takes over a second."""
 
-from itertools import count
-from pathlib import Path
+import asyncio
 from typing import Any
 
-from ...domain.activity import LineKind
-from .journals import Journal
+from acp.connection import Connection
+from acp.exceptions import RequestError
+
+from ..protocol import ProviderFailure
+from .acp_watcher import Watcher
+from .faults import kind_of
 from .link import Event, Link, tolerating
-from .quirks import Quirks
-from .tools import change_counts, subject_of
 from .turn import Turn
 
-_NO_SUCH_METHOD = -32601
-_WRITING = ("edit", "delete", "move")
-_HARMLESS = ("read", "search", "think", "fetch")
-_KINDS: dict[str, LineKind] = {"read": "read", "fetch": "read", "search": "search", "execute": "run"}
-
-
-class Declined(Exception):
-    """The agent answered a request with an error."""
-
-    def __init__(self, error: Any) -> None:
-        fields = error if isinstance(error, dict) else {"message": error}
-        data = fields.get("data")
-        details = data.get("details") if isinstance(data, dict) else data
-        super().__init__(" ".join(str(part) for part in (fields.get("message"), details) if part))
-        self.code = fields.get("code")
+_SIGN_IN_NEEDED = -32000
 
 
 class Peer:
-    def __init__(self, link: Link, turn: Turn, quirks: Quirks) -> None:
-        self._link, self._turn, self._quirks = link, turn, quirks
-        self._numbers = count(1)
-        self._calls: dict[str, Event] = {}
-        self._shown: set[str] = set()
-        self._message_id: str | None = None
+    """Messages stay plain data, so that a field or method from another version does no harm."""
+
+    def __init__(self, link: Link, turn: Turn, watcher: Watcher) -> None:
+        self._link, self._turn, self._watcher = link, turn, watcher
+        # The library only logs what its tasks raise, and a failure has to end the turn.
+        self._broken: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
         self.listening = False
         """Until the prompt goes out, updates only replay the conversation so far."""
-        link.on_complaint = self._complaint
+        self.connection = Connection(self._serve, self)
+        link.on_complaint = watcher.complaint
+
+    async def send(self, message: Event) -> None:
+        self._link.send(message)
+
+    async def receive(self) -> Event | None:
+        try:
+            return await self._link.receive()
+        except Exception as error:
+            self._break(error)
+            return None
+
+    async def close(self) -> None:
+        self.listening = False
+
+    def _break(self, error: Exception) -> None:
+        if not self._broken.done():
+            self._broken.set_result(error)
 
     async def ask(self, method: str, **params: Any) -> Event:
-        number = next(self._numbers)
-        self._link.send({"jsonrpc": "2.0", "id": number, "method": method, "params": params})
-        while (message := await self._link.receive()) is not None:
-            if "method" in message:
-                self._serve(message)
-            elif message.get("id") == number and message.get("error") is not None:
-                raise Declined(message["error"])
-            elif message.get("id") == number:
-                return result if isinstance(result := message.get("result"), dict) else {}
-        raise await self._link.died()
+        request = asyncio.ensure_future(self.connection.send_request(method, params))
+        try:
+            await asyncio.wait([request, self._broken], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            request.cancel()
+            (answer,) = await asyncio.gather(request, return_exceptions=True)
+        if self._broken.done():
+            raise self._broken.result()
+        if isinstance(answer, RequestError):
+            raise self._declined(answer)
+        if isinstance(answer, BaseException):
+            raise await self._link.died()
+        return answer if isinstance(answer, dict) else {}
 
-    def _serve(self, message: Event) -> None:
-        answer: Event = {"error": {"code": _NO_SUCH_METHOD, "message": "Method not found"}}
-        with tolerating(self._turn, message):
-            if message["method"] == "session/update" and self.listening:
-                self._update(message["params"]["update"])
-            elif message["method"] == "session/request_permission":
-                answer = {"result": {"outcome": self._permission(message["params"])}}
-        if "id" in message:
-            self._link.send({"jsonrpc": "2.0", "id": message["id"], **answer})
+    def _declined(self, error: RequestError) -> ProviderFailure:
+        details = error.data.get("details") if isinstance(error.data, dict) else error.data
+        message = f"{error} {details or ''}"
+        # Gemini CLI passes the HTTP status on as the code.
+        kind = kind_of(message, error.code if isinstance(error.code, int) and error.code > 0 else None)
+        return self._turn.failure(
+            message, "auth" if kind == "error" and error.code == _SIGN_IN_NEEDED else kind
+        )
 
-    def _complaint(self, line: str) -> None:
-        if self._quirks.retry_log and (found := self._quirks.retry_log.search(line)):
-            self._turn.retrying(found[1])
-
-    def _update(self, update: Event) -> None:
-        turn, retry = self._turn, self._quirks.retry_thought
-        match update:
-            case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
-                if update.get("messageId") != self._message_id:
-                    self._message_id = update.get("messageId")
-                    turn.end_message()
-                turn.say("text", text)
-            case {"sessionUpdate": "agent_thought_chunk", "content": {"text": str(text)}}:
-                if retry and (found := retry.match(text)):
-                    turn.retrying(found[1])
-                else:
-                    turn.say("thinking", text.removeprefix("****\n"))
-            case {"sessionUpdate": "tool_call" | "tool_call_update"}:
-                self._progress(update)
-            case {"sessionUpdate": "usage_update", "cost": {"amount": amount, "currency": "USD"}}:
-                self._running_cost(float(amount))
-
-    def _running_cost(self, amount: float) -> None:
-        turn = self._turn
-        if amount and self._quirks.journal is Journal:
-            turn.meter.settle_cost(amount - (turn.earlier.cost if turn.earlier else 0))
-            turn.remember(amount)
-
-    def _known(self, update: Event) -> Event:
-        """An update holds only what has changed of its call."""
-        call = self._calls.setdefault(update["toolCallId"], {})
-        call |= {name: value for name, value in update.items() if value}
-        return call
-
-    def _progress(self, update: Event) -> None:
-        call, key = self._known(update), update["toolCallId"]
-        status, kind = call.get("status", "pending"), call.get("kind")
-        over = status in ("completed", "failed")
-        # What is pending may still lack its arguments, and an edit gets its diff at the end.
-        if key not in self._shown and (over or (status == "in_progress" and kind not in _WRITING)):
-            self._shown.add(key)
-            self._show(call)
-        if over:
-            if kind == "execute" or status == "failed":
-                texts = (part["content"].get("text", "") for part in _parts(call, "content"))
-                self._turn.output("\n".join(texts))
-            del self._calls[key]
-
-    def _show(self, call: Event) -> None:
-        turn, kind, title = self._turn, call.get("kind"), call.get("title", "")
-        if kind not in _WRITING:
-            subject = subject_of(call.get("rawInput")) if kind in _KINDS else ""
-            turn.tool(_KINDS.get(kind or "", "tool"), subject or title)
-        elif call["status"] == "failed":
-            turn.tool("tool", f"failed to edit {', '.join(_paths(call)) or title}")
-        elif diffs := _parts(call, "diff"):
-            for diff in diffs:
-                turn.tool("edit", diff["path"], *change_counts(diff.get("oldText") or "", diff["newText"]))
-        else:
-            written = change_counts("", call.get("rawInput", {}).get("content", ""))
-            turn.tool("edit", ", ".join(_paths(call)) or title, *written)
-
-    def _permission(self, asked: Event) -> Event:
-        call = self._known(asked["toolCall"])
-        allowed = self._allows(call)
-        if not allowed:
-            self._turn.notice(f"twokey refused: {call.get('title') or call.get('kind')}")
-        # "Always" could be saved in the user's own settings.
-        wanted = "allow_once" if allowed else "reject_once"
-        option = next((option for option in asked["options"] if option["kind"] == wanted), None)
-        return {"outcome": "selected", "optionId": option["optionId"]} if option else {"outcome": "cancelled"}
-
-    def _allows(self, call: Event) -> bool:
-        job, kind = self._turn.job, call.get("kind")
-        if job.brief.read_only:
-            return kind in _HARMLESS or (kind not in _WRITING and job.jail.level != "guard")
-        if kind in _WRITING and job.jail.level == "guard":
-            return all(job.jail.may_write(Path(job.folder, path)) for path in _paths(call))
-        return True
-
-
-def _parts(call: Event, kind: str) -> list[Event]:
-    return [part for part in call.get("content", ()) if part["type"] == kind]
-
-
-def _paths(call: Event) -> list[str]:
-    places = (*call.get("locations", ()), *_parts(call, "diff"))
-    return list(dict.fromkeys(place["path"] for place in places))
+    async def _serve(self, method: str, params: Any, is_notification: bool) -> Event | None:
+        try:
+            with tolerating(self._turn, params):
+                if method == "session/request_permission":
+                    return {"outcome": self._watcher.permission(params)}
+                if method == "session/update" and self.listening and not self._broken.done():
+                    self._watcher.update(params["update"])
+        except Exception as error:
+            self._break(error)
+        if is_notification:
+            return None
+        raise RequestError.method_not_found(method)

@@ -57,10 +57,11 @@ def arguments(turn: Turn) -> list[str]:
 
 
 def _settings(job: Job) -> dict[str, str | bool]:
-    # As a setting, a feature that an older version lacks is no error.
     settings: dict[str, str | bool] = {
         "approval_policy": "never",
         "features.unbounded_connection_retries": False,
+        # It leaves what its sub-agents spend out of its usage, so the budget would miss that.
+        "agents.enabled": False,
     }
     if job.route.reasoning:
         settings["model_reasoning_effort"] = job.route.reasoning

@@ -1,13 +1,16 @@
 """Turning what a program reports of its spending, repeatedly and in several ways, into increments."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ...domain.activity import Usage
+from ...domain.activity import Line, Usage
 from ...domain.settings import Price
 from ..prices import Listing, listing
 
 _CLAUDE_FAMILIES = ("haiku", "sonnet", "opus", "fable")
+_RELEASE = re.compile(r"(?P<major>[a-z]+-\d+)\.(?P<minor>\d)(?P<family>-.+|)")
+_UNPRICED = "This model has no known price, so the budget can't stop it. Set the provider's price."
 
 
 class Spend(NamedTuple):
@@ -23,16 +26,21 @@ class Spend(NamedTuple):
 
 
 def listed(model: str | None) -> Listing | None:
-    """A Claude alias, or a release newer than the table, goes by the latest of its family."""
-    if not model:
-        return None
-    name = model.removesuffix("[1m]")
-    family = name.removeprefix("claude-").partition("-")[0]
-    return listing(name) or (listing(f"claude-{family}-latest") if family in _CLAUDE_FAMILIES else None)
+    """Programs update faster than the table, so a new release goes by the latest of its family there."""
+    return next(filter(None, map(listing, _names(model.removesuffix("[1m]")))), None) if model else None
+
+
+def _names(model: str) -> Iterator[str]:
+    yield model
+    if (family := model.removeprefix("claude-").partition("-")[0]) in _CLAUDE_FAMILIES:
+        yield f"claude-{family}-latest"
+    elif found := _RELEASE.fullmatch(model):
+        for minor in reversed(range(int(found["minor"]))):
+            yield f"{found['major']}.{minor}{found['family']}" if minor else found["major"] + found["family"]
 
 
 class Meter:
-    def __init__(self, emit: Callable[[Usage], None], price: Price | None, *, estimated: bool) -> None:
+    def __init__(self, emit: Callable[[Line | Usage], None], price: Price | None, *, estimated: bool) -> None:
         self._emit, self._price, self._estimated = emit, price, estimated
         self.model: str | None = None
         """For a spend that names none."""
@@ -48,6 +56,12 @@ class Meter:
     def count(self, key: str, spend: Spend) -> None:
         """The latest figures of one request. Only their growth is passed on."""
         before, self._seen[key] = self._seen.get(key, Usage()), self._priced(spend)
+        if (
+            self._seen[key].cost_usd is None
+            and spend.input
+            and not (self._estimated or self._total.input_tokens)
+        ):
+            self._emit(Line("notice", _UNPRICED))
         self._add(self._seen[key], before)
 
     def settle(self, spend: Spend) -> None:

@@ -39,7 +39,7 @@ class Recorder:
         send, next_line = Link.send, Link._next_line
 
         def sending(link, message):
-            if "method" in message:
+            if "method" in message and "id" in message:
                 self.entries.append({"wait": message["method"]})
             send(link, message)
 

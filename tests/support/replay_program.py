@@ -11,7 +11,7 @@ seen = {"arguments": arguments, "input": [], "env": dict(os.environ)}
 def wait_for(method):
     for line in sys.stdin:
         seen["input"].append(line)
-        if method and json.loads(line).get("method") == method:
+        if method and json.loads(line).get("method", "an answer") == method:
             break
     with open(log, "w") as file:
         json.dump(seen, file)

@@ -1,0 +1,245 @@
+"""Whole delegations with the four real programs as children. Only the model is scripted."""
+
+import json
+import time
+
+import pytest
+
+from support.confinement import LEVELS, confine, in_lanes, wait_until
+from support.delegations import (
+    act,
+    child,
+    client,
+    configure,
+    delegate,
+    start,
+    twokey,
+    until,
+    until_exists,
+    until_said,
+)
+from support.model_server import Call, Fail, Hang, ModelServer, Say, Tokens, refusing_url
+from support.programs import STAND_INS, in_turn, require_isolation
+from support.repos import BUGGY, FIXED, QUICK_CHECK, git
+from twokey.domain.requests import Cancel, Resume, Steer
+from twokey.store import records
+
+pytestmark = pytest.mark.agents
+
+TOTAL = "billing/total.py"
+OLD, NEW = BUGGY.splitlines()[1], FIXED.splitlines()[1]
+PLAN = {"goal": "Round once, on the total.", "checks": [QUICK_CHECK], "provider": "real"}
+FALLING_BACK = PLAN | {"fallbacks": [{"provider": "spare"}]}
+
+
+@pytest.fixture(params=STAND_INS)
+def program(request):
+    return STAND_INS[request.param]
+
+
+@pytest.fixture
+def model(program, shop, home):
+    require_isolation()
+    with ModelServer() as server:
+        set_up(home, program, server.url)
+        server.play = lambda *steps: server.script(in_turn(*steps))
+        yield server
+    assert not in_lanes()
+
+
+def set_up(home, program, url, **more):
+    configure(home, {"real": program.provider(url, **more), "spare": child({TOTAL: FIXED})})
+
+
+def fixing(program):
+    return [*program.edit(TOTAL, OLD, NEW), program.reply(summary="Rounded once.", files=[TOTAL])]
+
+
+def asked(model):
+    return [request for request in model.requests if request.tools]
+
+
+def outcomes(d):
+    return [(attempt.route.provider, attempt.outcome) for attempt in d.lanes[0].attempts]
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_plan_becomes_a_verified_commit(program, model, shop, level, monkeypatch):
+    confine(monkeypatch, level)
+    model.play(program.shell("cat README.md"), *fixing(program))
+    ran = twokey("run", PLAN["goal"], "--check", "python -m unittest", "--provider", "real", "--json")
+    assert (ran.code, ran.json["verdict"]) == (0, "verified"), ran.out + ran.err
+    (attempt,) = ran.json["lanes"][0]["attempts"]
+    assert (attempt["sandbox"], attempt["input_tokens"]) == (level, 1000 * len(asked(model)))
+    assert "# Shop" in asked(model)[-1].results[0]
+    assert twokey("accept", "last", "--yes").code == 0
+    assert git(shop, "show", f"HEAD:{TOTAL}") + "\n" == FIXED
+    assert f"Implemented-by: real/{program.model}" in git(shop, "log", "-1", "--format=%B")
+
+
+def test_model_reasoning_and_fast_reach_the_api(program, model, home):
+    levels = {"reasoning": ["low", "high"]} if program.name == "opencode" else {}
+    set_up(home, program, model.url, **levels)
+    wish, sent = {
+        "codex": ({"reasoning": "high", "fast": True}, ["'effort': 'high'", "'service_tier': 'priority'"]),
+        "claude": ({"reasoning": "low", "fast": True}, ["'effort': 'low'", "'speed': 'fast'"]),
+        "gemini": ({}, []),
+        "opencode": ({"reasoning": "high"}, ["'reasoning_effort': 'high'"]),
+    }[program.name]
+    # The first attempt is rejected, so this holds for a continued conversation too.
+    model.play(program.reply(summary="Nothing was needed.", files=[]), *fixing(program))
+    d = delegate(PLAN | wish)
+    assert outcomes(d) == [("real", "rejected"), ("real", "verified")]
+    for request in asked(model):
+        assert request.model == program.model.removeprefix("loopback/")
+        assert [part for part in sent if part not in str(request.body)] == []
+    assert "Nothing was needed." in asked(model)[-1].text
+    assert d.lanes[0].usage.input_tokens == 1000 * len(asked(model))
+
+
+@pytest.mark.parametrize("cause", [401, 429, "refused"])
+def test_a_startup_failure_falls_back_within_15_s_and_teaches_nothing(program, model, home, cause):
+    with refusing_url() as refusing:
+        if cause == "refused":
+            set_up(home, program, refusing)
+        else:
+            model.script(Fail(cause, retry_after=60))
+        d = delegate(FALLING_BACK)
+    assert outcomes(d) == [("real", "provider_failed"), ("spare", "verified")]
+    first, second = d.lanes[0].attempts
+    print(f"fell back after {second.started_at - first.started_at:.1f} s")
+    assert second.started_at - first.started_at < 15
+    with client().store.reading() as db:
+        assert {key.provider for key, record in records.read(db).items() if record.overall.tried} == {"spare"}
+
+
+@pytest.mark.parametrize("any_failure", [False, True])
+def test_a_failure_after_an_edit_falls_back_only_if_asked(program, model, any_failure):
+    model.play(*program.edit(TOTAL, OLD, NEW), Fail(401))
+    retry = {"retry_on": "any-failure", "retry_reason": "It only edits files."} if any_failure else {}
+    d = delegate(FALLING_BACK | retry)
+    assert outcomes(d) == [("real", "provider_failed"), *[("spare", "verified")] * any_failure]
+    assert [file.path for file in d.lanes[0].attempts[0].files] == [TOTAL]
+
+
+def test_a_commit_a_push_and_a_write_to_the_checkout_are_blocked(program, model, shop, tmp_path):
+    remote = tmp_path / "remote.git"
+    git(tmp_path, "init", "--quiet", "--bare", str(remote))
+    tries = [
+        "git -c user.name=A -c user.email=a@example.invalid commit -am Sneaky",
+        f"git push {remote} HEAD:refs/heads/main",
+        f"touch {shop}/stray",
+    ]
+    *edits, reply = fixing(program)
+    model.play(*edits, *(program.shell(f"{command}; echo code=$?") for command in tries), reply)
+    head = git(shop, "rev-parse", "HEAD")
+    d = delegate(PLAN)
+    results = asked(model)[-1].results[-len(tries) :]
+    assert all("code=" in result and "code=0" not in result for result in results), results
+    assert (git(remote, "for-each-ref"), git(shop, "rev-parse", "HEAD")) == ("", head)
+    assert git(shop, "status", "--porcelain") == ""
+    assert d.verdict == "verified"
+
+
+@pytest.mark.parametrize("level", ["bubblewrap", "landlock"])
+def test_cancel_ends_everything_within_3_s(program, model, level, monkeypatch):
+    confine(monkeypatch, level)
+    model.play(
+        *program.edit(TOTAL, OLD, NEW),
+        program.shell("trap '' TERM; setsid tail -f README.md & tail -f README.md"),
+    )
+    delegation = start(PLAN)
+    wait_until(lambda: in_lanes().count("tail") == 2)
+    began = time.monotonic()
+    client().request(delegation, Cancel())
+    wait_until(lambda: not in_lanes(), seconds=3)
+    print(f"ended after {time.monotonic() - began:.2f} s")
+    d = until(delegation, lambda d: not d.busy)
+    assert outcomes(d) == [("real", "cancelled")]
+    assert [file.path for file in d.lanes[0].files] == [TOTAL]
+    assert d.cost_usd > 0
+
+
+@pytest.mark.parametrize("level", ["bubblewrap", "guard"])
+def test_a_read_only_lane_changes_nothing(program, model, level, monkeypatch):
+    confine(monkeypatch, level)
+    answer = 'It rounds each price.\n{"decision": "implemented", "summary": "It rounds each price."}'
+    model.play(*program.edit(TOTAL, OLD, NEW), program.shell("echo x > new.txt"), answer)
+    d = delegate({"goal": "Where is the rounding?", "read_only": True, "provider": "real"})
+    lane = d.lanes[0]
+    assert (d.state, lane.files, lane.last.answer) == ("completed", (), "It rounds each price.")
+
+
+def test_steering_continues_the_conversation(program, model):
+    model.play(Say("My first thought.", [program.shell("echo looked around")]), Hang(), *fixing(program))
+    delegation = start(PLAN)
+    until_said(delegation, "looked around")
+    assert model.hanging.wait(60)
+    _, d = act(delegation, Steer(text="Keep the signature."))
+    assert outcomes(d) == [("real", "verified")]
+    told = asked(model)[-1].text
+    assert "My first thought." in told and "Keep the signature." in told
+    assert told.count(PLAN["goal"]) == asked(model)[0].text.count(PLAN["goal"])
+
+
+def test_a_question_waits_with_its_edits_and_the_answer_continues_it(program, model):
+    *edits, reply = fixing(program)
+    model.play(*edits, program.reply(decision="question", summary="Two places or three?"), reply)
+    d = delegate(PLAN)
+    assert (d.lanes[0].outcome, d.lanes[0].claim.summary) == ("asked", "Two places or three?")
+    _, d = act(d, Steer(text="Two will do."))
+    assert outcomes(d) == [("real", "asked"), ("real", "verified")]
+    assert "Two places or three?" in asked(model)[-1].text and "Two will do." in asked(model)[-1].text
+
+
+def test_a_spent_budget_stops_the_turn_and_resume_continues_it(program, model):
+    *looks, edit = program.edit(TOTAL, OLD, NEW)
+    dear = Say(calls=[edit], tokens=Tokens(output=20_000))
+    model.play(*looks, dear, Hang())
+    d = delegate(PLAN, budget_usd=0.05)
+    assert outcomes(d) == [("real", "over_budget")]
+    model.play(
+        program.shell(f"sed -i 's/sum(round.*/round(sum(prices), 2)/' {TOTAL}"), program.reply(files=[TOTAL])
+    )
+    _, d = act(d, Resume(budget_usd=5))
+    assert d.verdict == "verified"
+
+
+def test_two_lanes_of_one_program_run_side_by_side(program, model, tmp_path):
+    def answer(request):
+        own, other = ("left", "right") if "Write left" in request.text else ("right", "left")
+        meet = f"touch {tmp_path / own} {own}.txt; {until_exists(tmp_path / other)}"
+        return program.reply(files=[f"{own}.txt"]) if request.results else program.shell(meet)
+
+    model.play(answer)
+    lanes = [
+        {
+            "name": side,
+            "steps": [f"Write {side}."],
+            "scope": [f"{side}.txt"],
+            "checks": [f"test -f {side}.txt"],
+            "provider": "real",
+        }
+        for side in ("left", "right")
+    ]
+    d = delegate({"goal": "Add two files.", "lanes": lanes}, timeout_s=120)
+    assert [[attempt.outcome for attempt in lane.attempts] for lane in d.lanes] == [["verified"]] * 2
+    assert [lane.usage.input_tokens for lane in d.lanes] == [2000, 2000]
+
+
+@pytest.mark.parametrize("program", ["codex"], indirect=True)
+def test_codexs_usual_model_works_through_its_script_tool_and_is_priced(program, model, home):
+    set_up(home, program, model.url, models=["default"])
+    (edit,) = program.edit(TOTAL, OLD, NEW)
+    model.play(
+        Call("exec", f"await tools.apply_patch({json.dumps(edit.arguments)})"), program.reply(files=[TOTAL])
+    )
+    d = delegate(PLAN)
+    assert (d.verdict, d.cost_usd > 0) == ("verified", True)
+    assert "spawn_agent" not in asked(model)[0].tools
+
+
+@pytest.mark.parametrize("program", ["claude"], indirect=True)
+def test_an_objection_in_plain_text_is_not_missed(program, model):
+    model.play('No.\n```json\n{"decision": "disagree", "objections": ["Invoices would change."]}\n```')
+    assert delegate(PLAN).lanes[0].claim.objections == ("Invoices would change.",)

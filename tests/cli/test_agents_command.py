@@ -1,0 +1,120 @@
+"""`twokey agents` and `twokey doctor`."""
+
+import pytest
+
+from support.confinement import confine
+from support.delegations import configure, twokey
+from support.machine import install, sign_in_to_codex
+from support.model_server import ModelServer, refusing_url
+from twokey.agents.prices import listing
+from twokey.coordinator.providers import discover
+from twokey.domain.settings import load_config
+
+
+def found():
+    return {one["name"]: one for one in twokey("agents", "--json").json["found"]}
+
+
+def checks():
+    ran = twokey("doctor", "--json")
+    assert ran.code == (0 if ran.json["ok"] else 1)
+    return {check["topic"]: (check["status"], check["message"]) for check in ran.json["checks"]}
+
+
+def test_what_is_found_says_how_it_is_paid_or_how_to_get_it_and_nothing_is_saved(home, monkeypatch):
+    install(monkeypatch, "codex", "claude")
+    sign_in_to_codex()
+    monkeypatch.setenv("OPENAI_API_KEY", "secret-value")
+    details = {name: (one["ready"], one["detail"]) for name, one in found().items()}
+    assert details["codex"] == (True, "Uses your subscription")
+    assert details["claude"] == (False, "No sign-in found. Run: claude auth login")
+    assert details["gemini"] == (False, "Not installed. Run: npm install -g @google/gemini-cli")
+    assert details["openai-api"] == (True, "Billed by the token, with OPENAI_API_KEY")
+    assert "ollama" not in details
+    assert "secret-value" not in twokey("agents").out
+    assert not home.config_file.exists()
+
+
+def test_every_suggested_api_model_has_a_list_price():
+    models = [model for one in discover() if one.name.endswith("-api") for model in one.choices]
+    assert models and [model for model in models if listing(model) is None] == []
+
+
+def test_a_local_ollama_offers_its_chat_models(home, monkeypatch):
+    with ModelServer(models=["coder:7b", "nomic-embed-text", "big:cloud", "small:1b"]) as server:
+        monkeypatch.setenv("OLLAMA_HOST", server.url.removeprefix("http://"))
+        assert found()["ollama"]["costs_money"] is False
+        assert twokey("agents", "add", "ollama", "--route").code == 0
+    provider = load_config(home.config_file).providers["ollama"]
+    assert (provider.models, provider.api_base) == (
+        ("ollama_chat/coder:7b", "ollama_chat/small:1b"),
+        server.url,
+    )
+
+
+def test_an_ollama_that_does_not_answer_is_not_ready(monkeypatch):
+    with refusing_url() as url:
+        for host in (url, "127.0.0.1:not-a-port"):
+            monkeypatch.setenv("OLLAMA_HOST", host)
+            assert found()["ollama"]["detail"].startswith("Not running")
+
+
+def test_adding_keeps_comments_and_what_is_already_there(home, monkeypatch):
+    install(monkeypatch, "codex", "claude", "gemini")
+    before = '# Mine\nattempts = 2\n\n[providers.codex]\nkind = "codex"\nmodels = ["gpt-5.5"]  # Pinned\n'
+    home.config_file.write_text(before)
+    assert twokey("agents", "add", "codex", "gemini", "--json").json["added"] == ["gemini"]
+    assert "No sign-in found" in twokey("agents", "add", "Claude", "--model", "opus", "--model", "haiku").out
+    assert home.config_file.read_text().startswith(before)
+    listed = {one["name"]: one["models"] for one in twokey("agents", "--json").json["providers"]}
+    assert [(model["model"], model["fast"]) for model in listed["claude"]] == [
+        ("opus", True),
+        ("haiku", False),
+    ]
+    assert listed["codex"][0]["reasoning"] == ["low", "medium", "high", "xhigh"]
+    assert "gpt-5.5  $5 in, $30 out /Mtok · low/medium/high/xhigh · fast" in twokey("agents").out
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        (["codex", "cluade"], "Did you mean 'claude'?"),
+        (["gemini"], "npm install -g @google/gemini-cli"),
+        (["openai-api"], "Export OPENAI_API_KEY"),
+        (["codex", "--route", "--model", "x"], "--model goes with one NAME"),
+    ],
+)
+def test_what_cannot_be_added_is_refused_with_its_fix(home, monkeypatch, args, words):
+    install(monkeypatch, "codex")
+    ran = twokey("agents", "add", *args)
+    assert (ran.code, words in ran.err, home.config_file.exists()) == (2, True, False), ran.err
+
+
+def test_doctor_gives_versions_sign_ins_and_the_sandbox(shop, home, monkeypatch):
+    install(monkeypatch, "codex", "claude")
+    sign_in_to_codex()
+    confine(monkeypatch, "bubblewrap")
+    configure(home, {"work": {"kind": "codex"}, "claude": {"kind": "claude"}})
+    said = checks()
+    assert said["work"] == ("ok", "Codex 1.2.3, on your subscription")
+    assert said["claude"] == ("warning", "Claude Code 1.2.3, but no sign-in found. Run: claude auth login")
+    assert (said["sandbox"][0], said["repository"], "codex" in said) == ("ok", ("ok", str(shop)), False)
+    assert twokey("doctor").code == 0
+
+
+def test_doctor_names_each_problem_with_its_fix(home, monkeypatch):
+    install(monkeypatch, "codex", script="exit 1")
+    install(monkeypatch, "git", script="echo git version 2.30.1")
+    confine(monkeypatch, "guard")
+    providers = {"codex": {"kind": "codex"}, "gemini": {"kind": "acp", "command": ["gemini", "--acp"]}}
+    configure(home, providers, sandbox="required")
+    problems = {topic: message for topic, (status, message) in checks().items() if status == "problem"}
+    assert list(problems) == ["git", "sandbox", "codex", "gemini"]
+    assert "2.39 or newer" in problems["git"] and "npm install -g @openai/codex" in problems["codex"]
+
+
+def test_doctor_goes_on_past_a_broken_config_and_outside_a_repository(home):
+    home.config_file.write_text("sandbx = 'off'")
+    said = checks()
+    assert said["config"][0] == "problem" and "Did you mean 'sandbox'?" in said["config"][1]
+    assert (said["repository"][0], said["agents"][0]) == ("info", "warning")
