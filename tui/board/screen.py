@@ -59,6 +59,7 @@ class BoardScreen(Page[None]):
         self.stage = Stage()
         self.grid = self.stage.grid
         self.view: View | None = None
+        self._stamp: object = None
         self._watcher, self._alerts = Watcher(client, self._seen), Alerts()
 
     def body(self) -> ComposeResult:
@@ -72,6 +73,7 @@ class BoardScreen(Page[None]):
 
     def on_screen_resume(self) -> None:
         if self.view:
+            self._draw(self.view)
             self._watcher.refresh()
 
     def _seen(self, view: View) -> None:
@@ -81,6 +83,11 @@ class BoardScreen(Page[None]):
     def on_board_screen_changed(self) -> None:
         if self.view is None:
             return
+        if (stamp := self.view.stamp) == self._stamp:
+            if self.is_current:
+                self.grid.redraw()
+            return
+        self._stamp = stamp
         for title, message in self._alerts.new(self.view.delegations) if not self.view.problem else ():
             self.notify(message, title=title)
             self.app.bell()

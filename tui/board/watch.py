@@ -32,6 +32,8 @@ class View:
     delegations: tuple[Delegation, ...] = ()
     """Those still open, then the most recent, each newest first."""
     feeds: dict[str, Feed] = field(default_factory=dict)
+    stamp: object = ()
+    """Stays the same while only the lanes' output moves."""
 
 
 class Watcher:
@@ -39,7 +41,7 @@ class Watcher:
         self.client, self._changed = client, changed
         self.selected: str | None = None
         self._view, self._told = View(), False
-        self._seq, self._listed_at, self._ticked_at = -1, 0.0, 0
+        self._seq, self._listed_at = -1, 0.0
         self._wake, self._stopped = threading.Event(), False
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -66,7 +68,7 @@ class Watcher:
             try:
                 view, changed = self._look()
             except Exception as error:
-                view = View(problem=describe(error))
+                view = View(problem=describe(error), stamp=describe(error))
                 changed = view != self._view
                 if isinstance(error, UserError):
                     self._wake.wait(_RECHECK_S * self._told)
@@ -90,11 +92,9 @@ class Watcher:
         feeds = {id: old.feeds.get(id) or Feed(self.client, id) for id in self._shown(delegations)}
         polled = [feed.poll() for feed in feeds.values()]
         tick = int(time.time() if busy else time.time() // 60)
-        moved = (
-            delegations is not old.delegations or feeds.keys() != old.feeds.keys() or tick != self._ticked_at
-        )
-        self._ticked_at = tick
-        return View(repo.root.name, branch, "", delegations, feeds), moved or any(polled)
+        states = [[(d.id, d.seq) for d in each] for each in (delegations, [x.state for x in feeds.values()])]
+        view = View(repo.root.name, branch, "", delegations, feeds, (branch, tick, states))
+        return view, fresh or view.stamp != old.stamp or any(polled)
 
     def _list(self, git_dir: str) -> Iterator[Delegation]:
         known = {d.id: d for d in self._view.delegations}
