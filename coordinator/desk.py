@@ -37,6 +37,8 @@ class Notes(Model):
     picked_from: str | None = None
     left_out: dict[str, frozenset[int] | None] = {}
     """The hunks, or whole files, of the tree `picked_from` that are not to land."""
+    subset: str | None = None
+    """The tree that was made from those picks."""
     opened: dict[str, frozenset[str]] = {}
     """For each tree, the files that were looked at."""
 

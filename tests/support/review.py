@@ -24,7 +24,7 @@ def delegated(home, worker=None, providers=None, options=None, **plan):
 
 
 @contextmanager
-def reviewing(d, size=(140, 40), lane=None, feed=Feed):
+def reviewing(d, size=(120, 26), lane=None, feed=Feed):
     own = client()
     id = d if isinstance(d, str) else d.id
     followed = feed(own, id)

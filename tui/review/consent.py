@@ -43,9 +43,9 @@ class ConsentScreen(Dialog[bool]):
     ConsentScreen #facts { height: auto; max-height: 45%; scrollbar-background: $surface; }
     ConsentScreen TextArea { height: 1fr; min-height: 3; }
     ConsentScreen Horizontal { height: 1; }
+    ConsentScreen Input { width: 1fr; }
     ConsentScreen .name { width: 11; }
     """
-    CSS = "ConsentScreen #branch, ConsentScreen #override { width: 1fr; border: none; }"
     BINDINGS = [
         key("ctrl+s,y", "commit", "consent", "Give your consent to this change"),
         key("m", "focus_on('TextArea')", "message", "Edit the commit message"),

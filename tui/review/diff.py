@@ -8,31 +8,34 @@ from typing import Any
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.message import Message
-from textual.widgets import Input, Static
+from textual.widgets import Static
 
 from ...coordinator.desk import Desk
 from ...domain.change import FileChange
 from ...domain.hunks import FilePatch
 from ...domain.requests import Comment
 from ..base import Page, key
-from ..literal import ACCENT, joined, literal
+from ..literal import ACCENT, joined, line, literal
 from .colour import lexer_for
 from .document import HEADER, Document, Section, Spot
 from .files import FileList
 from .margin import Margin, anchor, where
 from .picks import Picks
 from .reader import Reader
+from .search import Search
+from .subject import Subject
 from .viewport import Viewport
 
 _BESIDE_FROM = 130
 _HINTS = (("]", "file"), ("}", "hunk"), ("/", "find"))
 
 
-class SearchField(Input):
-    BINDINGS = [key("escape", "leave", "cancel", "Stop searching")]
-
-    def action_leave(self) -> None:
-        self.post_message(self.Submitted(self, ""))
+def _title(subject: Subject) -> str:
+    if subject.compared_with:
+        return f"Changes since attempt {subject.compared_with.number}"
+    if subject.attempt and not subject.latest:
+        return f"Diff of attempt {subject.attempt.number}"
+    return "Verified diff" if subject.judgement and subject.judgement.verdict == "verified" else "Diff"
 
 
 class DiffPane(Container):
@@ -58,19 +61,18 @@ class DiffPane(Container):
         super().__init__()
         self.page, self.desk = page, desk
         self.files, self.view = FileList(), Viewport()
-        self._hint, self._field = Static(classes="hint"), SearchField(placeholder="Find", compact=True)
+        self._hint, self.search = Static(classes="hint"), Search(page, self.view, self._read_all)
         self.trees: tuple[str, str] | None = None
         self.opened: set[str] = set()
         self._reading: Document | None = None
-        self._matches: list[tuple[int, int]] | None = None
-        self._match = self._subtitle = ""
+        self._subtitle = ""
 
     def compose(self) -> ComposeResult:
         yield self._hint
         with Container(id="change"):
             yield self.files
             yield self.view
-        yield self._field
+        yield self.search
 
     def on_resize(self) -> None:
         self.set_class(self.size.width >= _BESIDE_FROM, "-beside")
@@ -87,19 +89,56 @@ class DiffPane(Container):
     def here(self) -> Comment:
         return anchor(self.section.file, self.section.patch, self.document.line_at(self.view.cursor))
 
-    def show(self, trees: tuple[str, str] | None, files: Sequence[FileChange], hint: str) -> None:
-        """A change, or `hint` when it has no file. The reader stays in the same file if it is there."""
-        path = self.section.file.path if self.document.sections else ""
+    def present(self, subject: Subject) -> None:
+        before, tree = subject.compared_with, subject.tree
+        self.border_title = line(_title(subject))
+        trees = (before.tree if before and before.tree else subject.base, tree) if tree else None
+        if trees is None:
+            working = subject.lane is not None and subject.lane.active
+            self._show(
+                None, (), "The diff appears once the child hands back." if working else "There is no change."
+            )
+        elif trees != self.trees and before:
+            self._show(trees, (), "Comparing…")
+            self.page.call(lambda: self.desk.changes(*trees), partial(self._compared, trees))
+        elif trees != self.trees:
+            self._show(trees, subject.files, "No file was changed.")
+            self.page.call(
+                lambda: self.desk.opened_in(trees[1]), partial(self._recall, trees), failed=lambda _: None
+            )
+
+    def _compared(self, trees: tuple[str, str], files: Sequence[FileChange]) -> None:
+        if trees == self.trees:
+            self._show(trees, files, "Nothing changed since the previous attempt.")
+
+    def _recall(self, trees: tuple[str, str], opened: frozenset[str]) -> None:
+        if trees == self.trees:
+            self.opened |= opened
+            self.files.refresh()
+
+    def _show(self, trees: tuple[str, str] | None, files: Sequence[FileChange], hint: str) -> None:
+        """A change, or `hint` when it has no file. The reader stays in place where the file is in both."""
+        was = self.here if self.document.sections else None
         document = Document(files)
         document.split = self.document.split
-        self.trees, self.opened, self._matches, self._match = trees, set(), None, ""
+        self.trees, self.opened = trees, set()
+        self.search.forget()
         self.view.open(document)
-        self.view.top = self.view.cursor = Spot(document.numbers.get(path, 0))
         self.files.display = len(files) > 1
-        self.files.follow(self.view.painter, self.view.cursor.file, self.opened)
         self.set_class(not files, "-empty")
         self._hint.update(literal(hint))
         self.border_subtitle = self._subtitle = ""
+        if was and (file := document.numbers.get(was.path)) is not None:
+            self.view.top = self.view.cursor = Spot(file)
+            if was.line:
+                self._reading = document
+                self._read(document.unread_near(file), partial(self._return_to, file, was.line))
+        self.files.follow(self.view.painter, self.view.cursor.file, self.opened)
+
+    def _return_to(self, file: int, number: int) -> None:
+        patch = self.document.sections[file].patch
+        if patch and self.view.cursor == Spot(file):
+            self.view.go(self.document.spot_of(file, patch.index_of(number)), to_top=True)
 
     def annotate(self, margin: Margin, picks: Picks | None) -> None:
         self.view.painter.margin, self.view.painter.picks = margin, picks
@@ -108,12 +147,13 @@ class DiffPane(Container):
     def on_viewport_drawn(self, event: Viewport.Drawn) -> None:
         if event.document is not self.document:
             return
-        if paths := {self.document.sections[file].file.path for file in event.files} - self.opened:
+        paths = {self.document.sections[file].file.path for file in event.files} - self.opened
+        if paths and self.page.is_active:
             self.opened |= paths
             self.post_message(self.Opened())
         self.files.follow(self.view.painter, self.view.cursor.file, self.opened)
         place = f"file {self.view.cursor.file + 1:,} of {len(self.document.sections):,}"
-        keys = (("n", self._match),) if self._match else _HINTS
+        keys = (("n", self.search.standing),) if self.search.standing else _HINTS
         hints = (joined((name, ACCENT), " ", label) for name, label in keys)
         subtitle = joined(*hints, place, by=" · ")
         if subtitle.plain != self._subtitle:
@@ -140,9 +180,12 @@ class DiffPane(Container):
 
         def failed(reason: str) -> None:
             if document is self.document:
-                self.show(trees, (), f"This change can't be read.\n{reason}")
+                self._show(trees, (), f"This change can't be read.\n{reason}")
 
         self.page.call(read, arrived, failed=failed)
+
+    def _read_all(self, then: Callable[[], object]) -> None:
+        self._read([section.file for section in self.document.sections if section.patch is None], then)
 
     def go_to(self, path: str, number: int | None = None) -> None:
         """Show a line of the new file, with the whole file around it if no hunk has it."""
@@ -162,7 +205,8 @@ class DiffPane(Container):
 
         def arrived(whole: FilePatch) -> None:
             if document is self.document and section.short is None:
-                section.short, section.patch, self._matches = patch, whole, None
+                section.short, section.patch = patch, whole
+                self.search.forget()
                 self.view.repaint()
                 then()
 
@@ -221,7 +265,8 @@ class DiffPane(Container):
             self._expand(section, partial(self.go_to, section.file.path, number))
             return
         patch = section.patch = section.short
-        section.short = self._matches = None
+        section.short = None
+        self.search.forget()
         self.view.repaint()
         index = patch.index_of(number) if number else None
         self.view.go(self.document.spot_of(self.view.cursor.file, index), to_top=True)
@@ -241,39 +286,7 @@ class DiffPane(Container):
         self.notify(f"Copied {where(self.here)}", timeout=2)
 
     def action_search(self) -> None:
-        self.add_class("-searching")
-        self._field.focus()
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        text = event.value
-        self.view.focus()
-        self.remove_class("-searching")
-        flags = re.IGNORECASE if text == text.lower() else re.NOFLAG
-        self.view.painter.sought = re.compile(re.escape(text), flags) if text else None
-        self._matches, self._match = None, ""
-        self.view.repaint()
-        if text:
-            self.action_match(1)
+        self.search.begin()
 
     def action_match(self, step: int) -> None:
-        document, sought = self.document, self.view.painter.sought
-
-        def arrived(matches: list[tuple[int, int]]) -> None:
-            if document is self.document and sought is self.view.painter.sought:
-                self._matches = matches
-                self._next_match(matches, step)
-
-        if self._matches is not None:
-            self._next_match(self._matches, step)
-        elif sought:
-            unread = [section.file for section in document.sections if section.patch is None]
-            self._read(unread, lambda: self.page.call(lambda: document.matches(sought), arrived))
-
-    def _next_match(self, matches: list[tuple[int, int]], step: int) -> None:
-        if not matches:
-            self.notify(f"{self._field.value!r} is not in this change.", severity="warning")
-            return
-        number = self.document.next_among(matches, self.view.cursor, step)
-        file, index = matches[number]
-        self._match = f"match {number + 1:,} of {len(matches):,}"
-        self.view.go(self.document.spot_of(file, None if index == HEADER else index), to_top=True)
+        self.search.step(step)

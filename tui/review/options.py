@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ...domain.candidate import Landing
 from ...domain.delegation import Delegation
 from ...domain.lane import LaneState
 from ...domain.text import some
@@ -20,7 +21,8 @@ _ON_OPEN_WORK = (
     "known",
     "discard",
 )
-_CHANGING = (*_ON_OPEN_WORK, "comment", "send_back", "follow_up", "revise", "undo")
+_CHANGING = (*_ON_OPEN_WORK, "comment", "send_back", "follow_up", "revise", "undo", "resume")
+_CUT_SHORT = ("interrupted", "provider_failed", "timed_out", "cancelled")
 
 
 def takeable(d: Delegation) -> list[LaneState]:
@@ -29,7 +31,11 @@ def takeable(d: Delegation) -> list[LaneState]:
 
 def sendable(subject: Subject) -> list[LaneState]:
     lanes = (subject.lane,) if subject.lane else subject.d.leading
-    return [lane for lane in lanes if lane.status != "landed" and not lane.active]
+    return [lane for lane in lanes if lane.status not in ("landed", "queued", "working")]
+
+
+def undoable(d: Delegation) -> list[Landing]:
+    return [each for each in d.landings if not each.reverts and (each.commit or each.tree) not in d.reverted]
 
 
 def old_failures(d: Delegation) -> list[str]:
@@ -52,8 +58,11 @@ def obstacle(action: str, subject: Subject, *, live: bool) -> str | None:
     if not live:
         return "This is a replay, so nothing can be changed."
     if action == "undo":
-        undoable = any(not x.reverts and (x.commit or x.tree) not in d.reverted for x in d.landings)
-        return None if undoable else "Nothing has landed that could be undone."
+        return None if undoable(d) else "Nothing has landed that could be undone."
+    if action == "resume":
+        cut_short = any(lane.open and lane.outcome in _CUT_SHORT for lane in subject.lanes) and not d.ending
+        stopped = d.state in ("interrupted", "discarded", "cancelled") or cut_short
+        return None if stopped else "Nothing here was cut short or discarded."
     if d.ending and (action in _ON_OPEN_WORK or d.ending in ("committed", "applied")):
         return f"This delegation is {STATE_WORDS[d.ending]}."
     return next((reason for holds, reason in _unmet(action, subject) if not holds), None)
@@ -69,6 +78,10 @@ def _unmet(action: str, subject: Subject) -> Iterator[tuple[object, str]]:
         yield candidate, "Go to the combined result first." if d.candidate else "There is no result yet."
     match action:
         case "accept":
+            yield (
+                not d.standing_consent,
+                "You have consented, if it verifies. Send it back with r to withdraw that.",
+            )
             yield offered(d) or takeable(d), _nothing_to_accept(d)
         case "pick" | "pick_all":
             yield not subject.compared_with, "Press i for the whole diff first."

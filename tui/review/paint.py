@@ -35,7 +35,7 @@ class Painter:
     picks: Picks | None = None
     """None where nothing can be picked."""
     sought: re.Pattern[str] | None = None
-    _syntax: dict[int, Syntax] = field(default_factory=dict)
+    _syntax: dict[int, Syntax] = field(default_factory=dict, init=False)
 
     def block(self, spot: Spot) -> list[Strip]:
         section = self.document.sections[spot.file]

@@ -11,8 +11,8 @@ from textual.widgets import Static
 
 from ...coordinator.desk import Desk, Reference
 from ...domain import words
-from ...domain.change import FileChange
 from ...domain.delegation import Delegation
+from ...domain.requests import Request
 from ...domain.text import dollars
 from ...domain.verdict import CheckRun
 from ..base import Page, key, pane
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 SIDE_BY_SIDE_FROM = 120
 POLL_S = 0.2
+_SHORT_BELOW = 30
 _DIFF = 2
 
 
@@ -72,7 +73,6 @@ class Panes(Page[None]):
         self._current = _DIFF if self.subject.readable else 1
         self._zoomed = self._polling = False
         self._finding = -1
-        self._shown: tuple[str, str | None, bool] | None = None
 
     def body(self) -> ComposeResult:
         yield from (self._headline, self._lanes, self._tabs)
@@ -86,6 +86,9 @@ class Panes(Page[None]):
     @property
     def d(self) -> Delegation:
         return self.subject.d
+
+    def ask(self, request: Request) -> None:
+        self.request(self.client, self.feed.id, request)
 
     def _tick(self) -> None:
         def polled(_: object) -> None:
@@ -122,7 +125,8 @@ class Panes(Page[None]):
         self.plan.show(plan_entries(subject))
         self.claim.show(claim_entries(subject))
         self.claim.border_subtitle = line(subject.attempt.route.label) if subject.attempt else ""
-        self._present_diff(subject)
+        self.diff.present(subject)
+        self.annotate()
         self._present_report(subject)
         if self._current and subject.readable != before.readable:
             self.action_pane(_DIFF if subject.readable else 1)
@@ -139,46 +143,6 @@ class Panes(Page[None]):
         self._lanes.display = len(known) > 1
         self._lanes.show(labels, known.index(subject.place.lane), line("← → lane", MUTED))
         self.claim.border_title = joined("Claim", tries, by=" · ")
-
-    def _present_diff(self, subject: Subject) -> None:
-        before, tree, judgement = subject.compared_with, subject.tree, subject.judgement
-        title = "Verified diff" if judgement and judgement.verdict == "verified" else "Diff"
-        if before:
-            title = f"Changes since attempt {before.number}"
-        elif subject.attempt and not subject.latest:
-            title = f"Diff of attempt {subject.attempt.number}"
-        self.diff.border_title = line(title)
-        old = before.tree if before and before.tree else subject.base
-        if (shown := (old, tree, bool(subject.lane and subject.lane.active and not tree))) != self._shown:
-            self._shown = shown
-            self._open_diff(old, tree)
-        self.annotate()
-
-    def _open_diff(self, old: str, tree: str | None) -> None:
-        subject, trees = self.subject, (old, tree) if tree else None
-
-        def show(files: tuple[FileChange, ...]) -> None:
-            if self.diff.trees == trees:
-                self.diff.show(trees, files, "Nothing changed since the previous attempt.")
-                self.annotate()
-
-        def carry_over(opened: frozenset[str]) -> None:
-            if self.diff.trees == trees:
-                self.diff.opened |= opened
-                self.diff.files.refresh()
-
-        if tree is None:
-            working = subject.lane is not None and subject.lane.active
-            hint = (
-                "The diff appears when the child hands its work back." if working else "There is no change."
-            )
-            self.diff.show(None, (), hint)
-        elif subject.compared_with:
-            self.diff.show(trees, (), "Comparing…")
-            self.call(lambda: self.desk.changes(old, tree), show)
-        else:
-            self.diff.show(trees, subject.files, "No file was changed.")
-            self.call(lambda: self.desk.opened_in(tree), carry_over, failed=lambda _: None)
 
     @property
     def can_pick(self) -> bool:
@@ -213,6 +177,9 @@ class Panes(Page[None]):
     def _panes(self) -> tuple[Widget, ...]:
         return self.plan, self.claim, self.diff if self.subject.report is None else self.report
 
+    def on_screen_resume(self) -> None:
+        self.diff.view.repaint()
+
     def on_resize(self) -> None:
         self._arrange()
 
@@ -225,6 +192,7 @@ class Panes(Page[None]):
             each.display = each is panes[self._current] or (each in panes and not alone)
         self.set_class(alone, "-alone")
         self.set_class(narrow, "-narrow")
+        self.set_class(self.app.size.height < _SHORT_BELOW, "-short")
         self._tabs.display = alone and not self._zoomed
         self._lanes.display = len(stops(self.d)) > 1 and not (self._zoomed and narrow)
         pressing = sum(finding.level != "note" for finding in self.subject.findings)

@@ -1,7 +1,6 @@
 """Patching the candidate in the user's editor or shell."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,7 +23,6 @@ class Patching:
     candidate: Candidate
     at: Comment | None
     """Where the editor opens; None for a shell."""
-    amend: Callable[[Amend], None]
 
     @property
     def folder(self) -> PatchFolder:
@@ -83,6 +81,6 @@ class Patching:
         elif failed:
             message = "The editor ended with an error. Take its edits anyway? If not, e offers them again."
             confirm = Confirm("Take the edits?", message, yes="Take them", no="Not now")
-            self.screen.app.push_screen(confirm, lambda yes: self.amend(request) if yes else None)
+            self.screen.push(confirm, lambda _: self.screen.ask(request))
         else:
-            self.amend(request)
+            self.screen.ask(request)

@@ -79,6 +79,7 @@ class Sheet(ScrollView, can_focus=True):
         self._lines: list[Content] = []
         self._starts = [0]
         self._width = 0
+        self._strips: dict[tuple[int, bool], Strip] = {}
 
     def show(self, entries: Iterable[Entry]) -> None:
         self.entries = list(entries)
@@ -102,6 +103,7 @@ class Sheet(ScrollView, can_focus=True):
             indent = Content(" " * sign.cell_length)
             self._lines += [(indent if number else sign) + piece for number, piece in enumerate(pieces)]
             self._starts.append(len(self._lines))
+        self._strips.clear()
         self.virtual_size = Size(0, len(self._lines))
         self.refresh()
 
@@ -146,8 +148,14 @@ class Sheet(ScrollView, can_focus=True):
             self.refresh()
             self.action_open()
 
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips.clear()
+
     def render_line(self, y: int) -> Strip:
-        y += self.scroll_offset.y
-        text = self._lines[y] if y < len(self._lines) else Content()
+        y = min(y + self.scroll_offset.y, len(self._lines))
         here = self.has_focus and bisect_right(self._starts, y) - 1 == self.cursor
-        return drawn(self, joined(("▌" if here else " ", BUSY), text), self.size.width, cursor=here)
+        if (y, here) not in self._strips:
+            text = joined(("▌" if here else " ", BUSY), *self._lines[y : y + 1])
+            self._strips[y, here] = drawn(self, text, self.size.width, cursor=here)
+        return self._strips[y, here]

@@ -1,6 +1,7 @@
 """Scrolling through a change. Rows wrap, so the view is anchored to a row and drawn from there down."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rich.segment import Segment
 from rich.style import Style
@@ -53,13 +54,14 @@ class Viewport(Widget, can_focus=True):
         self._frame: list[tuple[Spot, Strip]] | None = None
         self._thumb, self._at_end = range(0), False
         self.painter = Painter(Document(), self.app.console, self._style)
+        self.set_class(not self.app.is_headless and self.app.console.color_system != "truecolor", "-coarse")
 
     @property
     def document(self) -> Document:
         return self.painter.document
 
     def open(self, document: Document) -> None:
-        self.painter = Painter(document, self.app.console, self._style, sought=self.painter.sought)
+        self.painter = replace(self.painter, document=document)
         self.top = self.cursor = Spot(0)
         self._at_end = False
         self.repaint()

@@ -44,7 +44,6 @@ def test_keys_move_by_hunk_file_and_match_in_both_views(three_files):
             ui.press("{")
             assert "2/2" in cursor_line(ui)
             ui.press("slash")
-            ui.screen.diff._field.clear()
             ui.type("needle\n")
             ui.see("match 1 of 2")
             assert "the Needle" in cursor_line(ui)

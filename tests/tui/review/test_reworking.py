@@ -123,6 +123,8 @@ def test_discarding_asks_first_and_commits_nothing(shop, home):
         assert ui.state().ending is None
         ui.press("d", "y")
         ui.see("discarded", "round(sum")
+        ui.press("R")
+        ui.see("waits for your consent")
     assert (shop / TOTAL).read_text() == BUGGY
 
 
@@ -137,7 +139,7 @@ def test_an_objection_is_shown_and_a_question_is_answered(shop, home):
         ui.until(lambda: not ui.state().busy)
         ui.press("r")
         ui.type("Yes.")
-        ui.press("ctrl+s", "y")
+        ui.press("ctrl+s", "down", "enter")
         ui.see("✔ VERIFIED")
         assert "NEWS" in ui.state().plan.lanes[0].scope
 

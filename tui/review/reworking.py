@@ -1,0 +1,111 @@
+"""Getting a change into better shape: comments, sending it back, and the user's own patch."""
+
+import os
+
+from ...domain.requests import Comment, Requeue, Steer
+from ...domain.text import dollars, some
+from ...domain.words import lane_reason
+from ..dialogs import Choose, Prompt
+from ..literal import MUTED, line
+from .margin import where
+from .options import sendable
+from .panes import Panes
+from .patching import Patching
+from .send_back import SendBackScreen
+from .subject import Place
+
+
+class Reworking(Panes):
+    _patched = False
+
+    def present(self) -> None:
+        super().present()
+        if candidate := self.d.candidate:
+            if self._patched and not candidate.patched and self.feed.live:
+                self.notify("Your patch is not in this result. Press e to have it merged in.", timeout=8)
+            self._patched = bool(candidate.patched)
+
+    def action_comment(self) -> None:
+        here = self.diff.here
+        old = next((each for each in self.desk.notes.comments if each.but(text="") == here), here)
+
+        def written(text: str) -> None:
+            others = tuple(each for each in self.desk.notes.comments if each != old)
+            self.note(comments=(*others, here.but(text=text)) if text else others)
+            self.annotate()
+
+        prompt = Prompt(
+            f"Comment on {where(here)}",
+            line(here.quote, MUTED),
+            value=old.text,
+            placeholder="Left empty, it is removed." if old.text else "The child gets it when you send back.",
+            multiline=True,
+            allow_empty=True,
+        )
+        self.push(prompt, written)
+
+    def action_send_back(self) -> None:
+        lane, *others = lanes = sendable(self.subject)
+        if others or lane.outcome != "asked":
+            self.push(SendBackScreen(self.desk, self.subject, lanes), self._send)
+            return
+        scope = lane.claim.scope if lane.claim else ()
+        prompt = Prompt("Answer the child", lane_reason(lane), multiline=True)
+        self.push(prompt, lambda text: self._answer(Steer(lane=lane.name, text=text, scope=scope)))
+
+    def _answer(self, answer: Steer) -> None:
+        if not answer.scope:
+            self.ask(answer)
+            return
+        options = [("Answer, and keep its scope", answer.but(scope=())), ("Answer, and allow that", answer)]
+        self.push(
+            Choose("Widen the scope?", options, f"It asks to change {some(answer.scope, 20)}."), self.ask
+        )
+
+    def action_follow_up(self) -> None:
+        lane = sendable(self.subject)[0].name
+        prompt = Prompt("Follow-up question", placeholder="What else do you want to know?", multiline=True)
+        self.push(prompt, lambda text: self._send([Requeue(lane=lane, feedback=text)]))
+
+    def _send(self, requests: list[Requeue]) -> None:
+        """One lane after another. What was written stays until the runner has taken it."""
+        first, *rest = requests
+
+        def raised(text: str) -> None:
+            if budget := self.number(text, "budget"):
+                self._send([each.but(budget_usd=budget) for each in requests])
+
+        def taken() -> None:
+            left = tuple(each for each in self.desk.notes.comments if each not in first.comments)
+            self.note(comments=left, feedback=self.desk.notes.feedback if rest else "", message=None)
+            self.annotate()
+            if rest:
+                self._send(rest)
+
+        if self.d.over_budget and first.budget_usd is None:
+            spent = (
+                f"The budget of {dollars(self.d.terms.budget_usd)} is spent. Give a larger one, in dollars."
+            )
+            self.push(Prompt("Raise the budget", spent), raised)
+        else:
+            self.move_to(Place(first.lane))
+            self.request(self.client, self.feed.id, first, taken)
+
+    def action_revise(self) -> None:
+        from ..compose.screen import ComposeScreen
+
+        self.app.push_screen(ComposeScreen(self.client, self.d.plan, revising=self.d))
+
+    def action_edit(self) -> None:
+        file, patch, here = self.diff.section.file, self.diff.section.patch, self.diff.here
+        if file.binary or file.new_mode in ("120000", "160000"):
+            self.notify(f"{file.path} is not a text file. Change it in a shell, with !.", severity="warning")
+        else:
+            self._patch(here.but(path=os.fsdecode(patch.raw_path)) if patch else here)
+
+    def action_shell(self) -> None:
+        self._patch(None)
+
+    def _patch(self, at: Comment | None) -> None:
+        if candidate := self.subject.candidate:
+            Patching(self, candidate, at).start()
