@@ -104,11 +104,6 @@ def listing(model: str) -> Listing | None:
     return Listing(entry) if entry else None
 
 
-def list_price(model: str) -> Price | None:
-    found = listing(model)
-    return found.price if found else None
-
-
 def _sells(vendor: str, entry: Mapping[str, Any]) -> bool:
     # `openai/` also names any gateway that speaks its format, and those pass the maker's price on.
     return vendor == "openai" or str(entry["litellm_provider"]).startswith((vendor, vendor.split("_")[0]))

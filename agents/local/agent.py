@@ -17,7 +17,7 @@ _CONTEXT = 8192
 def offer(provider: Provider, model: str) -> Offer:
     missing = problem_with(model)
     if not all(map(find_spec, _EXTRA)):
-        missing = "The embedded model needs the `local` extra. Install it: pip install 'twokey[local]'"
+        missing = "The embedded model needs twokey's `local` extra. Reinstall twokey with it."
     return Offer(price=provider.price or FREE, missing=missing)
 
 
