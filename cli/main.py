@@ -17,6 +17,10 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "doctor": ("doctor", "Check what is installed, signed in and sandboxed."),
         "init": ("init", "Propose a twokey.toml for this repository."),
     },
+    "Plan": {
+        "plan": ("plan", "Have a planner draft a plan from a goal."),
+        "harden": ("harden", "Have independent agents try to break a plan."),
+    },
     "Delegate": {
         "run": ("run", "Run a plan or a goal up to the point of consent."),
         "ask": ("ask", "Ask a read-only agent about the code or a diff."),

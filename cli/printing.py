@@ -35,9 +35,16 @@ def _section(title: str, items: Iterable[tuple[str, str | None, str]]) -> None:
 
 
 def print_text_report(d: Delegation) -> None:
+    if d.planning:
+        from .planning import print_planning
+
+        print_planning(d)
+        return
     words = headline(d)
     click.echo(_styled(words[:1].upper() + words[1:], _VERDICT_COLOURS.get(d.verdict or "", "yellow"), True))
     click.echo(" · ".join(filter(None, (d.id, one_line(d.plan.goal, 200), size(d), cost(d)))))
+    if d.proposal.hardened_by:
+        click.echo(visible(f"Hardened by {d.proposal.hardened_by}: {d.proposal.bundle}"))
     files = d.candidate.files if d.candidate else ()
     _section("Changed", (("·", None, f"{one_line(f.path)}  +{f.added} −{f.removed}") for f in files))
     _section("Verified", (("✔", "green", text) for text in verified(d)))

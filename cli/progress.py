@@ -72,6 +72,10 @@ def describe(event: e.Event) -> str:
             return f"[{event.lane}] goes again, with the gap: {event.message}"
         case e.LaneStopped():
             return f"[{event.lane}] {event.reason}"
+        case e.Rejudged(judgement=judgement) if judgement.gap:
+            return f"[{event.lane}] {judgement.gap}"
+        case e.StageReopened(reopening=reopening):
+            return f"Stage {reopening.by} reopens stage {reopening.stage}."
         case e.BaseFailing(tests=tests):
             return (
                 f"Already failing on the base, {count(len(tests), 'test')}: {some(tests, 3)}."

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ..coordinator.client import Client
+from ..coordinator.planning.manifest import linked
 from ..coordinator.report import cost, size
 from ..domain.delegation import Delegation
 from ..domain.errors import UserError
@@ -59,7 +60,9 @@ def run(work: str, as_json: bool, **given: Any) -> None:
     client = open_client()
     client.repo.head()
     plan = load_plan(Path(work)) if names_a_file(work) else plan_from({"goal": work}, "The goal")
-    proposal = client.propose(_adjusted(plan, given), options_of(given))
+    proposal = client.propose(adjusted := _adjusted(plan, given), options_of(given))
+    if names_a_file(work):
+        proposal = linked(proposal, Path(work), adjusted=adjusted != plan or given["no_check"])
     finish(carry_out(client, proposal, given["background"], as_json), as_json)
 
 

@@ -14,6 +14,8 @@ SCHEMA = 1
 
 
 def succeeded(d: Delegation) -> bool:
+    if d.planning:
+        return d.ending == "completed"
     return d.verdict == "verified" and d.state in ("awaiting_consent", "committed", "applied", "completed")
 
 
@@ -43,8 +45,18 @@ def report(d: Delegation) -> dict[str, Any]:
         "warnings": list(d.proposal.warnings),
         "rerun_of": d.proposal.rerun_of,
         "bundle": d.proposal.bundle,
+        "hardened_by": d.proposal.hardened_by,
         "lanes": [_lane(d, lane) for lane in d.lanes],
+        **_planning(d),
     }
+
+
+def _planning(d: Delegation) -> dict[str, Any]:
+    if d.planning is None:
+        return {}
+    from .planning.report import planning_report
+
+    return planning_report(d)
 
 
 def _lane(d: Delegation, lane: LaneState) -> dict[str, Any]:
@@ -104,6 +116,7 @@ def uncertain(d: Delegation) -> list[str]:
     lanes = [] if whole else [lane for lane in d.leading if lane.judgement]
     doubts = [
         *([d.interruption] if d.interruption else ()),
+        *([d.planning.halt] if d.planning and d.planning.halt else ()),
         *(whole.uncertain if whole else ()),
         *(_of(d, lane, text) for lane in lanes if lane.judgement for text in lane.judgement.uncertain),
         *(text for lane in d.leading for text in _unfinished(d, lane)),
@@ -155,6 +168,7 @@ def markdown(d: Delegation) -> str:
     parts = [
         f"# {one_line(d.plan.goal)}",
         f"**{headline(d)[:1].upper()}{headline(d)[1:]}.** {facts}",
+        f"Hardened by `{d.proposal.hardened_by}`." if d.proposal.hardened_by else "",
         _listed("Changed", [f"`{one_line(file.path)}` +{file.added} −{file.removed}" for file in files]),
         _listed("Verified", verified(d)),
         _listed("Still uncertain", uncertain(d)),

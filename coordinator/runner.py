@@ -38,6 +38,7 @@ _IN_TURN: dict[str, Handler] = {
     "allow": deciding.allow,
     "mark_known": deciding.mark_known,
 }
+_OF_PLANNING = ("answer", "weigh", "go_on")
 _LEAVE_THE_RESULT_ALONE = ("reroute", "steer")
 _TICK_S = 0.05
 
@@ -59,7 +60,7 @@ class Runner:
                 notifier.lanes_moved()
             if self.interruption is not None:
                 await self._clear_desk()
-                await run.halt(list(run.tasks), "interrupted")
+                await run.halt((x.name for x in run.state.lanes if x.name in run.tasks), "interrupted")
         finally:
             await end(*run.tasks.values(), *filter(None, [self._desk]))
             await run.executor.close()
@@ -93,6 +94,11 @@ class Runner:
 
     def _start_lanes(self) -> None:
         run = self.run
+        if run.state.planning:
+            from .planning.conductor import advance
+
+            advance(run)
+            return
         for lane in run.state.lanes:
             if lane.status == "queued" and lane.name not in run.tasks and not run.state.ending:
                 run.tasks[lane.name] = asyncio.ensure_future(run_lane(run, lane.name))
@@ -100,7 +106,11 @@ class Runner:
     async def _take_requests(self) -> None:
         for ask in self.run.state.pending:
             request = ask.request
-            if request.do in _AT_ONCE:
+            if self.run.state.planning or request.do in _OF_PLANNING:
+                from .planning.handlers import handle
+
+                await self._answer(ask, handle)
+            elif request.do in _AT_ONCE:
                 if self._desk_ask and request.do not in ("cancel", *_LEAVE_THE_RESULT_ALONE):
                     continue
                 if request.do not in _LEAVE_THE_RESULT_ALONE:

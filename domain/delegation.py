@@ -9,6 +9,7 @@ from .errors import UserError
 from .events import CombineFailed, Ending, Published, Settled
 from .lane import LaneState, Progress
 from .plan import Plan
+from .planning import Planning
 from .requests import Accept, Request
 from .terms import Proposal, Terms
 from .verdict import WORST_FIRST, Finding, Verdict, worst
@@ -52,6 +53,14 @@ class Delegation(Model):
     landings: tuple[Landing, ...] = ()
     published: Published | None = None
     ending: Ending | None = None
+    planning: Planning | None = None
+    """None for work."""
+
+    @property
+    def planned(self) -> Planning:
+        """For code that only a draft or a hardening reaches."""
+        assert self.planning
+        return self.planning
 
     def lane(self, name: str) -> LaneState:
         for lane in self.lanes:
@@ -106,7 +115,7 @@ class Delegation(Model):
             return self.ending
         if self.driven or self.pending or not self.started:
             waiting = all(lane.status == "queued" and not lane.attempts for lane in self.lanes)
-            return "queued" if waiting else "running"
+            return "queued" if waiting and not (self.planning and self.planning.steps) else "running"
         if self.interruption is not None:
             return "interrupted"
         return "awaiting_consent" if self.consentable else "needs_attention"

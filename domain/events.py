@@ -11,6 +11,7 @@ from .base import Model
 from .brief import Brief
 from .candidate import Candidate, Landing
 from .plan import Lane, Plan
+from .planning import Commission, Exchange, Question, Reopening, Step, Weight
 from .requests import Request
 from .route import Choice, Wish
 from .terms import Proposal, Terms
@@ -210,3 +211,36 @@ class Landed(Event, name="landed"):
 class Published(Event, name="published"):
     pushed_to: str
     url: str | None = None
+
+
+class PlanningEvent(Event):
+    """Of a drafting or a hardening."""
+
+
+class StepRecorded(PlanningEvent, name="step_recorded"):
+    step: Step
+
+
+class StageReopened(PlanningEvent, name="stage_reopened"):
+    reopening: Reopening
+
+
+class UserAsked(PlanningEvent, name="user_asked"):
+    question: Question
+
+
+class UserAnswered(PlanningEvent, name="user_answered"):
+    exchange: Exchange
+
+
+class FindingWeighed(PlanningEvent, name="finding_weighed"):
+    finding: str
+    weight: Weight
+
+
+class Recommissioned(PlanningEvent, name="recommissioned"):
+    commission: Commission
+
+
+class Halted(PlanningEvent, name="halted"):
+    reason: str

@@ -7,6 +7,7 @@ from .candidate import Landing
 from .delegation import Ask, Delegation
 from .lane import Attempt, LaneState, Progress, Ticket
 from .plan import Plan, contenders
+from .planning import Planning
 from .route import BY_HAND, ROUTE_FIELDS
 from .verdict import GateStep
 
@@ -42,6 +43,7 @@ def _open(entry: e.Entry, event: e.Opened) -> Delegation:
         plan=proposal.plan,
         terms=proposal.terms,
         base=proposal.base,
+        planning=Planning(commission=proposal.commission) if proposal.commission else None,
         lanes=tuple(lane.but(planned=proposal.routes.get(lane.name)) for lane in lanes),
     )
 
@@ -72,7 +74,10 @@ def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
         case e.Closed():
             return {"ending": event.state, "interruption": None}
         case e.Reopened():
-            return {"ending": None, "interruption": None}
+            planning = state.planning and state.planning.but(halt=None)
+            return {"ending": None, "interruption": None, "planning": planning}
+        case e.PlanningEvent():
+            return {"planning": _planning(state.planned, event)}
         case e.Requested():
             return {"asks": (*state.asks, Ask(seq=entry.seq, at=entry.at, request=event.request))}
         case e.Settled():
@@ -108,6 +113,25 @@ def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
         case e.Published():
             return {"published": event}
     return {}
+
+
+def _planning(planning: Planning, event: e.PlanningEvent) -> Planning:
+    match event:
+        case e.StepRecorded():
+            return planning.with_step(event.step)
+        case e.StageReopened():
+            return planning.but(reopenings=(*planning.reopenings, event.reopening))
+        case e.UserAsked():
+            return planning.but(waiting=event.question)
+        case e.UserAnswered():
+            return planning.but(waiting=None, exchanges=(*planning.exchanges, event.exchange))
+        case e.FindingWeighed():
+            return planning.but(weights={**planning.weights, event.finding: event.weight})
+        case e.Recommissioned():
+            return planning.but(commission=event.commission)
+        case e.Halted():
+            return planning.but(halt=event.reason)
+    return planning
 
 
 def _lanes_for(plan: Plan, old: tuple[LaneState, ...]) -> tuple[LaneState, ...]:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from .base import Model
 from .plan import Plan
+from .planning import Commission, Question, Weight
 from .route import Wish
 
 
@@ -126,6 +127,34 @@ class Undo(Model):
     do: Literal["undo"] = "undo"
 
 
+class Answer(Model):
+    """To a planner's question. No text approves a reframed request, or leaves a question to the planner."""
+
+    do: Literal["answer"] = "answer"
+    to: Question | None = None
+    text: str = ""
+    commands: tuple[str, ...] = ()
+    """The probes that may run."""
+
+
+class Weigh(Model):
+    """Accept or dismiss an independent agent's finding."""
+
+    do: Literal["weigh"] = "weigh"
+    finding: str
+    weight: Weight
+
+
+class GoOn(Model):
+    """Resume a drafting or a hardening, on the terms of the command that was given again."""
+
+    do: Literal["go_on"] = "go_on"
+    commission: Commission
+    budget_usd: float | None = None
+    timeout_s: float | None = None
+    attempts: int | None = None
+
+
 Request = Annotated[
     Accept
     | Select
@@ -139,6 +168,9 @@ Request = Annotated[
     | Cancel
     | Reject
     | Resume
-    | Undo,
+    | Undo
+    | Answer
+    | Weigh
+    | GoOn,
     Field(discriminator="do"),
 ]

@@ -4,6 +4,7 @@ from typing import Literal
 
 from .base import Model
 from .plan import Plan
+from .planning import Commission
 from .project import Preparation
 from .route import Choice
 
@@ -51,3 +52,5 @@ class Proposal(Model):
     rerun_of: str | None = None
     hardened_by: str | None = None
     bundle: str | None = None
+    commission: Commission | None = None
+    """Set for a draft and for a hardening."""

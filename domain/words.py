@@ -34,6 +34,7 @@ OUTCOME_WORDS: dict[Outcome, str] = {
     "interrupted": "interrupted",
 }
 REPORT_WORDS = "report, unchecked"
+_WAITS_FOR = {"questions": "planner asks", "request": "approve the request", "probes": "approve the probes"}
 
 
 def lane_status(lane: LaneState) -> str:
@@ -70,6 +71,8 @@ def lane_reason(lane: LaneState) -> str:
 
 def headline(d: Delegation) -> str:
     """Where a delegation stands, on one line."""
+    if d.planning and d.state in ("running", "needs_attention", "completed"):
+        return _planning_headline(d)
     if d.state == "committed" and d.commit:
         return f"{'undone, was ' if d.commit in d.reverted else ''}committed as {d.commit[:10]}"
     if d.state == "awaiting_consent" and d.verdict:
@@ -88,3 +91,17 @@ def headline(d: Delegation) -> str:
         return lane_status(stuck[0])
     named = some((f"{one_line(lane.name)}: {lane_status(lane)}" for lane in stuck), 3)
     return named or (OUTCOME_WORDS[d.verdict] if d.verdict else STATE_WORDS[d.state])
+
+
+def _planning_headline(d: Delegation) -> str:
+    planning = d.planned
+    if d.ending:
+        return "drafted" if d.proposal.kind == "draft" else "code-ready"
+    if planning.waiting:
+        return _WAITS_FOR[planning.waiting.kind]
+    current = [step.name for step in planning.steps.values() if step.status == "in_progress"]
+    if not planning.halt:
+        return ": ".join(filter(None, (STATE_WORDS[d.state], some(current))))
+    if d.proposal.kind == "draft":
+        return "no plan"
+    return "not code-ready"

@@ -1,0 +1,69 @@
+"""`harden`: have independent agents try to break a plan before any code is written."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..coordinator.planning.starting import helpers_for, propose_hardening
+from ..domain.errors import UserError
+from ..domain.planning import Commission
+from ..domain.route import Wish
+from ..planning.plans import load_plan, plan_from
+from ..planning.stages.steps import HELPERS
+from .common import finish, json_option, note, open_client
+from .options import wish_of
+from .planning import conduct, limits_of, planning_options
+from .printing import note_proposal
+from .run import names_a_file
+
+
+@click.command()
+@click.argument("work", metavar="PLAN_OR_GOAL")
+@click.option("--light", is_flag=True, help="Take your plan as it is, and run only the independent agents.")
+@click.option("-o", "--output", type=click.Path(path_type=Path), metavar="DIR", help="The bundle's folder.")
+@click.option("--yes", is_flag=True, help="Approve the reframed request and the planner's probes, unseen.")
+@click.option("--check", "checks", multiple=True, metavar="CMD", help="A check for the plan. Repeatable.")
+@click.option(
+    "--helper",
+    "helpers",
+    multiple=True,
+    type=click.Choice([*HELPERS, "none"]),
+    help="A helper for stage A, instead of those that the request suggests. Repeatable.",
+)
+@click.option("--critic", metavar="PROVIDER", help="Fix the independent agents' provider.")
+@click.option(
+    "--rounds", type=click.IntRange(0), default=2, metavar="N", help="How often H may reopen a stage (2)."
+)
+@planning_options
+@json_option
+def harden(work: str, light: bool, output: Path | None, as_json: bool, **given: Any) -> None:
+    """Take a plan file, or a goal, through stages A to J, and write the bundle.
+
+    The route options fix the planner's route; with --light, which has no planner, that of the independent
+    agents. The same command goes on with a run that stopped. Exits with 0 only if the plan is code-ready.
+    """
+    named = tuple(name for name in HELPERS if name in given["helpers"])
+    if light and named:
+        raise UserError("--light has no stage A for a helper to serve. Give one of --light and --helper.")
+    client, from_plan = open_client(), names_a_file(work)
+    client.repo.head()
+    plan = load_plan(Path(work)) if from_plan else plan_from({"goal": work}, "The goal")
+    if given["checks"]:
+        plan = plan_from({**plan.model_dump(), "checks": given["checks"]}, "The options")
+    wish, critic = wish_of(given), Wish(provider=given["critic"] or None)
+    commission = Commission(
+        from_plan=from_plan,
+        light=light,
+        planner=Wish() if light else wish,
+        critics=wish.overridden(critic) if light else critic,
+        attended=not given["yes"],
+        run_probes=given["yes"],
+        rounds=given["rounds"],
+    )
+    helpers = dict.fromkeys(named, "you asked for it") if given["helpers"] else helpers_for(plan, commission)
+    proposal = propose_hardening(client, plan, commission.but(helpers=(*helpers,)), limits_of(given), output)
+    note_proposal(proposal)
+    for name, reason in helpers.items():
+        note(f"helper: {name}, because {reason}")
+    finish(conduct(client, proposal, given, same_folder=output is not None), as_json)

@@ -1,0 +1,1 @@
+"""Running a drafting or a hardening: its steps as read-only lanes, its probes and its bundle."""

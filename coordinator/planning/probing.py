@@ -1,0 +1,76 @@
+"""Stage F's probes: looks at the repository's files, and commands in a throwaway checkout."""
+
+from collections.abc import Sequence
+
+from ...domain.delegation import Delegation
+from ...domain.planning import Probe
+from ...domain.scope import in_scope
+from ...domain.text import clip, storable
+from ...planning.stages.result import checks_in, reviewed_plan
+from ...workspace.preparation import prepare
+from ...workspace.process import run_shell
+from ...workspace.threads import in_thread
+from ..run import Run
+
+_LONGEST_OUTPUT = 2000
+_CANNOT_RUN = (126, 127)
+_A_CHECK = "This check can run on the base."
+
+
+def with_checks(d: Delegation, proposed: Sequence[Probe], confined: bool) -> tuple[Probe, ...]:
+    """The plan's checks, then the planner's probes. `approved` is None for each that the user must see.
+
+    The user's own checks run as the gate would run them. A model's commands need consent and a sandbox.
+    """
+    own = {check.run for check in checks_in(d.proposal.plan)}
+    commission = d.planned.commission
+    checks = [
+        Probe(assumption=_A_CHECK, run=check.run, timeout_s=check.timeout_s)
+        if not (check.exclusive or check.final)
+        else Probe(assumption=_A_CHECK, run=check.run, approved=False, detail="It is exclusive or final.")
+        for check in checks_in(reviewed_plan(d))
+    ]
+
+    def settled(probe: Probe) -> Probe:
+        if probe.approved is not None:
+            return probe
+        if probe.run in own:
+            return probe.but(approved=True)
+        if not confined:
+            return probe.but(approved=False, detail="There is no sandbox here. See `twokey doctor`.")
+        return probe if commission.attended else probe.but(approved=commission.run_probes)
+
+    return tuple(map(settled, (*checks, *proposed)))
+
+
+async def run_probes(run: Run, probes: Sequence[Probe]) -> tuple[Probe, ...]:
+    files = await in_thread(run.repo.files, run.state.base)
+    scopes = dict.fromkeys(glob for lane in reviewed_plan(run.state).lanes for glob in lane.scope)
+    looks = await in_thread(lambda: [_look(glob, files) for glob in scopes])
+    return (*looks, *[await _run(run, probe) for probe in probes])
+
+
+def _look(glob: str, files: Sequence[str]) -> Probe:
+    probe = Probe(assumption=f"The scope {glob} exists.", result="passed")
+    if any(in_scope(path, (glob, glob.rstrip("/") + "/")) for path in files):
+        return probe
+    return probe.but(
+        result="failed", detail="No file matches it, which is right only if the work creates it."
+    )
+
+
+async def _run(run: Run, probe: Probe) -> Probe:
+    if not (probe.approved and probe.run):
+        return probe.but(result="not_run", detail=probe.detail or "The user did not approve it.")
+    d = run.state
+    limit = d.terms.check_timeout_s
+    async with run.executor.slot(), run.site.lease(d.base, d.base, d.terms.preparation) as lease:
+        if (setup := await prepare(lease, limit)) and setup.code:
+            return probe.but(result="not_run", detail=f"Setup failed with exit code {setup.code}.")
+        ran = await run_shell(probe.run, lease.jail(), probe.timeout_s or limit)
+    # A check is meant to fail before the work is done. It only has to start, and to end.
+    is_check = probe.assumption == _A_CHECK
+    holds = not (ran.timed_out or ran.code in _CANNOT_RUN) if is_check else ran.code == 0
+    ending = "It timed out." if ran.timed_out else f"Exit code {ran.code}."
+    output = clip(storable(ran.output).replace(f"{lease.folder}/", "").strip(), _LONGEST_OUTPUT)
+    return probe.but(result="passed" if holds else "failed", detail=f"{ending}\n{output}".strip())

@@ -1,0 +1,76 @@
+"""A plan that a model wrote, held to the rules of any other."""
+
+from collections.abc import Iterator
+from difflib import unified_diff
+
+from pydantic import ValidationError
+
+from ...domain.documents import explain
+from ...domain.plan import Lane, Plan
+from ...domain.text import storable
+from ..plans import plan_to_toml
+from ..problems import check_problems, scope_problems, wording_problems
+from .replies import Fields, Malformed, fields_of, is_blank
+
+_OF_A_LANE = ("name", "goal", "steps", "scope", "tags", "checks", "read_only")
+"""Routes, retries and excused failures are the user's to set, never a model's."""
+_OF_A_PLAN = ("goal", "background", "tags", "constraints", "checks", "lanes")
+_NOT_A_MODELS = (set(Plan.keys()) | set(Lane.keys()) | {"questions"}) - {*_OF_A_PLAN, *_OF_A_LANE}
+
+
+def read_plan(written: object, before: Plan) -> Plan:
+    """`before` gives the default checks, and what the user has fixed. Raises Malformed."""
+    if not isinstance(written, dict):
+        raise Malformed("`plan` must be an object.")
+    data = _allowed(written)
+    if isinstance(data.get("lanes"), list):
+        data["lanes"] = [_allowed(lane) if isinstance(lane, dict) else lane for lane in data["lanes"]]
+    elif isinstance(data.get("lanes"), dict):
+        data["lanes"] = [_allowed(data["lanes"])]
+    try:
+        plan = _with_users_choices(Plan.model_validate(data), before)
+    except ValidationError as error:
+        raise Malformed(explain(error)) from None
+    problems = [*_hollow(plan), *wording_problems(plan), *scope_problems(plan)]
+    if any(check_problems(plan)):
+        problems.append("`checks` must hold a shell command that passes once the work is done.")
+    if problems:
+        raise Malformed(*problems)
+    return plan
+
+
+def _allowed(table: Fields) -> Fields:
+    return {key: value for key, value in fields_of(table).items() if key not in _NOT_A_MODELS}
+
+
+def _with_users_choices(plan: Plan, before: Plan) -> Plan:
+    """Only the user may go without checks, so a model's empty list counts as none given."""
+
+    def restored(lane: Lane) -> Lane:
+        lone = before.lanes[0] if len(before.lanes) == 1 else None
+        old = next((each for each in before.lanes if each.name == lane.name), lone)
+        own = {key: getattr(lane, key) for key in _OF_A_LANE}
+        unchecked = old is not None and old.checks == ()
+        return (old or lane).but(**own).but(checks=lane.checks or (() if unchecked else None))
+
+    return plan.but(
+        background=storable(plan.background),
+        checks=plan.checks or before.checks,
+        known_failures=before.known_failures,
+        lanes=tuple(map(restored, plan.lanes)),
+    )
+
+
+def _hollow(plan: Plan) -> Iterator[str]:
+    written = [plan.goal, *plan.constraints, *(check.run for check in plan.checks or ())]
+    for lane in plan.lanes:
+        written += [lane.name, *lane.steps, *lane.scope, *(check.run for check in lane.checks or ())]
+        if not lane.steps:
+            yield f"Lane {lane.name!r} has no `steps`. Say what to change."
+    if any(map(is_blank, written)):
+        yield 'The plan still holds "…". Write your own words in its place.'
+
+
+def plan_diff(before: Plan, after: Plan) -> list[str]:
+    old, new = (plan_to_toml(plan).splitlines() for plan in (before, after))
+    return list(unified_diff(old, new, "plan", "revised plan", lineterm=""))

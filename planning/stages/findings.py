@@ -1,0 +1,85 @@
+"""The points that independent agents raise, each of which the user may accept or dismiss."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...domain.planning import Planning, Step, Weight
+
+KINDS = {
+    "challenges": "challenge",
+    "conflicts": "conflict",
+    "gaps": "gap",
+    "discard_recommendations": "discard",
+    "follow_up_questions": "question",
+}
+_LETTERS = {
+    "intent": "I",
+    "reality": "Y",
+    "blind-spot": "S",
+    "critique": "D",
+    "red": "R",
+    "blue": "B",
+    "readiness": "H",
+    "compile": "J",
+}
+
+
+class Point(NamedTuple):
+    id: str
+    """The same words from the same agent keep their id, and so the user's decision, in a later round."""
+    label: str
+    kind: str
+    text: str
+    weight: Weight
+    unresolved: tuple[str, ...]
+    """The references in its text that don't resolve."""
+    answers: str = ""
+    """For blue's rule or risk: red's finding."""
+
+    @property
+    def marked(self) -> str:
+        doubt = f" [cites {', '.join(self.unresolved)}, not found in the repository]"
+        return self.text + doubt * bool(self.unresolved)
+
+
+def points(planning: Planning, step: Step) -> list[Point]:
+    broken = [reference.text for reference in step.product.references if reference.problem]
+    found = []
+    for number, (kind, text, answers) in enumerate(_raised(step), 1):
+        id = hashlib.sha256(f"{step.name}\n{text}".encode()).hexdigest()[:10]
+        unresolved = tuple(reference for reference in broken if reference in text)
+        label = f"{_LETTERS[step.name]}{number}"
+        found.append(Point(id, label, kind, text, planning.weights.get(id, "open"), unresolved, answers))
+    return found
+
+
+def _raised(step: Step) -> Iterator[tuple[str, str, str]]:
+    delta, defences = step.product.delta, step.product.defences
+    for defence in defences:
+        yield "rule" if defence.is_rule else "risk", defence.text, defence.attack
+    for field, kind in KINDS.items() if delta else ():
+        for text in getattr(delta, field):
+            if not any(text.endswith(defence.text) for defence in defences):
+                yield kind, text, ""
+
+
+def standing(planning: Planning, name: str) -> list[Point]:
+    """Those of a step that the user has not dismissed."""
+    return [point for point in points(planning, planning.step(name)) if point.weight != "dismissed"]
+
+
+def every_point(planning: Planning) -> list[Point]:
+    """Of all rounds, each once."""
+    steps = (*planning.past, *planning.steps.values())
+    return list({point.id: point for step in steps for point in points(planning, step)}.values())
+
+
+def attacks(planning: Planning) -> list[Point]:
+    return [point for point in standing(planning, "red") if point.kind in ("challenge", "conflict", "gap")]
+
+
+def defences(planning: Planning, kind: str) -> list[Point]:
+    """Blue's rules or risks. One goes when the user dismisses it, or the finding that it answers."""
+    live = {attack.text for attack in attacks(planning)}
+    return [point for point in standing(planning, "blue") if point.kind == kind and point.answers in live]

@@ -1,0 +1,149 @@
+"""The bundle's Markdown, as a function of the delegation: a note a stage, the ledger and J's notes."""
+
+import json
+from collections.abc import Iterator
+
+from ...domain.activity import total_cost
+from ...domain.delegation import Delegation
+from ...domain.planning import Planning, Step
+from ...domain.text import dollars, one_line, visible
+from ..briefs import bullets, joined
+from .findings import Point, points
+from .material import plan_text, probe_text
+from .steps import STAGES, Part, has_agent
+from .track import Standing, attempts_of, author, parent_provider, track
+
+LEDGER, COMPANION = "00-ledger.md", "95-companion-notes.md"
+
+Section = tuple[str, list[str]]
+
+
+def notes(d: Delegation) -> dict[str, str]:
+    """Each file's text, by its path in the bundle."""
+    files = {LEDGER: _ledger(d), **{standing.note: _note(d, standing) for standing in track(d)}}
+    if (compiled := d.planned.product("compile")).code_ready:
+        files[COMPANION] = joined("# Companion notes", *compiled.notes or ["Stage J added none."])
+    briefs = {
+        f"briefs/{lane.name}-{each.number}.md": each.brief.text for lane in d.lanes for each in lane.attempts
+    }
+    return {name: visible(text) for name, text in (files | briefs).items()}
+
+
+def sections(step: Step) -> list[Section]:
+    """A step's product, less its findings and references, under headings."""
+    product = step.product
+    found: list[Section] = [
+        ("Questions", [*product.questions]),
+        ("Reframed request", [product.request]),
+        ("Non-goals", [*product.non_goals]),
+        ("Options", [f"{x.name}{' (kept)' * x.kept}: {x.summary}" for x in product.options]),
+        ("Reasoning", [product.reasoning]),
+        (
+            "Rulings",
+            [f"{x.label} {'accepted' if x.accepted else 'declined'}. {x.reason}" for x in product.rulings],
+        ),
+        ("Requirements", [f"{x.text}\nVerified by: {x.verify}" for x in product.requirements]),
+        ("Parts of the work", [*product.split]),
+        ("Dependencies, closed", [f"{x.dependency}: {x.resolution}" for x in product.closures]),
+        ("Probes", [probe_text(probe) for probe in product.probes]),
+        ("Verdict", [(product.verdict or "") + f"; reopen {product.reopen}" * bool(product.reopen)]),
+        ("Conditions", [*product.conditions]),
+        ("Notes for the coder", [*product.notes]),
+        ("Confirmed", [*product.delta.facts] if product.delta and not product.defences else []),
+        ("Plan", [plan_text(product.plan)] if product.plan else []),
+    ]
+    return [(title, items) for title, items in found if any(items)]
+
+
+def who_ran(d: Delegation, part: Part, step: Step) -> str:
+    if not has_agent(d, part):
+        return "twokey" if part.stage == "F" else "the user"
+    if (attempt := author(d, step)) is None:
+        return "nobody"
+    alone = part.independent and attempt.route.provider == parent_provider(d)
+    return attempt.route.label + " (the planner's provider)" * alone
+
+
+def cost_of(d: Delegation, name: str) -> float | None:
+    return total_cost(attempt.usage.cost_usd for attempt in attempts_of(d, name))
+
+
+def _list(title: str, items: list[str], level: str = "###") -> str:
+    # Indenting keeps an agent's text inside its bullet, where it can't pass for a heading of ours.
+    body = bullets(item.strip().replace("\n", "\n  ") for item in items)
+    return f"{level} {title}\n\n{body}" if items else ""
+
+
+def _note(d: Delegation, standing: Standing) -> str:
+    front = (
+        f"---\nstage: {standing.stage}\nstatus: {standing.status}\nagent_mode: {standing.agent_mode}\n"
+        f"delegation: {json.dumps(d.id)}\nbase: {json.dumps(d.base)}\n---"
+    )
+    planning = d.planned
+    steps = [(part, planning.step(part.name)) for part in standing.parts]
+    earlier = [(part, step) for step in planning.past for part in standing.parts if part.name == step.name]
+    return joined(
+        front,
+        f"# Stage {standing.stage}: {STAGES[standing.stage]}",
+        *(text for part, step in steps for text in _step(d, part, step, step.status)),
+        *(text for part, step in earlier for text in _step(d, part, step, "replaced")),
+    )
+
+
+def _step(d: Delegation, part: Part, step: Step, status: str) -> Iterator[str]:
+    yield f"## {part.name}, round {step.round}: {status}"
+    if step.status == "pending" and not step.attempt:
+        return
+    attempt, delta = author(d, step), step.product.delta
+    facts = (
+        f"Run by: {one_line(who_ran(d, part, step))}",
+        f"Shown: {', '.join(step.shown)} (briefs/{part.name}-{attempt.number}.md)" if attempt else "",
+        f"Sandbox: {attempt.sandbox}, read-only" if attempt and attempt.sandbox else "",
+        f"Cost: {dollars(attempt.usage.cost_usd)}" if attempt else "",
+        f"Confidence: {delta.confidence}" if delta else "",
+        one_line(step.message),
+    )
+    yield bullets(filter(None, facts))
+    yield from (_list(title, items) for title, items in sections(step))
+    yield _list("Findings", [_point(point) for point in points(d.planned, step)])
+    yield _list(
+        "Evidence",
+        [
+            f"{x.text}: {f'UNRESOLVED, {x.problem}' if x.problem else 'resolved'}"
+            for x in step.product.references
+        ],
+    )
+
+
+def _point(point: Point) -> str:
+    weight = "" if point.weight == "open" else f", {point.weight} by the user"
+    answers = f"\nAgainst: {point.answers}" if point.answers else ""
+    return f"{point.label} ({point.kind}{weight}): {point.marked}{answers}"
+
+
+def _ledger(d: Delegation) -> str:
+    planning = d.planned
+    rows = (f"| [{x.stage} {STAGES[x.stage]}]({x.note}) | {x.status} | {x.agent_mode} |" for x in track(d))
+    steps = [*planning.past, *planning.steps.values()]
+    raised = [f"Round {step.round}, {_point(point)}" for step in steps for point in points(planning, step)]
+    return joined(
+        f"# Ledger: {one_line(d.proposal.plan.goal)}",
+        f"Delegation `{d.id}`, at commit `{d.base}`. {dollars(d.cost_usd).capitalize()}.",
+        f"Stopped: {one_line(planning.halt)}" if planning.halt else "",
+        "\n".join(("| Stage | Status | Agent |", "|---|---|---|", *rows)),
+        _list("Decisions", list(_decisions(planning)), "##"),
+        _list("Findings", raised, "##"),
+    )
+
+
+def _decisions(planning: Planning) -> Iterator[str]:
+    for each in planning.exchanges:
+        yield "\n".join(
+            (f"The user was asked, in {each.question.step}:", *each.question.items, f"Answer: {each.answer}")
+        )
+    yield from (f"Kept the option {x.name}." for x in planning.step("divergence").product.options if x.kept)
+    for ruling in planning.step("closure").product.rulings:
+        yield f"The planner {'accepted' if ruling.accepted else 'declined'} {ruling.label}. {ruling.reason}"
+    for reopening in planning.reopenings:
+        yield "\n".join((f"Stage {reopening.by} reopened stage {reopening.stage}.", *reopening.reasons))
+    yield from (f"A condition of stage H: {text}" for text in planning.product("readiness").conditions)

@@ -1,0 +1,1 @@
+"""The screens of drafting and hardening."""
