@@ -38,10 +38,15 @@ def undoable(d: Delegation) -> list[Landing]:
     return [each for each in d.landings if not each.reverts and (each.commit or each.tree) not in d.reverted]
 
 
-def old_failures(d: Delegation) -> list[str]:
-    """The tests that fail on the base, and are not known yet."""
-    known = {*d.plan.known_failures, *d.terms.known_failures}
-    return [] if "base" in known else [test for test in d.base_failures if test not in known]
+def old_failures(subject: Subject) -> list[str]:
+    """The tests that fail on the base and are not known yet, less those that this change has fixed."""
+    d, judgement = subject.d, subject.judgement
+    settled = {
+        *d.plan.known_failures,
+        *d.terms.known_failures,
+        *(judgement.newly_passing if judgement else ()),
+    }
+    return [] if "base" in settled else [test for test in d.base_failures if test not in settled]
 
 
 def contest_of(subject: Subject) -> str | None:
@@ -99,7 +104,7 @@ def _unmet(action: str, subject: Subject) -> Iterator[tuple[object, str]]:
         case "allow":
             yield subject.out_of_scope, "Nothing on screen was changed outside its lane's scope."
         case "known":
-            yield old_failures(d), "No further test is known to fail on the base."
+            yield old_failures(subject), "No further test is known to fail on the base."
 
 
 def _nothing_to_accept(d: Delegation) -> str:

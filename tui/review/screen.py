@@ -58,7 +58,7 @@ class ReviewScreen(Accepting, Reworking, inherit_bindings=False):
         self.push(choose, lambda ticked: self.ask(Allow(lane=lane, paths=ticked)))
 
     def action_known(self) -> None:
-        tests = old_failures(self.d)
+        tests = old_failures(self.subject)
         message = "These fail on the base too. The ticked ones no longer count against this delegation."
         choose = ChooseSome("Known failures", message, [(line(test), test) for test in tests], tests)
         self.push(choose, lambda ticked: self.ask(MarkKnown(tests=ticked)))

@@ -178,10 +178,11 @@ def contest(home, first):
     return delegated(home, providers={"one": worker, "two": worker}, best_of=2)
 
 
-def test_best_of_two_preselects_and_lands_the_right_one(shop, home):
+def test_best_of_two_preselects_and_lands_the_right_one(shop, home, snapshot):
     with reviewing(contest(home, WRONG)) as ui:
         ui.press("b")
         ui.see("Best of 2", "REJECTED", "★ best", "Size", "Cost", "Time")
+        ui.snapshot(snapshot, "best-of", mask=[r"\d:\d\d", r"\b(one|two) ·"])
         ui.press("enter")
         consent(ui, "enter")
         assert landed(ui).landings[0].lanes == ("main.2",)

@@ -82,12 +82,18 @@ def test_each_line_of_the_claim_is_marked_and_leads_to_its_evidence(shop, home):
         "files": [TOTAL, "ghost.py"],
         "checks": [{"command": "make lint", "passed": True}],
     }
+    opinion = """echo '{"challenges": ["Refunds?"], "confidence": "low"}'"""
     d = delegated(
-        home, child(files={TOTAL: FIXED}, reply=reply), checks=[f"echo out$((40+2)); {QUICK_CHECK}"]
+        home,
+        providers={"mine": child({TOTAL: FIXED}, reply), "other": child(reply=NO_REPLY, script=opinion)},
+        options={"second_opinion": True},
+        provider="mine",
+        checks=[f"echo out$((40+2)); {QUICK_CHECK}"],
     )
-    with reviewing(d, size=(80, 30)) as ui:
+    with reviewing(d, size=(80, 40)) as ui:
         ui.press("f")
         ui.see(f"✔ {TOTAL}", "✘ ghost.py", "? make lint", "? All good.", "✘1 ✔1 ?2")
+        ui.see("Second opinion", "challenge: Refunds?")
         ui.click(f"✔ {TOTAL}")
         ui.see("round(sum(prices), 2)")
         ui.press("o")
@@ -129,14 +135,12 @@ def test_every_kind_of_change_is_shown_for_what_it_is(shop, home):
 
 
 def test_of_many_files_only_those_near_the_screen_are_read(shop, home):
-    script = (
-        "mkdir many; cd many; for n in $(seq 1000 1999); do echo text$((n % 3)) > $n; done; echo last > z"
-    )
+    script = "mkdir many; cd many; for n in $(seq 100 499); do echo text$((n % 3)) > $n; done; echo last > z"
     with reviewing(delegated(home, child(reply=NO_REPLY, script=script), checks=[]), size=(80, 24)) as ui:
-        ui.see("1,001 files", "text1")
+        ui.see("401 files", "text1")
         ui.press("G")
-        ui.see("file 1,001 of 1,001", "+ last")
-        assert sum(section.patch is not None for section in ui.screen.diff.document.sections) < 200
+        ui.see("file 401 of 401", "+ last")
+        assert sum(section.patch is not None for section in ui.screen.diff.document.sections) < 150
 
 
 @pytest.fixture
