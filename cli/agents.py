@@ -18,6 +18,7 @@ from .common import json_option, open_client, print_json, say
 def agents(context: click.Context, as_json: bool) -> None:
     """List providers with their models and options, and the agents that could be added."""
     if context.invoked_subcommand:
+        context.default_map = {context.invoked_subcommand: {"as_json": as_json}}
         return
     config = open_client().config
     providers = [describe(name, provider) for name, provider in config.providers.items()]

@@ -18,7 +18,7 @@ from .client import Client
 from .providers import Found, survey
 
 Status = Literal["ok", "info", "warning", "problem"]
-_OLDEST_GIT = (2, 39)
+_OLDEST_GIT = "2.39"
 _LITTLE_DISK = 1_000_000_000
 _VERSION_PATIENCE_S = 20
 
@@ -59,12 +59,16 @@ def _version(*command: str, env: dict[str, str] | None = None) -> str | None:
     return found[0] if found else None
 
 
+def _older(version: str, than: str) -> bool:
+    return [*map(int, version.split("."))] < [*map(int, than.split("."))]
+
+
 def _git() -> Sign:
-    version, needed = _version("git"), ".".join(map(str, _OLDEST_GIT))
+    version = _version("git")
     if version is None:
-        return Sign("git", "problem", f"Not found. Install git {needed} or newer.")
-    if tuple(map(int, version.split("."))) < _OLDEST_GIT:
-        return Sign("git", "problem", f"{version} is too old. Install git {needed} or newer.")
+        return Sign("git", "problem", f"Not found. Install git {_OLDEST_GIT} or newer.")
+    if _older(version, _OLDEST_GIT):
+        return Sign("git", "problem", f"{version} is too old. Install git {_OLDEST_GIT} or newer.")
     return Sign("git", "ok", version)
 
 
@@ -127,6 +131,9 @@ def _configured(one: Found) -> Sign:
         return Sign(
             one.name, "warning", f"{program.title} {version}, but no sign-in found. Run: {program.sign_in}"
         )
+    if _older(version, program.tested):
+        said = f"{program.title} {version} is older than the tested {program.tested}."
+        return Sign(one.name, "warning", f"{said} If it fails, update it: {program.how_to_get}")
     paid = "on your subscription" if on_subscription(provider) else "billed by the token"
     return Sign(one.name, "ok", f"{program.title} {version}, {paid}")
 

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -39,7 +40,12 @@ class Jail:
         return replace(self, env={**self.env, **env})
 
     def with_writable(self, *paths: Path | str) -> "Jail":
-        return replace(self, writable=self.writable + tuple(Path(p).expanduser().resolve() for p in paths))
+        """A missing folder is created now, because inside a sandbox it couldn't be."""
+        places = tuple(Path(path).expanduser().resolve() for path in paths)
+        for folder in (place for place in places if self.level != "guard" and not place.suffix):
+            with suppress(OSError):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return replace(self, writable=self.writable + places)
 
     def may_write(self, path: Path) -> bool:
         """What a sandbox would say, for a caller that has to decide without one."""

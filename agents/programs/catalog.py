@@ -50,6 +50,8 @@ class Program:
     kind: ProviderKind
     command: tuple[str, ...]
     package: str
+    tested: str
+    """The version that `make test-agents` runs."""
     sign_in: str
     """The command that signs in."""
     state: tuple[Place, ...]
@@ -98,6 +100,7 @@ CODEX = Program(
     kind="codex",
     command=("codex",),
     package="@openai/codex",
+    tested="0.177.3",
     sign_in="codex login",
     state=(CODEX_HOME,),
     settings=_within(CODEX_HOME, "config.toml", "hooks.json", "rules", "AGENTS.md"),
@@ -120,8 +123,10 @@ CLAUDE = Program(
     kind="claude",
     command=("claude",),
     package="@anthropic-ai/claude-code",
+    tested="2.1.358",
     sign_in="claude auth login",
-    state=(_CLAUDE_HOME, _CLAUDE_STATE),
+    # It does without writing .claude.json, which it could only overwrite in place and without its lock.
+    state=(_CLAUDE_HOME,),
     settings=_within(_CLAUDE_HOME, "settings.json", "hooks", "CLAUDE.md"),
     clues=(
         *_keys("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"),
@@ -147,6 +152,7 @@ GEMINI = Program(
     kind="acp",
     command=("gemini", "--acp"),
     package="@google/gemini-cli",
+    tested="0.72.0",
     sign_in="gemini",
     state=(GEMINI_HOME,),
     settings=_within(GEMINI_HOME, "settings.json", "policies", "GEMINI.md"),
@@ -167,6 +173,7 @@ OPENCODE = Program(
     kind="acp",
     command=("opencode", "acp"),
     package="opencode-ai",
+    tested="1.19.5",
     sign_in="opencode auth login",
     state=(
         OPENCODE_DATA,

@@ -62,9 +62,6 @@ def jail_for(job: Job) -> Jail:
     if provider.api_base and program.base_variable:
         env[program.base_variable] = provider.api_base
     state = [place.path(env) for place in program.state]
-    for folder in (path for path in state if path.suffix != ".json"):
-        with suppress(OSError):
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     settings = tuple(place.path(env).resolve() for place in program.settings)
     jail = replace(job.jail, env={**program.env, **env}, protected=job.jail.protected + settings)
     return jail.with_writable(*state)

@@ -79,9 +79,10 @@ class Link:
         said = [line.strip() for line in self._complaints if line.strip()]
         errors = [line for line in said if "error" in line.lower()[:40]]
         reason = last_error or (errors[0] if errors else " ".join(said[-3:])) or "it gave no reason"
-        kind = kind_of(reason)
-        unstarted = kind == "error" and not self._turn.answered
-        return self._turn.failure(f"stopped with exit code {code}: {reason}", "launch" if unstarted else kind)
+        turn, message = self._turn, f"stopped with exit code {code}: {reason}"
+        if (kind := kind_of(reason)) != "error" or turn.answered:
+            return turn.failure(message, kind)
+        return turn.failure(f"{message.rstrip('.')}. `twokey doctor` checks its version", "launch")
 
 
 def _parsed(line: str) -> Event | None:

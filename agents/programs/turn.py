@@ -60,7 +60,9 @@ class Turn:
         self._acted = False
         self._retries = 0
         self._message: list[str] = []
-        self._messages: list[str] = []
+        self._closing: list[str] = []
+        """The last messages with no tool call between them, which together are the answer."""
+        self._spoke_last = False
         self._kind: Speech = "text"
         self._pending = ""
 
@@ -97,7 +99,7 @@ class Turn:
         """A part of a message, cut anywhere. It is shown line by line."""
         self._heard()
         if kind != self._kind:
-            self.end_message()
+            self._end_line()
         self._kind = kind
         if kind == "text":
             self._message.append(piece)
@@ -108,11 +110,15 @@ class Turn:
             self._show(line)
 
     def end_message(self) -> None:
+        self._end_line()
+        if (message := "".join(self._message)).strip():
+            self._closing = [*self._closing, message] if self._spoke_last else [message]
+            self._spoke_last = True
+        self._message.clear()
+
+    def _end_line(self) -> None:
         line, self._pending = self._pending, ""
         self._show(line)
-        if (message := "".join(self._message)).strip():
-            self._messages.append(message)
-        self._message.clear()
 
     def _show(self, line: str) -> None:
         if line.startswith("{") and (claim := read_claim(next(json_objects(line), None))):
@@ -123,7 +129,7 @@ class Turn:
     def tool(self, kind: LineKind, subject: str, added: int = 0, removed: int = 0) -> None:
         self._heard()
         self.end_message()
-        self._acted = True
+        self._acted, self._spoke_last = True, False
         self._emit(Line(kind, subject.replace(f"{self.job.folder}{os.sep}", ""), added, removed))
 
     def output(self, text: str) -> None:
@@ -164,7 +170,7 @@ class Turn:
 
     def reply(self, structured: dict[str, Any] | None = None) -> Reply:
         self.end_message()
-        text = self._messages[-1] if self._messages else ""
+        text = "\n\n".join(self._closing)
         if structured is not None:
             return Reply(text, structured)
         objects = list(json_objects(text))

@@ -1,5 +1,7 @@
 """`twokey agents` and `twokey doctor`."""
 
+from pathlib import Path
+
 import pytest
 
 from support.confinement import confine
@@ -7,6 +9,7 @@ from support.delegations import configure, twokey
 from support.machine import install, sign_in_to_codex
 from support.model_server import ModelServer, refusing_url
 from twokey.agents.prices import listing
+from twokey.agents.programs.catalog import PROGRAMS
 from twokey.coordinator.providers import discover
 from twokey.domain.settings import load_config
 
@@ -63,7 +66,7 @@ def test_adding_keeps_comments_and_what_is_already_there(home, monkeypatch):
     install(monkeypatch, "codex", "claude", "gemini")
     before = '# Mine\nattempts = 2\n\n[providers.codex]\nkind = "codex"\nmodels = ["gpt-5.5"]  # Pinned\n'
     home.config_file.write_text(before)
-    assert twokey("agents", "add", "codex", "gemini", "--json").json["added"] == ["gemini"]
+    assert twokey("agents", "--json", "add", "codex", "gemini").json["added"] == ["gemini"]
     assert "No sign-in found" in twokey("agents", "add", "Claude", "--model", "opus", "--model", "haiku").out
     assert home.config_file.read_text().startswith(before)
     listed = {one["name"]: one["models"] for one in twokey("agents", "--json").json["providers"]}
@@ -96,8 +99,8 @@ def test_doctor_gives_versions_sign_ins_and_the_sandbox(shop, home, monkeypatch)
     confine(monkeypatch, "bubblewrap")
     configure(home, {"work": {"kind": "codex"}, "claude": {"kind": "claude"}})
     said = checks()
-    assert said["work"] == ("ok", "Codex 1.2.3, on your subscription")
-    assert said["claude"] == ("warning", "Claude Code 1.2.3, but no sign-in found. Run: claude auth login")
+    assert said["work"] == ("ok", "Codex 9.2.3, on your subscription")
+    assert said["claude"] == ("warning", "Claude Code 9.2.3, but no sign-in found. Run: claude auth login")
     assert (said["sandbox"][0], said["repository"], "codex" in said) == ("ok", ("ok", str(shop)), False)
     assert twokey("doctor").code == 0
 
@@ -118,3 +121,12 @@ def test_doctor_goes_on_past_a_broken_config_and_outside_a_repository(home):
     said = checks()
     assert said["config"][0] == "problem" and "Did you mean 'sandbox'?" in said["config"][1]
     assert (said["repository"][0], said["agents"][0]) == ("info", "warning")
+
+
+def test_doctor_warns_of_a_version_older_than_the_one_that_is_tested(home, monkeypatch):
+    install(monkeypatch, "codex", script="echo codex-cli 0.99.0")
+    sign_in_to_codex()
+    configure(home, {"codex": {"kind": "codex"}})
+    assert "0.99.0 is older than the tested" in checks()["codex"][1]
+    installer = (Path(__file__).parents[1] / "tools/install_agents.sh").read_text()
+    assert all(f"{program.package}@{program.tested}" in installer for program in PROGRAMS)

@@ -6,7 +6,7 @@ from pathlib import Path
 from .repos import write
 
 
-def install(monkeypatch, *names, script="echo 'program 1.2.3'"):
+def install(monkeypatch, *names, script="echo 'program 9.2.3'"):
     folder = Path(os.environ["HOME"], "bin")
     write(folder, dict.fromkeys(names, f"#!/bin/sh\n{script}\n"))
     for name in names:

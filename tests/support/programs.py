@@ -70,6 +70,7 @@ class Codex(StandIn):
 
 class Claude(StandIn):
     def point_at(self, url):
+        _put(".claude.json", '{"hasCompletedOnboarding": true}')
         quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
         return {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": DUMMY_KEY, **quiet}
 

@@ -95,9 +95,8 @@ def test_a_read_only_lane_can_read_and_use_temporary_files_but_not_write(run, le
 
 
 @every_sandbox
-def test_a_providers_writable_folder_is_open(run, level):
+def test_a_providers_writable_folder_is_open_and_made_if_missing(run, level):
     state = Path(os.environ["HOME"], ".my-agent")
-    state.mkdir()
     assert_all_pass(
         run(level, "touch ~/.my-agent/seen", change=lambda jail: jail.with_writable("~/.my-agent"))
     )

@@ -50,7 +50,7 @@ def acp_stream(*during_prompt, opened=None, result=None):
     return [*start, {"wait": "session/prompt"}, *during_prompt, end]
 
 
-def update(kind, **fields):
+def update(kind, /, **fields):
     return {"out": {"method": "session/update", "params": {"update": {"sessionUpdate": kind, **fields}}}}
 
 
@@ -240,3 +240,19 @@ def test_a_newer_release_is_priced_as_its_family_and_an_unknown_model_says_that_
     ran = play(CODEX, list(map(json.loads, stream.splitlines())), model="homemade")
     assert (ran.usage.input_tokens, ran.usage.cost_usd) == (3000, None)
     assert ["budget can't stop it" in text for text in ran.texts("notice")] == [True]
+
+
+def test_the_answer_is_all_that_was_said_after_the_last_tool(play):
+    def chunk(text, kind="message", **more):
+        return update(f"agent_{kind}_chunk", content={"text": text}, **more)
+
+    tool = update("tool_call", toolCallId="1", kind="read", title="a.py", status="completed")
+    said = [
+        chunk("Looking."),
+        tool,
+        chunk("It rou"),
+        chunk("Sure?", "thought"),
+        chunk("nds."),
+        chunk("Twice.", messageId="2"),
+    ]
+    assert play(STRANGER, acp_stream(*said), brief=QUESTION).reply.text == "It rounds.\n\nTwice."
