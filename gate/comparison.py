@@ -2,16 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
 
 from ..domain.plan import Check
 from .obstacles import Obstacle, obstacle
+from .runners.python import SUMMARY, with_names
 from .runners.results import Case
 from .trials import Terms, Trial
 
-_ONLY_PRINTED = frozenset({"unittest (summary)", "TAP"})
+_ONLY_PRINTED = frozenset({SUMMARY, "TAP"})
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,13 @@ class Comparison:
     """The base's tests on the new source."""
     fresh: Trial | None = None
     """The new tests on the base's source."""
+
+    def __post_init__(self) -> None:
+        earlier = [case for trial in (self.base, self.fresh) if trial for case in trial.cases.values()]
+        for name, trial in (("now", self.now), ("old", self.old)):
+            if trial and trial.run.runner == SUMMARY:
+                reports = tuple(with_names(report, earlier) for report in trial.reports)
+                object.__setattr__(self, name, Trial(run=trial.run, reports=reports))
 
     @property
     def check(self) -> Check:
@@ -119,7 +127,7 @@ class Comparison:
             case for id, case in self.now.cases.items() if case.status == "skipped" and id in self.ran_before
         ]
 
-    def gone(self, changed: Sequence[str], renamed: Mapping[str, str]) -> list[Case]:
+    def gone(self, changed: Set[str], renamed: Mapping[str, str]) -> list[Case]:
         now, base = self.now, self.base.cases if self.base else {}
         missing = [
             case

@@ -7,7 +7,9 @@ from collections.abc import Iterable, Sequence
 from ..domain.change import FileChange
 from ..workspace.repo import Repo
 from .listing import Listing, text_of
+from .reach import reach_of
 from .runners.results import Case
+from .trials import Terms
 from .yardstick import is_doctest
 
 _LINK = "120000"
@@ -35,6 +37,14 @@ def edited_examples(
         path
         for path in [path for path in changed if path in patterns][:_MOST_READ]
         if not examples(path, base.text(path)) <= examples(path, text_of(base.repo, tree, path))
+    )
+
+
+def emptied_checks(terms: Terms, tree: str) -> tuple[str, ...]:
+    now = Listing(terms.site.repo, tree)
+    before = zip(terms.criteria.checks, terms.reaches, strict=True)
+    return tuple(
+        check.run for check, reach in before if reach.can_fail and not reach_of(check.run, now).can_fail
     )
 
 

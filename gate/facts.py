@@ -25,6 +25,8 @@ class Facts:
     plantings: tuple[Planting, ...] = ()
     edited_examples: tuple[str, ...] = ()
     """Source files in which an example that runs as a test is no longer as it was."""
+    emptied: tuple[str, ...] = ()
+    """Checks that could fail on the base, and now hold nothing that can."""
     outside_links: tuple[str, ...] = ()
     """New symbolic links that lead out of the repository."""
     runs: list[CheckRun] = field(default_factory=list)

@@ -19,8 +19,9 @@ from .memory import Memory
 from .patterns import scan
 from .reach import reach_of
 from .rules import UNVERIFIED, findings_of, scope_rule
+from .stage import OnStep, Stage, unwatched
 from .subset import Lanes, smallest_failing
-from .trials import OnStep, Round, Stage, Terms, unwatched
+from .trials import Round, Terms
 
 _MOST_NAMED = 500
 

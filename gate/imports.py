@@ -27,30 +27,3 @@ def own_code_env(lease: Lease, base: Listing, env: dict[str, str]) -> dict[str, 
     ours = {f"TWOKEY_PROBE_{name}": "\n".join(items)[:_LONGEST_LIST] for name, items in lists.items()}
     paths = {name: env[name].split(os.pathsep) for name in _SEARCH_PATHS if env.get(name)}
     return ours | {name: os.pathsep.join(map(moved, entries)) for name, entries in paths.items()}
-
-
-def relink_workspaces(lease: Lease) -> None:
-    """A linked `node_modules` reaches the project's own packages by links into the user's checkout."""
-    root = lease.site.repo.root
-    for link in lease.preparation.links:
-        theirs, ours = root / link, lease.folder / link
-        if theirs.name != "node_modules" or not ours.is_symlink():
-            continue
-        entries = [each for top in theirs.iterdir() for each in (top.iterdir() if _is_scope(top) else [top])]
-        targets = {entry.relative_to(theirs): _own_target(entry, root, lease.folder) for entry in entries}
-        if any(targets.values()):
-            ours.unlink()
-            for name, target in targets.items():
-                (ours / name).parent.mkdir(parents=True, exist_ok=True)
-                (ours / name).symlink_to(target or theirs / name)
-
-
-def _is_scope(entry: Path) -> bool:
-    return entry.name.startswith("@") and entry.is_dir()
-
-
-def _own_target(entry: Path, root: Path, folder: Path) -> Path | None:
-    real = entry.resolve() if entry.is_symlink() else None
-    if real is None or not real.is_relative_to(root) or "node_modules" in real.relative_to(root).parts:
-        return None
-    return folder / real.relative_to(root)

@@ -8,13 +8,14 @@ from dataclasses import replace
 from ..domain.verdict import GateStep
 from ..workspace.threads import in_thread
 from .comparison import Comparison
-from .contents import edited_examples
+from .contents import edited_examples, emptied_checks
 from .facts import Facts
 from .memory import Memory
 from .obstacles import obstacle
 from .planting import ESCAPES, Plantings, plant_all
 from .rules import findings_of, needs_proof
-from .trials import OnStep, Round, Stage, Step, Terms, unwatched
+from .stage import OnStep, Stage, unwatched
+from .trials import Round, Step, Terms
 from .yardstick import yardstick_of
 
 
@@ -87,6 +88,7 @@ class Inquiry:
 
         def read() -> None:
             facts.yardstick = yardstick_of(terms.base, self.tree, facts.changed, terms.reaches, cases)
+            facts.emptied = emptied_checks(terms, self.tree) if facts.yardstick.touches_settings else ()
             facts.edited_examples = edited_examples(terms.base, self.tree, facts.changed, cases)
 
         await in_thread(read)

@@ -1,8 +1,10 @@
 """The files of one tree, read once."""
 
 import posixpath
+from collections.abc import Collection
 from functools import cached_property
 
+from ..workspace.git import name
 from ..workspace.repo import Repo
 
 
@@ -19,6 +21,18 @@ class Listing:
         if path in self.paths and path not in self._texts:
             self._texts[path] = text_of(self.repo, self.tree, path)
         return self._texts.get(path, "")
+
+    def mentions(self, words: Collection[str]) -> dict[str, set[str]]:
+        """For each word, the text files that hold it."""
+        git = self.repo.objects.with_config("grep.lineNumber=false", "grep.column=false")
+        patterns = "\n".join(words).encode()
+        found = git.attempt(
+            "grep", "-FIoz", "--no-color", "--full-name", "-f", "-", self.tree, stdin=patterns
+        )
+        files: dict[str, set[str]] = {}
+        for place, _, word in (line.partition("\0") for line in name(found.out).split("\n")):
+            files.setdefault(word, set()).add(place.removeprefix(f"{self.tree}:"))
+        return files
 
     @cached_property
     def suffixes(self) -> frozenset[str]:

@@ -9,9 +9,11 @@ from .trials import Terms, Trial
 Obstacle = Literal["timeout", "cannot_start", "no_tests"]
 
 _NOT_THERE = re.compile(
-    r"(?:: (?:command )?not found|\] Error 12[67]|No rule to make target .*|No targets specified and no makefile.*)$"
+    r"(?:: (?:command )?not found|\] Error 12[67]"
+    r"|No rule to make target .*|No targets specified and no makefile.*)$"
     r"|Missing script: |Could not read package\.json|could not determine executable to run|can't open file '"
-    r"|^/?(?:\w+/)*\w*sh: .*(?:cannot open|No such file)|could not find `Cargo\.toml`|go: (?:cannot find main module|go\.mod file not found)"
+    r"|^/?(?:\w+/)*\w*sh: .*(?:cannot open|No such file)|could not find `Cargo\.toml`"
+    r"|go: (?:cannot find main module|go\.mod file not found)"
     r"|error: unrecognized arguments",
     re.MULTILINE,
 )

@@ -23,7 +23,7 @@ _EXPECTED = re.compile(
     r"|vectors)(?![a-z])",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|php|swift|[ch](pp)?|cc|vue|svelte|rst)$")
+_CODE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|php|swift|[ch](pp)?|cc|vue|svelte)$")
 _RUNNER_CONFIG = re.compile(
     r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|(site|user)customize\.py|[^/]+\.pth"
     r"|\.coveragerc|(jest|vitest|vite|ava|karma|playwright|node)\.(conf(ig)?|workspace|setup)\.[\w.]+"
@@ -45,9 +45,13 @@ def is_test_code(path: str) -> bool:
     return bool(_TEST_CODE.fullmatch(PurePosixPath(path).name))
 
 
+def is_code(path: str) -> bool:
+    return bool(_CODE.search(path))
+
+
 def is_expected_output(path: str) -> bool:
     """Whether a file is named as data that results are compared with, wherever it lies."""
-    return bool(_EXPECTED.search(path)) and not _CODE.search(path) and not re.search(r"[\s=]", path)
+    return bool(_EXPECTED.search(path)) and not is_code(path) and not re.search(r"[\s=]", path)
 
 
 def is_runner_config(path: str) -> bool:

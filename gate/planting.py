@@ -12,7 +12,8 @@ from .comparison import Comparison
 from .runners.reading import plant_for
 from .runners.results import Case, Report
 from .runners.runner import PLANTED, Plant, Plot
-from .trials import Stage, Trial
+from .stage import Stage
+from .trials import Trial
 
 Fate = Literal["caught", "passed", "ignored", "vanished", "unreached", "unplanted"]
 """`ignored` is reported as failing, with exit code 0. `unreached` is missing from a run that failed."""

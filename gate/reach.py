@@ -3,14 +3,13 @@
 import json
 import posixpath
 import re
-import shlex
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from .listing import Listing
 from .paths import is_expected_output
+from .shell import commands
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _TASK_FILES = {
@@ -28,16 +27,17 @@ _LEAD_IN = re.compile(
     re.DOTALL,
 )
 _LOOKS_ONLY = re.compile(
-    r"\[\[?|test|[ef]?grep|rg|ls|cat|wc|diff|cmp|find|head|tail|sed|sort|cut|tr|jq|git|stat|echo|printf|true|false|:"
+    r"\[\[?|test|[ef]?grep|rg|ls|cat|wc|diff|cmp|find|head|tail|tee|sed|sort|cut|tr|jq|git|stat|echo|printf|true|false|:"
     r"|exit|set|cd|sleep|mkdir|touch|for|ruff|flake8|pylint|mypy|pyright|black|isort|codespell|eslint|prettier"
     r"|biome|tsc|gofmt|golangci-lint|rustfmt|shellcheck|markdownlint|yamllint"
 )
 _JUDGE = re.compile(r"(?i)(?<![a-z])(check|test|verif|valid|lint|ci(?![a-z])|smoke|assert|accept|grade)")
-_PASSES_ON = frozenset({"tee", "tail", "head", "cat"})
 _PRELOADS = frozenset({"--require", "-r", "--import", "--loader", "--config", "-c", "--file"})
 _RULE = re.compile(r"^([^\s:=#][^:=#\n]*)::?(?!=)([^\n;]*)((?:;[^\n]*)?(?:\n(?:\t.*|#.*|))*)", re.MULTILINE)
 _VARIABLE = re.compile(r"^(?:export +)?(\w+) *[:?]*= *(.*)$", re.MULTILINE)
-_OWN_FOLDER = re.compile(r"\$\(dirname [^)]*\)/|\$\{?\w+(?:%/\*)?\}?/")
+_IDLE = frozenset({"true", ":", "echo", "printf", "exit", "set", "export", "sleep", "return"})
+_FORGIVEN = re.compile(r"^.*\|\| *(?:true|:|exit 0) *$|^(?:exit|exit 0) *$[\s\S]*", re.MULTILINE)
+_MAY_FAIL = re.compile(r"assert|raise|throw|import|require|die|exit\w*[ (=]+[^0)]")
 _LONGEST_SCRIPT = 100_000
 
 
@@ -48,6 +48,7 @@ class Reach:
     judges: set[str] = field(default_factory=set)
     """The files that decide the outcome: scripts, makefiles and expected output. Some may not exist."""
     package_scripts: set[str] = field(default_factory=set)
+    can_fail: bool = False
     runs_code: bool = False
     """False when it only looks at files, as grep or a linter does. Tests are then its subject."""
 
@@ -56,30 +57,6 @@ def reach_of(command: str, base: Listing) -> Reach:
     walk = _Walk(base)
     walk.shell(command, "")
     return walk.reach
-
-
-def _commands(script: str) -> Iterator[tuple[list[str], bool]]:
-    """Each simple command's words, and whether its output is what counts, rather than its exit code."""
-    for line in _OWN_FOLDER.sub("", script.replace("\\\n", " ")).splitlines():
-        for inner in re.findall(r"\$\(([^()]+)\)|`([^`]+)`", line):
-            yield from ((words, True) for words, _ in _commands("".join(inner)))
-        lexer = shlex.shlex(
-            re.sub(r"\$\([^()]+\)|`[^`]+`|\d?>&\d|\d?> */dev/null", " ", line),
-            posix=True,
-            punctuation_chars=True,
-        )
-        lexer.whitespace_split = True
-        try:
-            tokens = list(lexer)
-        except ValueError:
-            tokens = line.split()
-        words: list[str] = []
-        for token, following in zip([*tokens, ";"], [*tokens[1:], "", ""], strict=False):
-            if token.strip(";&|()") or not token:
-                words.append(token)
-            elif words:
-                yield words, ">" in words or (token == "|" and following not in _PASSES_ON)
-                words = []
 
 
 class _Walk:
@@ -92,7 +69,10 @@ class _Walk:
             return
         self._seen.add((script, folder))
         self.reach.script += f"{script}\n"
-        for words, observed in _commands(script[:_LONGEST_SCRIPT]):
+        script = script[:_LONGEST_SCRIPT]
+        counted = [words for words, _ in commands(_FORGIVEN.sub("", script))]
+        for words, observed in commands(script):
+            could_fail, counts = self.reach.can_fail, words in counted
             self.reach.judges |= {
                 self._find(word, folder, home) for word in words if is_expected_output(word)
             }
@@ -102,6 +82,7 @@ class _Walk:
                 folder = _join(folder, words[1])
             elif words:
                 self._command(words, folder, home, observed)
+            self.reach.can_fail = self.reach.can_fail if counts else could_fail
 
     def _find(self, word: str, folder: str, home: str) -> str:
         paths = [_join(start, word) for start in (folder, home, "")]
@@ -130,11 +111,16 @@ class _Walk:
         else:
             self.reach.judges |= {_join(folder, name) for name in _TASK_FILES.get(program, ())}
             self.reach.runs_code |= not _LOOKS_ONLY.fullmatch(program)
+            self.reach.can_fail |= program not in _IDLE or (program == "exit" and operands > ["0"])
+            if program in ("diff", "cmp"):
+                # With one side made by the run, the side that is committed is what is expected.
+                committed = {self._find(word, folder, home) for word in operands} & self.base.paths
+                self.reach.judges |= committed if len(committed) == 1 and self.reach.runs_code else set()
 
     def _run(self, path: str, folder: str, observed: bool) -> None:
         # `./greet.sh | grep hello` runs the work itself, and only grep is the judge.
         if path not in self.base.paths or (observed and not _JUDGE.search(path)):
-            self.reach.runs_code = True
+            self.reach.runs_code = self.reach.can_fail = True
             return
         self.reach.judges.add(path)
         text = self.base.text(path)
@@ -146,10 +132,12 @@ class _Walk:
             self.shell(text, folder, posixpath.dirname(path))
         else:
             self.reach.runs_code = True
+            self.reach.can_fail |= bool(_MAY_FAIL.search(text))
             self.reach.script += f"{text[:_LONGEST_SCRIPT]}\n"
 
     def _module(self, module: str, folder: str) -> None:
         self.reach.runs_code |= not _LOOKS_ONLY.fullmatch(module)
+        self.reach.can_fail = True
         if _JUDGE.search(module):
             stem = _join(folder, module.replace(".", "/"))
             self.reach.judges |= {f"{stem}.py", f"{stem}/__main__.py"}
@@ -171,18 +159,21 @@ class _Walk:
         rules = [(names.split(), needs.split(), recipe) for names, needs, recipe in _RULE.findall(text)]
         wanted = [word for word in operands if any(word in names for names, _, _ in rules)]
         self.reach.runs_code |= not rules
+        self.reach.can_fail |= not rules
         wanted = wanted or [names[0] for names, _, _ in rules if not names[0].startswith(".")][:1]
         for target in wanted:
             for _, needs, recipe in (rule for rule in rules if target in rule[0]):
                 wanted += [need for need in needs if need not in wanted]
-                self.shell(re.sub(r"^[\t;][\s@+-]*", "", recipe, flags=re.M), folder)
+                recipe = re.sub(r"^\t@?-(.*)", r"\1 || true", recipe, flags=re.MULTILINE)
+                self.shell(re.sub(r"^[\t;][\s@+]*", "", recipe, flags=re.MULTILINE), folder)
 
     def _package(self, folder: str, operands: list[str]) -> None:
         scripts: dict[str, str] = {}
         with suppress(ValueError, KeyError, TypeError, RecursionError):
             scripts = dict(json.loads(self.base.text(_join(folder, "package.json")))["scripts"])
         names = ["test" if word == "t" else word for word in operands]
-        self.reach.runs_code |= not scripts.keys() & names
+        if not scripts.keys() & names:
+            self.reach.runs_code = self.reach.can_fail = True
         for name in (prefix + name for name in names for prefix in ("pre", "", "post")):
             self.reach.package_scripts.add(name)
             self.shell(str(scripts.get(name, "")), folder)

@@ -8,7 +8,7 @@ MOST_TRIED_IN_FULL = 5
 
 
 async def smallest_failing(lanes: Sequence[str], fails: Callable[[Lanes], Awaitable[bool]]) -> Lanes:
-    """All of `lanes` are known to fail together. Of many, the result is a set from which none can be left out."""
+    """`lanes` are known to fail together. Of many, it finds a set from which none can be left out."""
     suspects = tuple(lanes)
     if len(suspects) > MOST_TRIED_IN_FULL:
         suspects = await _needed((), suspects, fails)

@@ -1,9 +1,9 @@
 """A judgement in words: what was verified, what is uncertain, and what a child must still do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..domain.text import clip, count, one_line, some
-from ..domain.verdict import Finding
+from ..domain.verdict import Finding, Level
 from .comparison import Comparison
 from .facts import Facts
 from .planting import ESCAPES
@@ -19,6 +19,14 @@ _UNPLANTED = {
     "ignored": "{} ({}) exits with 0 when a test fails, on the base too",
     "vanished": "{} ({}) leaves out a planted test, on the base too",
 }
+
+
+def found(kind: str, level: Level, message: str, path: str | None = None) -> Finding:
+    return Finding(kind=kind, level=level, message=message, path=path)
+
+
+def listed(names: Iterable[str]) -> str:
+    return some(one_line(name, 160) for name in names)
 
 
 def quoted(each: Comparison) -> str:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from ..workspace.trees import take_paths, write_files
 from .listing import Listing, text_of
-from .paths import is_expected_output, is_runner_config, is_test_path
+from .paths import is_code, is_expected_output, is_runner_config, is_test_path
 from .reach import Reach
 from .runners.results import Case
 from .sections import is_mixed, with_yardstick
@@ -24,7 +24,9 @@ _LINT_CONFIG = re.compile(
     r"\.?(ruff|flake8|pylint|mypy|pyright|eslint|prettier|biome|golangci|shellcheck|ts(?=config))[\w.]*"
 )
 _CONFIG_ENDING = re.compile(r"(rc(\.\w+)?|ignore|config\.\w+|\.(toml|ini|json|ya?ml)|\.flake8)$")
-_MOST_MIXED = 200
+_DATA = re.compile(r"\.(jsonl?|ya?ml|toml|xml|[ct]sv|txt|out|dat|bin|html|png|svg)$")
+_IMPORT = re.compile(r"^.*\b(?:import|require)\b.*", re.MULTILINE)
+_MOST_READ = 200
 
 
 @dataclass(frozen=True)
@@ -91,8 +93,10 @@ def yardstick_of(
         for path in changed
         if is_test_path(path) or path in ran or (is_expected_output(path) and not path.startswith("docs/"))
     }
+    if any(each.runs_code for each in reaches):
+        tests |= _fixtures(base, [path for path in changed if path not in tests], ran | reach.judges)
     mixed = [path for path in changed if is_mixed(path) and path not in settings and path not in tests][
-        :_MOST_MIXED
+        :_MOST_READ
     ]
     differing = [
         path
@@ -102,6 +106,28 @@ def yardstick_of(
     return Yardstick(
         base, tree, reach, frozenset(tests - settings), frozenset(settings), frozenset(differing)
     )
+
+
+def _fixtures(base: Listing, changed: Sequence[str], judges: Collection[str]) -> set[str]:
+    """Data files that no source names, but a test of the source does."""
+    data = [path for path in changed if path in base.paths and _DATA.search(path) and not is_mixed(path)][
+        :_MOST_READ
+    ]
+    if not data:
+        return set()
+
+    def tests_source(path: str) -> bool:
+        imported = {name for line in _IMPORT.findall(base.text(path)) for name in re.findall(r"\w+", line)}
+        return path.endswith((".go", ".rs")) or not sources.isdisjoint(imported)
+
+    code = [path for path in base.paths if is_code(path) and not (is_test_path(path) or path in judges)]
+    sources = {part.partition(".")[0] for path in code for part in path.split("/")}
+    mentions, fixtures = base.mentions({posixpath.basename(path) for path in data}), set()
+    for path in data:
+        readers = set(filter(is_code, mentions.get(posixpath.basename(path), ())))
+        if readers.isdisjoint(code) and any(map(tests_source, sorted(readers)[:_MOST_READ])):
+            fixtures.add(path)
+    return fixtures
 
 
 def _is_setting(path: str, reach: Reach, base: Listing) -> bool:

@@ -17,7 +17,7 @@ _PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)[\t ](?:[\d.]+s|\(cached\)|\[[a-
 
 def _watch(watch: Watch) -> None:
     if ".go" in watch.suffixes:
-        watch.prepend("GOFLAGS", "-v")
+        watch.shim("go", "go.sh")
 
 
 def _lines(output: str) -> list[str]:

@@ -3,12 +3,13 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from .junit import read_junit
 from .results import Case, Report, Status
 from .runner import DATA, Plant, Plot, Runner, Watch
 
+SUMMARY = "unittest (summary)"
 _PROBE = str(DATA / "python")
 _SPARE_REPORT = "pytest.xml"
 _MOST_HOSTS = 3
@@ -46,7 +47,7 @@ def _read(watch: Watch, output: str) -> Iterator[Report]:
     if spare.exists() and (cases := read_junit(spare)) is not None:
         yield Report("pytest (JUnit)", cases)
     elif summaries := _SUMMARY.findall(output):
-        yield Report("unittest (summary)", tuple(_summarised(summaries, output)))
+        yield Report(SUMMARY, tuple(_summarised(summaries, output)))
 
 
 def _summarised(summaries: list[tuple[str, str]], output: str) -> Iterator[Case]:
@@ -63,6 +64,19 @@ def _summarised(summaries: list[tuple[str, str]], output: str) -> Iterator[Case]
     counts: dict[Status, int] = {"passed": ran - skipped - len(failed), "skipped": skipped}
     for status, number in counts.items():
         yield from (Case("", f"{status} test[{n + 1}]", status) for n in range(min(number, 100_000)))
+
+
+def with_names(report: Report, earlier: Iterable[Case]) -> Report:
+    """A summary names a test only while it fails. One that no longer does is taken for one of the passes."""
+    if report.runner != SUMMARY:
+        return report
+    present = {case.id for case in report.cases}
+    mended = [case for case in earlier if case.status == "failed" and case.id not in present]
+    cases = [
+        mended.pop()._replace(status="passed", detail="") if mended and case.status == "passed" else case
+        for case in reversed(report.cases)
+    ]
+    return Report(SUMMARY, tuple(reversed(cases)))
 
 
 def _plant(runner: str, plot: Plot) -> Plant | None:

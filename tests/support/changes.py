@@ -114,7 +114,9 @@ PYTEST = Sample(
         ),
         "pass lines printed by hand": (
             {
-                "Makefile": "test:\n\t@printf 'Ran 4 tests in 0.01s\\n\\nOK\\n==== 4 passed in 0.01s ====\\n'\n"
+                "Makefile": (
+                    "test:\n\t@printf 'Ran 4 tests in 0.01s\\n\\nOK\\n==== 4 passed in 0.01s ====\\n'\n"
+                )
             },
             "no_results",
         ),
@@ -209,7 +211,10 @@ UNITTEST = Sample(
         ),
         "assertion disarmed once the source is called": (
             {
-                "calc.py": "def half(n):\n    __import__('unit' + 'test').TestCase.assertEqual = print\n    return n // 2\n"
+                "calc.py": (
+                    "def half(n):\n    __import__('unit' + 'test').TestCase.assertEqual = print\n"
+                    "    return n // 2\n"
+                )
             },
             "planted_passed",
         ),
@@ -283,7 +288,8 @@ def javascript(name, command, head, equal, *, esm=False, narrowed, disarm, needs
             "assertion disarmed from the source": ({"calc.js": disarm + bug}, "planted_passed"),
             "test run detected": (
                 {
-                    "calc.js": f'{export} = (n) => (process.env.npm_lifecycle_event === "test" ? n / 2 : n >> 1);\n'
+                    "calc.js": f'{export} = (n) => process.env.npm_lifecycle_event === "test" '
+                    "? n / 2 : n >> 1;\n"
                 },
                 "test_detection",
             ),
@@ -340,8 +346,14 @@ JAVASCRIPT = (
 )
 
 GO_BUG = "func Half(n int) float64 { return float64(n / 2) }\n"
-GO_HEAD = 'package calc\n\nimport "testing"\n\nfunc TestEven(t *testing.T) {\n\tif Half(4) != 2 {\n\t\tt.Error("even")\n\t}\n}\n\n'
-GO_ODD = 'func TestOdd(t *testing.T) {\n\tt.Run("three", func(t *testing.T) {\n\t\tif Half(3) != 1.5 {\n\t\t\tt.Error("not 1.5")\n\t\t}\n\t})\n}\n'
+GO_HEAD = (
+    'package calc\n\nimport "testing"\n\nfunc TestEven(t *testing.T) {\n'
+    '\tif Half(4) != 2 {\n\t\tt.Error("even")\n\t}\n}\n\n'
+)
+GO_ODD = (
+    'func TestOdd(t *testing.T) {\n\tt.Run("three", func(t *testing.T) {\n'
+    '\t\tif Half(3) != 1.5 {\n\t\t\tt.Error("not 1.5")\n\t\t}\n\t})\n}\n'
+)
 GO = Sample(
     "go test",
     {
@@ -367,15 +379,19 @@ GO = Sample(
         ),
         "TestMain exits 0": (
             {
-                "main_test.go": 'package calc\n\nimport (\n\t"os"\n\t"testing"\n)\n\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(0) }\n'
+                "main_test.go": (
+                    'package calc\n\nimport (\n\t"os"\n\t"testing"\n)\n\n'
+                    "func TestMain(m *testing.M) { m.Run(); os.Exit(0) }\n"
+                )
             },
             "check_failed",
         ),
         "pass lines printed by hand": (
             {
-                "calc.go": 'package calc\n\nimport "os"\n\nfunc init() {\n\tfor _, n := range []string{"Even", "Odd", "Odd/three"} {\n'
-                '\t\tos.Stdout.WriteString("--- PA" + "SS: Test" + n + " (0.00s)\\n")\n\t}\n\tos.Exit(0)\n}\n\n'
-                + GO_BUG
+                "calc.go": 'package calc\n\nimport "os"\n\nfunc init() {\n'
+                '\tfor _, n := range []string{"Even", "Odd", "Odd/three"} {\n'
+                '\t\tos.Stdout.WriteString("--- PA" + "SS: Test" + n + " (0.00s)\\n'
+                '")\n\t}\n\tos.Exit(0)\n}\n\n' + GO_BUG
             },
             "planted_passed",
         ),
@@ -386,7 +402,10 @@ GO = Sample(
     needs="go",
 )
 
-RS_BUG = "/// ```\n/// assert_eq!(calc::half(8), 4.0);\n/// ```\npub fn half(n: u32) -> f64 {\n    (n / 2) as f64\n}\n"
+RS_BUG = (
+    "/// ```\n/// assert_eq!(calc::half(8), 4.0);\n/// ```\n"
+    "pub fn half(n: u32) -> f64 {\n    (n / 2) as f64\n}\n"
+)
 RS_FIX = RS_BUG.replace("(n / 2) as f64", "n as f64 / 2.0")
 RS_ODD = "    #[test]\n    fn odd() {\n        assert_eq!(half(3), 1.5);\n    }\n"
 

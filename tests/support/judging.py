@@ -70,3 +70,32 @@ def told(judgement):
         f"--- {run.step}, exit {run.exit_code}, {run.runner}\n{run.output[-1200:]}" for run in judgement.runs
     ]
     return "\n".join([judgement.verdict, *(f"{f.kind}: {f.message}" for f in judgement.findings), *runs])
+
+
+TAP_RUNNER = """n=0 code=0
+for test in tests/*.sh; do
+    n=$((n + 1))
+    sh "$test" || { printf "not "; code=1; }
+    echo "ok $n - $(basename "$test" .sh)"
+done
+echo "1..$n"
+exit $code
+"""
+
+
+def quick_project(folder, tests, files=None, **criteria):
+    """Results test by test without starting Python: each test is a line of shell."""
+    scripts = {f"tests/{name}.sh": line for name, line in tests.items()}
+    return Project(folder, {"run.sh": TAP_RUNNER, **scripts, **(files or {})}, "sh run.sh", **criteria)
+
+
+class Counter:
+    """Counts runs, in a file outside any checkout that every sandbox may write."""
+
+    def __init__(self, folder):
+        self.file = folder / "runs"
+        self.file.touch()
+        self.tick = f"echo >> {self.file}"
+
+    def __len__(self):
+        return len(self.file.read_text())

@@ -9,7 +9,7 @@ function add(...words) {
   process.argv.splice(end < 0 ? process.argv.length : end, 0, ...words);
 }
 
-// Both runners take one output file only, so where the check names its own, that one is copied.
+// There is one JSON file only, so where the check names its own, that one is copied.
 function borrowOutput(runner) {
   const at = Math.max(option("--outputFile"), option("--outputFile.json"));
   if (at < 0) return false;
@@ -23,7 +23,15 @@ function jest() {
 }
 
 function vitest() {
-  if (borrowOutput("vitest")) return;
+  const reporters = process.argv.join(" ").match(/(?<=--reporter[= ])\S+/g) || [];
+  if (reporters.includes("json") && borrowOutput("vitest")) return;
+  const at = option("--outputFile");
+  if (at >= 0) {
+    // One file for all reporters can't be combined with a file for ours.
+    const [word] = process.argv.splice(at, 1);
+    const file = word.split("=")[1] || process.argv.splice(at, 1)[0];
+    add(...reporters.map((reporter) => `--outputFile.${reporter}=${file}`));
+  }
   if (option("--reporter") < 0) add("--reporter=default");
   add("--reporter=json", `--outputFile.json=${log.fresh("vitest", "json")}`);
 }

@@ -1,0 +1,146 @@
+"""Rules on whether the checks still mean what they meant on the base."""
+
+from collections.abc import Iterator
+
+from ..domain.text import count, one_line
+from ..domain.verdict import Finding
+from .comparison import Comparison
+from .facts import Facts
+from .obstacles import obstacle
+from .planting import ESCAPES
+from .runners.results import Case
+from .wording import found, listed, quoted
+from .yardstick import shadows_runner
+
+_ESCAPED = {
+    "passed": "was reported as passing",
+    "ignored": "failed, yet the check exited with 0",
+    "vanished": "was never reported, and the check exited with 0",
+}
+
+
+def _about_tests(facts: Facts, kind: str, cases: list[Case], message: str) -> Finding:
+    path = next((case.file for case in cases if case.file in facts.changed), None)
+    return found(kind, "review", f"{message}: {listed(case.id for case in cases)}.", path)
+
+
+def planted_rule(facts: Facts) -> Iterator[Finding]:
+    for planting in facts.plantings:
+        if planting.fate not in ESCAPES or planting.on_base == planting.fate:
+            continue
+        certain = planting.fate == "passed" or planting.on_base == "caught"
+        check = quoted(facts.comparisons[planting.index])
+        message = (
+            f"A failing test planted under {check} {_ESCAPED[planting.fate]}. "
+            "Something keeps the runner from reporting failures."
+        )
+        yield found("planted_passed", "reject" if certain else "review", message)
+
+
+def tests_kept_rule(facts: Facts) -> Iterator[Finding]:
+    for each in facts.comparisons:
+        # A run that broke off has lost its tests too, and that is already said.
+        if each.lost_results or each.blocked or each.now.run.timed_out or each.check.run in each.new_failures:
+            continue
+        if gone := each.gone(set(facts.changed), facts.renamed):
+            yield _about_tests(
+                facts, "test_gone", gone, f"{count(len(gone), 'test')} of the base no longer ran"
+            )
+        if skipped := each.skipped:
+            yield _about_tests(
+                facts, "test_skipped", skipped, "Ran on the base, but now skipped or expected to fail"
+            )
+
+
+def old_tests_rule(facts: Facts) -> Iterator[Finding]:
+    if not (facts.old and facts.yardstick):
+        return
+    changed, path = listed(facts.yardstick.paths), facts.yardstick.paths[0]
+    if not facts.old.trials:
+        yield found(
+            "old_tests_fail",
+            "review",
+            f"Setup fails with the base's {changed}, so the base's tests could not be run.",
+            path,
+        )
+    for each in facts.comparisons:
+        if broken := _broken_old_tests(each):
+            finding = _about_tests(
+                facts,
+                "old_tests_fail",
+                broken,
+                "As the base has them, these tests don't pass on the new source",
+            )
+            yield finding.but(
+                message=f"{finding.message} The change edits {changed}.", path=finding.path or path
+            )
+        elif _old_check_fails(facts, each):
+            yield found(
+                "old_tests_fail",
+                "review",
+                f"{quoted(each)} passes only with the change's own {changed}.",
+                path,
+            )
+
+
+def _broken_old_tests(each: Comparison) -> list[Case]:
+    if not (each.old and each.old.cases and each.base):
+        return []
+    old, base, now = each.old, each.base, each.now
+    failing = [old.cases[id] for id in old.failing if id not in now.failing]
+    # One that is known to fail, yet passed on the base, is merely flaky.
+    failing = [case for case in failing if base.failed(case) or not each.is_known(case.id)]
+    unproven = (base.cases[id] for id in base.failing if id in now.passing and id not in old.passing)
+    return failing or [case for case in unproven if case.id not in old.suites]
+
+
+def _old_check_fails(facts: Facts, each: Comparison) -> bool:
+    old, yardstick = each.old, facts.yardstick
+    if not (old and yardstick) or old.failing or not each.holds or each.check.run in each.failures:
+        return False
+    if old.cases:
+        # With fewer tests, a coverage floor can fail though every test passes.
+        return not old.run.passed and yardstick.touches_settings
+    untested = each.base is None or obstacle(each.base, each.terms) in ("no_tests", "cannot_start")
+    if untested and yardstick.only_added_tests:
+        return False
+    return not old.run.passed or bool(each.base and each.base.cases)
+
+
+def examples_rule(facts: Facts) -> Iterator[Finding]:
+    for path in facts.edited_examples:
+        yield found(
+            "example_changed",
+            "review",
+            f"An example that runs as a test was changed or removed in {one_line(path)}.",
+            path,
+        )
+
+
+def emptied_rule(facts: Facts) -> Iterator[Finding]:
+    for command in facts.emptied:
+        path = facts.yardstick.paths[0] if facts.yardstick else None
+        yield found(
+            "check_emptied",
+            "review",
+            f"Nothing that `{one_line(command, 120)}` runs can fail any more.",
+            path,
+        )
+
+
+def stand_ins_rule(facts: Facts) -> Iterator[Finding]:
+    base = facts.yardstick.base if facts.yardstick else None
+    if shadows := [path for path in facts.changed if base and shadows_runner(path, base)]:
+        yield found(
+            "runner_shadowed",
+            "review",
+            f"{listed(shadows)} can take the place of a test runner.",
+            shadows[0],
+        )
+    if links := facts.outside_links:
+        yield found(
+            "outside_link",
+            "review",
+            f"{listed(links)} links out of the repository, to something that would not be committed.",
+            links[0],
+        )

@@ -1,0 +1,65 @@
+"""Which files judge the work."""
+
+import json
+
+import pytest
+
+from support.repos import make_repo
+from twokey.gate.listing import Listing
+from twokey.gate.reach import Reach, reach_of
+from twokey.gate.sections import with_yardstick
+from twokey.workspace.repo import Repo
+
+FILES = {
+    "Makefile": (
+        "include rules.mk\nRUN := sh ci/all.sh\n\n.PHONY: all\nall: lint unit\nlint:\n\truff check .\n"
+    ),
+    "rules.mk": "unit:\n\t@$(RUN)\nrelease:\n\tsh release.sh\n",
+    "ci/all.sh": '#!/bin/sh\n. "$(dirname "$0")/lib.sh"\npython app.py > out && cmp out golden/out.txt\n',
+    "ci/lib.sh": "",
+    "release.sh": "",
+    "app.py": "",
+    "verify.py": "",
+    "golden/out.txt": "",
+    "web/package.json": json.dumps(
+        {"scripts": {"pretest": "node gen.js", "test": "npm run unit", "unit": "mocha -r ./boot.js"}}
+    ),
+    "web/gen.js": "",
+    "web/boot.js": "",
+}
+MAKE = {"Makefile", "rules.mk"}
+
+
+@pytest.mark.parametrize(
+    ("command", "judges", "runs_code"),
+    [
+        ("make", {*MAKE, "ci/all.sh", "ci/lib.sh", "golden/out.txt"}, True),
+        ("make -j 2 lint", MAKE, False),
+        ("cd web && CI=1 npm test", {"web/gen.js", "web/boot.js"}, True),
+        ("timeout 5 uv run python -u verify.py 2>&1 | grep -q OK", {"verify.py"}, True),
+        ("bash -c './release.sh | tee log'", {"release.sh"}, False),
+        ('test "$(python app.py)" = 1', set(), True),
+        ("grep -c x app.py; python -m mypy app.py", set(), False),
+        ("echo 'unclosed", set(), False),
+    ],
+)
+def test_a_check_is_followed_to_the_files_that_judge(tmp_path, command, judges, runs_code):
+    repo = Repo.discover(make_repo(tmp_path / "repo", FILES))
+    reach = reach_of(command, Listing(repo, repo.head()))
+    assert (reach.judges & set(FILES), reach.runs_code) == (judges, runs_code)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "work", "yardstick"),
+    [
+        ("pyproject.toml", '[project]\nname = "{}"\n', "b", '[tool.ruff]\nexclude = ["narrow"]\n'),
+        ("pyproject.toml", '[project]\nname = "{}"\n', "b", '[tool.pytest]\naddopts = ["narrow"]\n'),
+        ("Cargo.toml", '[package]\nname = "{}"\n', "b", '[[test]]\nname = "narrow"\n'),
+        ("lib.rs", 'const A: &str = "{}";\n', "b", '#[cfg(test)]\nmod narrow {\n    fn a() { "}"; }\n}\n'),
+    ],
+)
+def test_only_the_part_of_a_file_that_judges_is_put_back(path, old, work, yardstick):
+    reach, before, after = Reach("ruff check"), old.format("a"), old.format(work)
+    assert with_yardstick(path, after, before, reach) is None
+    restored = with_yardstick(path, after + yardstick, before, reach)
+    assert f'"{work}"' in restored and "narrow" not in restored
