@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 TAIL_LINES = 500
 WHOLE_LINES = 200_000
+_TAIL_BATCHES = 100
 _RUNNER_CHECK_S = 2.0
 _SHORTEST_STEP_S, _LONGEST_PAUSE_S = 0.15, 2.0
 
@@ -56,12 +57,12 @@ class Feed:
         state = self.client.get(self.id)
         self._output_seq = self._head[1]
         for lane in state.lanes:
-            self._logs[lane.name] = self._read(lane.name, TAIL_LINES)
+            self._logs[lane.name] = self._read(lane.name, TAIL_LINES, _TAIL_BATCHES)
         return state
 
-    def _read(self, lane: str, keep: int) -> _Log:
+    def _read(self, lane: str, keep: int, batches: int | None = None) -> _Log:
         log = _Log(keep)
-        for batch in self.client.store.output(self.id, lane=lane, limit=keep):
+        for batch in self.client.store.output(self.id, lane=lane, limit=batches):
             if batch.seq <= self._output_seq:
                 log.add(batch)
         return log

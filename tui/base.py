@@ -98,7 +98,12 @@ class _Base(Screen[R]):
         app.run_worker(cast(Any, run), group=f"{id(self)}.{latest}", exclusive=latest is not None)
 
     def request(
-        self, client: "Client", delegation: str, request: "Request", then: Callable[[], object] | None = None
+        self,
+        client: "Client",
+        delegation: str,
+        request: "Request",
+        then: Callable[[], object] | None = None,
+        refused: Callable[[], object] | None = None,
     ) -> None:
         """Ask a delegation's runner for something, and show its answer. `then` runs if it agreed."""
         app = self.app
@@ -109,7 +114,7 @@ class _Base(Screen[R]):
                 app.notify(answer.message, severity="information" if answer.ok else "warning")
             return answer
 
-        self.call(perform, lambda answer: then() if answer.ok and then else None)
+        self.call(perform, lambda answer: after() if (after := then if answer.ok else refused) else None)
 
     def push(self, screen: Screen[T], then: Callable[[T], object]) -> None:
         """Open a screen. `then` gets its answer, unless that is None or False."""

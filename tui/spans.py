@@ -71,7 +71,7 @@ def wrapped(text: str, width: int) -> list[str]:
 
 def paragraph(text: str, style: str, width: int, most: int) -> list[Row]:
     """At most `most` wrapped rows."""
-    rows = wrapped(text[: width * most + 1], width)
+    rows = wrapped(text[: width * (most + 2)], width)
     if len(rows) > most:
         rows[most - 1 :] = [" ".join(rows[most - 1 : most + 1]) + " …"]
     return [cut(((row, style),), width) for row in rows]

@@ -1,3 +1,5 @@
+import os
+import signal
 import time
 
 import pytest
@@ -15,7 +17,8 @@ from support.delegations import (
     until_said,
 )
 from support.history import Story
-from support.repos import FIXED, QUICK_CHECK, git, write
+from support.repos import FIXED, QUICK_CHECK, WRONG, git, write
+from twokey.coordinator.client import Client
 from twokey.domain import events as e
 from twokey.domain.brief import Brief
 from twokey.domain.route import Choice, Route
@@ -321,3 +324,30 @@ def test_the_theme_is_remembered(shop, home):
         ui.do(lambda: setattr(ui.app, "theme", "twokey-light"))
     with board() as ui:
         assert ui.app.theme == "twokey-light"
+
+
+def test_a_dead_runner_is_noticed_and_resumed_with_one_key(shop, home, go):
+    agents(home, held(go))
+    real = Client(home, shop)
+    id = real.start(propose(PLAN))
+    with board() as ui:
+        ui.see("working in main")
+        started = next(x.event for x in real.store.entries(id) if isinstance(x.event, e.RunnerStarted))
+        os.kill(started.pid, signal.SIGKILL)
+        ui.see("r resumes")
+        ui.toast("interrupted")
+        go.touch()
+        ui.press("r")
+        ui.see("verified, waits for your consent")
+
+
+def test_a_running_lane_is_given_another_route_for_its_next_attempt(shop, home, go):
+    agents(home, {"mine": child({TOTAL: WRONG}, script=f"echo ready; {until_exists(go)}"), "other": FIXES})
+    start({**PLAN, "provider": "mine"})
+    with board() as ui:
+        ui.see("ready")
+        ui.press("o")
+        pick_provider(ui, "other")
+        ui.see("next: other")
+        go.touch()
+        ui.see("waits for your consent", "other · default", "try 2/3")

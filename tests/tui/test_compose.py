@@ -174,11 +174,20 @@ def test_a_plan_without_a_check_starts_only_once_the_user_says_so(shop, home):
 
 def test_first_use_offers_a_project_file_and_runs_nothing_unasked(shop, home):
     agents(home)
-    commit(shop, {".gitignore": ".env\n__pycache__/\n", "Makefile": "test:\n\ttest -f .env\n"})
+    commit(
+        shop,
+        {
+            ".gitignore": ".env\n__pycache__/\n",
+            "Makefile": "test:\n\ttest -f .env\n",
+            "tests/test_total.py": None,
+        },
+    )
     write(shop, {".env": "MODE=test"})
     with board(plan=Plan.model_validate(PLAN)) as ui:
         ui.see("Save a twokey.toml?", ".env")
         assert not (shop / "twokey.toml").exists()
+        ui.press("t")
+        ui.see("✔ make test")
         ui.press("s")
         ui.see("Copies")
     assert load_project(shop).copies == (".env",)

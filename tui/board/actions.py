@@ -7,14 +7,14 @@ from typing import Any
 
 from ...domain.delegation import Delegation
 from ...domain.lane import LaneState
-from ...domain.requests import Cancel, MarkKnown, Reject, Reroute, Resume, Steer, TakeOver
+from ...domain.requests import Cancel, MarkKnown, Reject, Requeue, Reroute, Resume, Steer, TakeOver
 from ...domain.route import Wish
 from ...domain.text import dollars, one_line
 from ...domain.words import STATE_WORDS, lane_status
 from ..base import Page
 from ..dialogs import Choose, Confirm, Prompt
 from ..editor import hand_over, shell
-from ..literal import line, lines
+from ..literal import Part, line, lines
 from .cards import Tile
 
 
@@ -32,13 +32,31 @@ def cannot_steer(tile: Tile) -> str | None:
     return f"Only a child at work can be steered, and {tile.lane.name} is: {lane_status(tile.lane)}."
 
 
-def steer(page: Page[Any], tile: Tile) -> None:
-    def send(text: str | None) -> None:
-        if text:
-            page.request(page.client, tile.state.id, Steer(lane=tile.lane.name, text=text))
+def tell(
+    page: Page[Any],
+    tile: Tile,
+    title: str,
+    message: Part,
+    then: Callable[[], object] | None = None,
+    text: str = "",
+) -> None:
+    """Ask for a message, and get it to the lane's child. If that is refused, the text is offered again."""
+    client, id, name = page.client, tile.state.id, tile.lane.name
 
+    def send(written: str, now: LaneState) -> None:
+        listening = now.status in ("queued", "working") or now.outcome == "asked"
+        request = Steer(lane=name, text=written) if listening else Requeue(lane=name, feedback=written)
+        page.request(client, id, request, then, lambda: tell(page, tile, title, message, then, written))
+
+    def written(said: str) -> None:
+        page.call(lambda: client.get(id).lane(name), lambda now: send(said, now))
+
+    page.push(Prompt(title, message, value=text, multiline=True), written)
+
+
+def steer(page: Page[Any], tile: Tile) -> None:
     message = "The child continues from its files and its conversation, with your message."
-    page.app.push_screen(Prompt(f"Steer {tile.lane.name}", message, multiline=True), send)
+    tell(page, tile, f"Steer {tile.lane.name}", message)
 
 
 def ask_route(page: Page[Any], tile: Tile, then: Callable[[Wish], object]) -> None:

@@ -11,8 +11,8 @@ from ...domain.requests import Reject, Request, Requeue, Steer
 from ...domain.text import clip, count, some
 from ...domain.words import lane_reason, lane_status
 from ..base import Page, key, pane
-from ..dialogs import Confirm, Prompt
-from ..literal import MUTED, Part, line
+from ..dialogs import Confirm
+from ..literal import MUTED, line
 from ..prose import Paragraph, section
 from ..signs import lane_sign
 from . import actions, opening
@@ -97,14 +97,8 @@ class AttentionScreen(Page[None]):
         self.request(self.client, self.tile.state.id, request, self.close)
 
     def action_answer(self) -> None:
-        def send(text: str | None) -> None:
-            if text and self.lane.outcome == "asked":
-                self._send(Steer(lane=self.lane.name, text=text))
-            elif text:
-                self._send(Requeue(lane=self.lane.name, feedback=text))
-
-        said: Part = (clip(lane_reason(self.lane), 2000), MUTED)
-        self.app.push_screen(Prompt(f"Answer {self.lane.name}", said, multiline=True), send)
+        said = (clip(lane_reason(self.lane), 2000), MUTED)
+        actions.tell(self, self.tile, f"Answer {self.lane.name}", said, self.close)
 
     def action_grant(self) -> None:
         scope = self.claim.scope if self.claim else ()

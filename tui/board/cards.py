@@ -77,7 +77,9 @@ def step_row(progress: Progress, now: float, width: int) -> Row:
     sign, style = _STEP_SIGNS[step.status]
     timing = ""
     if step.status == "running":
-        timing = clock(now - progress.started_at) + (f"/{clock(step.expected_s)}" if step.expected_s else "")
+        timing = clock(now - progress.started_at) + (
+            f"/{clock(step.expected_s)}" if step.expected_s and step.expected_s >= 1 else ""
+        )
     return spread(((f"{sign} ", style), (one_line(step.name, width), "")), ((timing, MUTED),), width)
 
 
@@ -119,7 +121,7 @@ def _heading(tile: Tile, width: int, tall: bool) -> list[Row]:
     if lane.rerouted_by and choice and not lane.spec.allows(choice.route):
         wanted = " · ".join(name if value is True else str(value) for name, value in lane.spec.fixed.items())
         rows.append(((one_line(f"next: {wanted}"), ACCENT),))
-    return [*rows, (("╌" * width, "$border-blurred"),)]
+    return [*rows, (("╌" * width, "$border-blurred"),)] if tall else rows
 
 
 def _footing(tile: Tile, width: int, room: int) -> list[Row]:

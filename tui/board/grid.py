@@ -14,7 +14,7 @@ from ..literal import MUTED
 from ..spans import Row, fit, spread
 from .cards import Tile, card, compact
 
-_NARROWEST, _COMFORTABLE, _LOWEST = 28, 44, 9
+_NARROWEST, _COMFORTABLE, _LOWEST = 28, 44, 8
 
 
 def columns_for(lanes: int, width: int, height: int) -> int | None:
@@ -75,7 +75,8 @@ class LaneGrid(Canvas, can_focus=True):
         rows: list[Row] = []
         starts = range(0, len(self.tiles), columns)
         for start, card_height in zip(starts, _shares(height, len(starts)), strict=True):
-            band = zip(self.tiles[start : start + columns], _shares(width, columns), strict=False)
+            tiles = self.tiles[start : start + columns]
+            band = zip(tiles, _shares(width, len(tiles)), strict=True)
             cards = [
                 card(tile, card_width, card_height, current=index == self.cursor, focused=self.has_focus)
                 for index, (tile, card_width) in enumerate(band, start)
@@ -114,8 +115,8 @@ class LaneGrid(Canvas, can_focus=True):
     def on_click(self, event: events.Click) -> None:
         index, (width, height) = self._top + event.y - 1, self.size
         if columns := self._columns:
-            band = event.y * ceil(len(self.tiles) / columns) // height
-            index = band * columns + event.x * columns // width
+            start = event.y * ceil(len(self.tiles) / columns) // height * columns
+            index = start + event.x * min(columns, len(self.tiles) - start) // width
         if 0 <= index < len(self.tiles):
             self.move(index - self.cursor)
             if event.chain == 2:

@@ -138,7 +138,10 @@ class LogScreen(Page[None]):
             self.refresh_keys()
         if self.feed.live:
             pause = _POLL_S if self.feed.state.busy else 1
-            self.set_timer(pause, lambda: self.call(self.feed.poll, self._followed))
+            self.set_timer(
+                pause,
+                lambda: self.call(self.feed.poll, self._followed, failed=lambda _: self._followed(False)),
+            )
 
     def why_not(self, action: str) -> str | None:
         if action == "steer":

@@ -60,6 +60,8 @@ class BoardScreen(Page[None]):
         self.grid = self.stage.grid
         self.view: View | None = None
         self._stamp: object = None
+        self._coming: str | None = None
+        """A delegation to select as soon as it is listed."""
         self._watcher, self._alerts = Watcher(client, self._seen), Alerts()
 
     def body(self) -> ComposeResult:
@@ -88,20 +90,25 @@ class BoardScreen(Page[None]):
                 self.grid.redraw()
             return
         self._stamp = stamp
-        for title, message in self._alerts.new(self.view.delegations) if not self.view.problem else ():
-            self.notify(message, title=title)
-            self.app.bell()
-        waiting = sum(map(waits, self.view.delegations))
-        set_title(self.app, f"{f'({waiting}) ' * bool(waiting)}twokey {self.view.repository}")
+        self._announce(self.view)
         if self.is_current:
             self._draw(self.view)
+
+    def _announce(self, view: View) -> None:
+        for title, message in () if view.problem else self._alerts.new(view.delegations):
+            self.notify(message, title=title)
+            self.app.bell()
+        waiting = sum(map(waits, view.delegations))
+        set_title(self.app, f"{f'({waiting}) ' * bool(waiting)}twokey {view.repository}")
 
     def _draw(self, view: View) -> None:
         running = sum(d.busy for d in view.delegations)
         wanted = self._watcher.selected
         items = [None, *view.delegations] if running > 1 else [*view.delegations]
         ids = [d.id if d else EVERY_LANE for d in items]
-        if wanted == EVERY_LANE and wanted not in ids and self.grid.current:
+        if self._coming in ids:
+            wanted, self._coming = self._coming, None
+        elif wanted == EVERY_LANE and wanted not in ids and self.grid.current:
             wanted = self.grid.current.state.id
         self.listing.show(items, ids.index(wanted) if wanted in ids else 0)
         self.grid.empty = empty_board(view)
@@ -120,7 +127,7 @@ class BoardScreen(Page[None]):
 
     def select(self, id: str | None) -> None:
         if id:
-            self._watcher.select(id)
+            self._coming, self._stamp = id, None
             self._watcher.refresh()
             self.listing.focus()
 

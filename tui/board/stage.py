@@ -45,7 +45,7 @@ def _standing(feed: Feed, width: int) -> list[Row]:
     facts = filter(None, (origin(d), cost(d.cost_usd, d.cost_is_estimate), d.id))
     status: Row = ((f"{sign} ", style), (one_line(headline(d)), style))
     if d.busy and d.progress and d.verdict is None:
-        status = (("combined ", MUTED), *step_row(d.progress[-1], feed.now, min(60, width * 2 // 3)))
+        status = (("all lanes: ", MUTED), *step_row(d.progress[-1], feed.now, min(60, width * 2 // 3)))
     return [
         spread(((one_line(d.plan.goal, 400), "bold"),), ((" · ".join(facts), MUTED),), width),
         spread(status, _next_step(d) if feed.live else (), width),

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -102,7 +103,9 @@ class Watcher:
         recent = self.client.store.search(Query(git_dir=git_dir, limit=_MOST_RECENT))
         for summary in {summary.id: summary for summary in (*still_open, *recent)}.values():
             state = known.get(summary.id)
-            yield state if state and state.seq >= summary.seq else self.client.store.load(summary.id)
+            # One that a newer twokey wrote must not hide the rest.
+            with suppress(UserError):
+                yield state if state and state.seq >= summary.seq else self.client.store.load(summary.id)
 
     def _shown(self, delegations: tuple[Delegation, ...]) -> list[str]:
         if self.selected == EVERY_LANE:

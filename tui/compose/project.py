@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
+from ...coordinator.onboarding import propose_project, save_project, try_project
 from ...domain.project import PROFILE_FILE, PROJECT_FILE, Project
 from ...domain.text import count
 from ...domain.verdict import CheckRun
@@ -31,8 +32,6 @@ def offer_project(page: Page[Any], saved: Callable[[], object], *, asked: bool) 
             return f"This repository has a {name} already. Edit that."
         if not asked and client.store.search(Query(git_dir=str(client.repo.git_dir), limit=1)):
             return ""
-        from ...coordinator.onboarding import propose_project
-
         project = propose_project(root)
         prepares = project.setup or project.copies or project.links
         return (
@@ -77,8 +76,6 @@ class ProjectDialog(Dialog[bool]):
         return "It is being tried." if action == "try" and self._trying else None
 
     def action_try(self) -> None:
-        from ...coordinator.onboarding import try_project
-
         client = self.client
         self._report(True, ("… Trying it on HEAD", BUSY))
         self.call(
@@ -93,8 +90,6 @@ class ProjectDialog(Dialog[bool]):
         self.refresh_keys()
 
     def action_save(self) -> None:
-        from ...coordinator.onboarding import save_project
-
         self.call(lambda: save_project(self.client.repo.root, self.project), lambda _: self.close(True))
 
 
