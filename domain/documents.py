@@ -106,15 +106,23 @@ def _parse_json(text: str) -> object:
 def _parse_yaml(text: str) -> object:
     import yaml
 
-    class Loader(yaml.SafeLoader):
+    quickest: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+    class Loader(quickest):  # type: ignore[misc]
         def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
             _unique([(key.value, None) for key, _ in node.value if isinstance(key.value, str)])
-            return super().construct_mapping(node, deep)
+            return dict(super().construct_mapping(node, deep))
 
     try:
+        # The C loader would overflow its stack on deep nesting, so that is measured first.
+        depth = 0
+        for event in yaml.parse(text, quickest):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise RecursionError
         data = yaml.load(text, Loader)
     except yaml.YAMLError as error:
-        raise ValueError(str(error)) from None
+        raise (RecursionError if "nesting depth" in str(error) else ValueError)(str(error)) from None
     return {} if data is None else data
 
 

@@ -1,5 +1,6 @@
 """The user's config: providers, pins and limits."""
 
+import json
 import os
 import re
 import shlex
@@ -111,6 +112,8 @@ class Config(UserModel):
         values = {os.environ[name] for name in self.key_names()}
         for provider in self.providers.values():
             values |= {value for name, value in provider.env.items() if _SECRET_NAME.search(name)}
+        # A child that prints JSON spells quotes and backslashes in another way.
+        values |= {json.dumps(value)[1:-1] for value in values}
         return tuple(sorted(values, key=len, reverse=True))
 
 

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -53,7 +54,9 @@ def open_history(home: Home) -> Database:
     path = home.history
     try:
         home.folder()
-        os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+        # Only ever a new file: closing any handle of one drops the locks of this process's connections.
+        with suppress(FileExistsError):
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
     except OSError as error:
         raise UserError(
             f"Can't keep history in {home.data}: {error.strerror}. Set TWOKEY_HOME to a writable folder."

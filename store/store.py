@@ -5,8 +5,9 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from pydantic import ValidationError
 from pydantic_core import PydanticSerializationError
 from sqlite_utils import Database
 
@@ -139,7 +140,14 @@ def _entries(db: Database, delegation: str, after: int) -> list[Entry]:
         "SELECT seq, at, type, version, body FROM events WHERE delegation = ? AND seq > ? ORDER BY seq",
         (delegation, after),
     ).fetchall()
-    for _, _, name, version, _ in rows:
-        if name not in EVENT_TYPES or version > EVENT_TYPES[name].version:
-            raise UserError(f"Delegation {delegation} was written by a newer twokey. Upgrade to open it.")
-    return [Entry(seq, delegation, at, read_event(name, body)) for seq, at, name, _, body in rows]
+    return [Entry(seq, delegation, at, _event(delegation, *stored)) for seq, at, *stored in rows]
+
+
+def _event(delegation: str, name: str, version: int, body: str) -> Event:
+    if name in EVENT_TYPES and version <= EVENT_TYPES[name].version:
+        with suppress(ValidationError):
+            return read_event(name, body)
+    raise UserError(
+        f"Delegation {delegation} holds a {name!r} event that this twokey can't read, and was left untouched."
+        " A newer twokey may have written it: upgrade to open it."
+    )

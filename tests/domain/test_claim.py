@@ -1,0 +1,60 @@
+import asyncio
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from twokey.domain.claim import Claim, find_claim, read_claim, without_claim
+from twokey.workspace.process import lines
+
+REPLY = '{"decision": "implemented", "files": ["a.py"]}'
+NOISE = st.lists(
+    st.one_of(
+        st.binary(), st.sampled_from([b'{"', b'{"decision":', b"}", b"[" * 2000, b"```", b"\n", b'"\\ud800"'])
+    )
+).map(b"".join)
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.floats() | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["command", "passed", "path"]), inner),
+    max_leaves=6,
+)
+
+
+@given(NOISE)
+def test_reply_after_any_bytes_is_found(noise):
+    text = f"{noise.decode(errors='replace')}\n\n{REPLY}\n"
+    assert find_claim(text).files == ("a.py",)
+    assert REPLY not in without_claim(text)
+
+
+@given(st.dictionaries(st.sampled_from([name for name in Claim.model_fields if name != "decision"]), VALUES))
+def test_objection_is_never_lost_to_a_malformed_field(fields):
+    claim = read_claim({**fields, "Decision": "Disagree"})
+    assert json.loads(claim.model_dump_json())["decision"] == "disagree"
+
+
+@given(st.lists(NOISE, max_size=5))
+def test_stream_of_any_bytes_gives_the_same_lines_however_it_is_cut(chunks):
+    async def read(pieces):
+        stream = asyncio.StreamReader()
+
+        async def feed():
+            for piece in pieces:
+                stream.feed_data(piece)
+                await asyncio.sleep(0)
+            stream.feed_eof()
+
+        feeding = asyncio.ensure_future(feed())
+        found = [line async for line in lines(stream)]
+        await feeding
+        return found
+
+    assert asyncio.run(read(chunks)) == asyncio.run(read([b"".join(chunks)]))
+
+
+@pytest.mark.parametrize(
+    "text", [REPLY, f"```json\n{REPLY}\n```", f'{{"decision": "disagree"}}\n{REPLY}\n{{"log": 1}}']
+)
+def test_last_object_with_a_decision_is_the_reply(text):
+    assert find_claim(text).decision == "implemented"
