@@ -139,7 +139,7 @@ async def _through_hooks(
     run: Run, candidate: Candidate, request: Accept, target: Target, *, formatted: bool
 ) -> hooks.Draft:
     d = run.state
-    text = request.message or await in_thread(draft_message, d, run.repo)
+    text = (request.message or "").strip() or await in_thread(draft_message, d, run.repo)
     draft = hooks.Draft(candidate.tree, with_trailers(text, trailers_for(d, candidate, request.override)))
     return await hooks.before_commit(
         run.site, draft, target.parent, target.branch, d.terms, formatted=formatted

@@ -8,7 +8,7 @@ from posixpath import commonpath, splitext
 
 from ..domain.candidate import Candidate
 from ..domain.delegation import Delegation
-from ..domain.lane import LaneState
+from ..domain.lane import Attempt, LaneState
 from ..domain.text import one_line, some, visible
 from ..workspace.commits import recent_subjects
 from ..workspace.repo import Repo
@@ -161,7 +161,7 @@ def _fill(text: str, indent: str = "") -> str:
 
 
 def trailers_for(d: Delegation, candidate: Candidate, override: str | None) -> list[tuple[str, str]]:
-    routes = (lane.last.route for name in candidate.lanes if (lane := d.lane(name)).last)
+    routes = (attempt.route for name in candidate.lanes for attempt in _behind(d.lane(name)))
     credits = dict.fromkeys(f"{route.provider}/{route.model}" for route in routes)
     patched = [("Patched-by-parent", some(candidate.patched, 20))] if candidate.patched else []
     return [
@@ -170,6 +170,12 @@ def trailers_for(d: Delegation, candidate: Candidate, override: str | None) -> l
         ("Twokey-Id", d.id),
         *patched,
     ]
+
+
+def _behind(lane: LaneState) -> Sequence[Attempt]:
+    """The attempts whose work is in the lane: the last that started from the base, and those since."""
+    fresh = (number for number, attempt in enumerate(lane.attempts) if attempt.start is None)
+    return lane.attempts[max(fresh, default=0) :]
 
 
 def _verdict_trailer(candidate: Candidate, override: str | None) -> tuple[str, str]:

@@ -76,6 +76,10 @@ class Checkout:
         remove(self.slot / "index.lock")
         return take_snapshot(self.git, leave_out)
 
+    def edited_submodules(self) -> list[str]:
+        """Those with edits inside them, which a snapshot can't hold."""
+        return list(filling.edited_submodules(self.git, self.repo.root))
+
     def head_moved(self, base: str) -> bool:
         """Whether the child made a commit or switched branch in the stand-in repository."""
         try:

@@ -4,9 +4,10 @@ import hashlib
 import os
 import shutil
 import stat
+from collections.abc import Iterator
 from pathlib import Path
 
-from .git import Git
+from .git import Git, name
 
 _FAITHFUL = ("core.fileMode=true", "core.symlinks=true")
 """The user's repository may sit on a file system without modes or links. Our folders don't."""
@@ -36,19 +37,31 @@ def fill(git: Git, tree: str, source: Path) -> None:
     remove(index.with_name(f"{index.name}.lock"))
     if not (index.exists() and folder.is_dir() and not folder.is_symlink() and _refill(git, tree)):
         _start_over(git, tree)
-    if (folder / ".gitmodules").exists():
-        _fill_submodules(git, source)
+    # A submodule gets its files, and no repository to commit in.
+    for path, commit, inner in _submodule_folders(git, source):
+        if inner:
+            fill(inner, commit, source / path)
+        else:
+            remove(folder / path)
+            (folder / path).mkdir()
 
 
 def _refill(git: Git, tree: str) -> bool:
     steps = (("read-tree", "--reset", "-u", tree), ("clean", "-ffdxq"))
-    if any(git.attempt(*step).code for step in steps):
-        return False
     try:
+        before = _attributes(git.folder)
+        # Files that were written under other attributes may have other line endings.
+        if any(git.attempt(*step).code for step in steps) or _attributes(git.folder) != before:
+            return False
         _sweep(str(git.folder))
     except OSError:
         return False
     return True
+
+
+def _attributes(folder: Path) -> bytes:
+    path = folder / ".gitattributes"
+    return path.read_bytes() if path.is_file() else b""
 
 
 def _sweep(folder: str) -> None:
@@ -82,14 +95,26 @@ def submodules(git: Git) -> dict[bytes, str]:
     return {path: head.split()[1].decode() for head, path in pairs}
 
 
-def _fill_submodules(git: Git, source: Path) -> None:
-    """Each gets its files, if the user has fetched them, and no repository to commit in."""
+def _submodule_folders(git: Git, source: Path) -> Iterator[tuple[str, str, Git | None]]:
+    """Each submodule's path and commit, and a git for its folder if the user has fetched that commit."""
     index = Path(git.env["GIT_INDEX_FILE"])
-    for raw, commit in submodules(git).items():
-        theirs, ours = source / os.fsdecode(raw), git.folder / os.fsdecode(raw)
+    for raw, commit in submodules(git).items() if (git.folder / ".gitmodules").exists() else ():
+        path = os.fsdecode(raw)
+        theirs, ours = source / path, git.folder / path
         own_index = index.with_name(f"submodule-{hashlib.sha256(os.fsencode(ours)).hexdigest()[:16]}")
-        if (theirs / ".git").exists() and Git(theirs).maybe("cat-file", "-e", commit) is not None:
-            fill(git_for(Git(theirs).path("index").parent, ours, own_index), commit, theirs)
+        fetched = (theirs / ".git").exists() and Git(theirs).maybe("cat-file", "-e", commit) is not None
+        yield path, commit, git_for(Git(theirs).path("index").parent, ours, own_index) if fetched else None
+
+
+def edited_submodules(git: Git, source: Path) -> Iterator[str]:
+    for path, _, inner in _submodule_folders(git, source):
+        if inner is None:
+            edited = any((git.folder / path).glob("*"))
         else:
-            remove(ours)
-            ours.mkdir()
+            edited = bool(
+                inner.attempt(
+                    "ls-files", "--modified", "--others", "--exclude-standard", "-x", "__pycache__"
+                ).out
+            )
+        if edited:
+            yield name(os.fsencode(path))

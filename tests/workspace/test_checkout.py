@@ -124,6 +124,12 @@ def test_a_file_committed_against_its_own_line_ending_rule_is_not_a_change(shop,
     assert changed(checkout) == {"b.bat": "modified"}
 
 
+def test_a_reused_checkout_follows_a_new_line_ending_rule(shop, tmp_path):
+    filled(shop, tmp_path / "slot")
+    commit(shop, {".gitattributes": "*.md text eol=crlf\n"})
+    assert (filled(shop, tmp_path / "slot").folder / "README.md").read_bytes() == b"# Shop\r\n"
+
+
 def test_an_edit_hidden_from_the_childs_git_is_in_the_snapshot(shop, tmp_path):
     checkout = filled(shop, tmp_path / "slot")
     sh(checkout.folder, "git update-index --assume-unchanged README.md; echo x > README.md; touch new")
@@ -164,8 +170,9 @@ def test_a_submodule_has_its_files_and_loses_the_last_occupants(shop, tmp_path):
     checkout = filled(shop, tmp_path / "slot")
     fresh = contents(checkout.folder)
     assert (checkout.folder / "vendor/lib/lib.py").read_text() == "one\n"
+    assert checkout.edited_submodules() == []
     write(checkout.folder, {"vendor/lib/lib.py": "two\n", "vendor/lib/junk": "x", "README.md": "x"})
-    assert changed(checkout) == {"README.md": "modified"}
+    assert (changed(checkout), checkout.edited_submodules()) == ({"README.md": "modified"}, ["vendor/lib"])
     assert contents(filled(shop, tmp_path / "slot").folder) == fresh
     assert git(shop / "vendor/lib", "status", "--porcelain") == " M lib.py"
 
@@ -175,7 +182,7 @@ def test_a_submodule_that_was_never_fetched_is_an_empty_folder(shop, tmp_path):
     git(tmp_path, "clone", "-q", str(shop), "clone")
     checkout = filled(tmp_path / "clone", tmp_path / "slot")
     write(checkout.folder, {"vendor/lib/junk": "x"})
-    assert changed(checkout) == {}
+    assert (changed(checkout), checkout.edited_submodules()) == ({}, ["vendor/lib"])
     assert list((filled(tmp_path / "clone", tmp_path / "slot").folder / "vendor/lib").iterdir()) == []
 
 
