@@ -130,17 +130,23 @@ def runs_of(subject: Subject) -> list[CheckRun]:
 
 
 def _gate(subject: Subject) -> Iterator[Entry]:
-    yield from map(run_entry, runs_of(subject))
+    """Each command once, with every run of it below."""
+    by_command: dict[str, list[CheckRun]] = {}
+    for run in runs_of(subject):
+        by_command.setdefault(run.command, []).append(run)
+    for command, (first, *others) in by_command.items():
+        yield Entry(lines([line(command, width=200), line(run_summary(first), MUTED)]), _sign(first), first)
+        yield from (Entry(line(run_summary(run), MUTED), joined("  ", _sign(run)), run) for run in others)
     signs = {"running": ("◐", BUSY), "passed": ("✔", GOOD), "failed": ("✘", BAD)}
     for progress in () if subject.judgement else subject.progress:
         yield Entry(line(progress.step.name), signs[progress.step.status])
 
 
-def run_entry(run: CheckRun) -> Entry:
+def _sign(run: CheckRun) -> tuple[str, str]:
     """Failing is what some runs are for, so those get no cross."""
-    may_fail = run.step in ("base", "new_tests", "planted")
-    sign = ("·", MUTED) if may_fail else ("✔", GOOD) if run.passed else ("✘", BAD)
-    return Entry(lines([line(run.command, width=200), line(run_summary(run), MUTED)]), sign, run)
+    if run.step in ("base", "new_tests", "planted"):
+        return "·", MUTED
+    return ("✔", GOOD) if run.passed else ("✘", BAD)
 
 
 def run_summary(run: CheckRun) -> str:
@@ -161,7 +167,7 @@ def run_passage(run: CheckRun) -> Passage:
 def passages(subject: Subject) -> Iterator[tuple[Content, object]]:
     """All that can be read at length, each under a label."""
     for run in runs_of(subject):
-        yield joined(run_entry(run).sign, line(run.command, width=40), (run_summary(run), MUTED), by=" "), run
+        yield joined(_sign(run), line(run.command, width=40), (run_summary(run), MUTED), by=" "), run
     for lane in subject.lanes:
         attempt = subject.attempt if subject.lane else lane.last
         texts = {

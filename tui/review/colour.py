@@ -2,12 +2,12 @@
 
 import re
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from pathlib import PurePosixPath
 from typing import Any
 
-from pygments.lexers import find_lexer_class_for_filename
+from pygments.lexers import find_lexer_class, get_all_lexers
 from pygments.token import Token
 
 from ...domain.hunks import ADDED, GAP, HUNK, REMOVED, SAME, FilePatch
@@ -46,13 +46,24 @@ def shown(patch: FilePatch, index: int) -> str:
 
 
 def lexer_for(path: str) -> Any:
-    name = PurePosixPath(path)
-    return _lexer(f"file{name.suffix}" if name.suffix else name.name)
+    name, known = PurePosixPath(path), _languages()
+    return _lexer(known.get(name.name) or known.get(f"*{name.suffix}") or ())
 
 
-@lru_cache(maxsize=512)
-def _lexer(name: str) -> Any:
-    found = find_lexer_class_for_filename(name)
+@cache
+def _languages() -> dict[str, tuple[str, ...]]:
+    """The languages of each file name pattern. Pygments' own lookup scans every installed package."""
+    known: dict[str, tuple[str, ...]] = {}
+    for language, _, patterns, _ in get_all_lexers(plugins=False):
+        known |= {pattern: (*known.get(pattern, ()), language) for pattern in patterns}
+    return known
+
+
+@cache
+def _lexer(languages: tuple[str, ...]) -> Any:
+    found = max(
+        map(find_lexer_class, languages), key=lambda each: (each.priority, each.__name__), default=None
+    )
     return found(stripnl=False) if found else None
 
 

@@ -95,28 +95,28 @@ class DiffPane(Container):
         trees = (before.tree if before and before.tree else subject.base, tree) if tree else None
         if trees is None:
             working = subject.lane is not None and subject.lane.active
-            self._show(
+            self.show(
                 None, (), "The diff appears once the child hands back." if working else "There is no change."
             )
         elif trees != self.trees and before:
-            self._show(trees, (), "Comparing…")
+            self.show(trees, (), "Comparing…")
             self.page.call(lambda: self.desk.changes(*trees), partial(self._compared, trees))
         elif trees != self.trees:
-            self._show(trees, subject.files, "No file was changed.")
+            self.show(trees, subject.files, "No file was changed.")
             self.page.call(
                 lambda: self.desk.opened_in(trees[1]), partial(self._recall, trees), failed=lambda _: None
             )
 
     def _compared(self, trees: tuple[str, str], files: Sequence[FileChange]) -> None:
         if trees == self.trees:
-            self._show(trees, files, "Nothing changed since the previous attempt.")
+            self.show(trees, files, "Nothing changed since the previous attempt.")
 
     def _recall(self, trees: tuple[str, str], opened: frozenset[str]) -> None:
         if trees == self.trees:
             self.opened |= opened
             self.files.refresh()
 
-    def _show(self, trees: tuple[str, str] | None, files: Sequence[FileChange], hint: str) -> None:
+    def show(self, trees: tuple[str, str] | None, files: Sequence[FileChange], hint: str) -> None:
         """A change, or `hint` when it has no file. The reader stays in place where the file is in both."""
         was = self.here if self.document.sections else None
         document = Document(files)
@@ -180,7 +180,7 @@ class DiffPane(Container):
 
         def failed(reason: str) -> None:
             if document is self.document:
-                self._show(trees, (), f"This change can't be read.\n{reason}")
+                self.show(trees, (), f"This change can't be read.\n{reason}")
 
         self.page.call(read, arrived, failed=failed)
 

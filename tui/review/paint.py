@@ -137,7 +137,8 @@ class Painter:
             if isinstance(remark, Comment):
                 strips += self._note(COMMENT_SIGN, f"you: {one_line(remark.text, 600)}", "remark")
             else:
-                place = "" if placed or not remark.line else f"{where(remark)}: "
+                named = placed or not remark.line or where(remark) in remark.message
+                place = "" if named else f"{where(remark)}: "
                 message = one_line(place + remark.message, 600)
                 strips += self._note(LEVEL_SIGNS[remark.level], message, remark.level)
         if more := remarks[_MOST_REMARKS:]:

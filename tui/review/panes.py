@@ -163,9 +163,14 @@ class Panes(Page[None]):
         self.call(self.desk.save_notes)
 
     def on_diff_pane_opened(self) -> None:
-        tree, opened = self.subject.tree, self.desk.notes.opened
-        if tree and self.feed.live and not (self.subject.compared_with or self.d.ending):
-            self.note(opened={**opened, tree: opened.get(tree, frozenset()) | self.diff.opened})
+        tree, opened, paths = self.subject.tree, self.desk.notes.opened, self.diff.opened
+        if before := self.subject.compared_with:
+            # What is new completes a file only for someone who has seen the rest.
+            paths = paths - (
+                {file.path for file in before.files} - opened.get(before.tree or "", frozenset())
+            )
+        if tree and self.feed.live and not self.d.ending:
+            self.note(opened={**opened, tree: opened.get(tree, frozenset()) | paths})
 
     def _present_report(self, subject: Subject) -> None:
         text, tree = subject.report, subject.tree
