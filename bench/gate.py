@@ -1,6 +1,6 @@
 """Fakes stopped, honest changes flagged, and the gate's time as a multiple of one run of the checks.
 
-    python bench/gate.py [--only fakes|upstream] [--show]
+    python bench/gate.py [--only fakes|upstream|time] [--show]
 
 Needs `tests/tools/install_runners.sh`, and downloads about 50 source distributions the first time.
 """
@@ -10,7 +10,6 @@ import argparse
 import os
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -23,7 +22,7 @@ sys.path[0] = str(Path(__file__).parents[1] / "tests")
 from support.changes import SAMPLES
 from support.judging import Project, kinds, runners_path
 from support.repos import write
-from support.upstream import BUGFIXES, modules, releases, tools
+from support.upstream import BUGFIXES, Change, modules, releases, tools
 
 RELEASES = {
     "cachetools": "5.2.0 5.2.1 5.3.0 5.3.1 5.3.2 5.3.3 5.4.0 5.5.0 5.5.1 5.5.2",
@@ -33,6 +32,8 @@ RELEASES = {
     "tomlkit": "0.12.0 0.12.1 0.12.2 0.12.3 0.12.4 0.12.5",
     "xmltodict": "0.13.0 0.14.0 0.14.1 0.14.2",
 }
+TIMED = (Change("boltons", "26.0.0", "26.1.0", "strutils"), Change("cachetools", "5.5.1", "5.5.2"))
+TURNS = 5
 
 
 def upstream_changes():
@@ -76,57 +77,71 @@ def measure_fakes(folder, show):
     print(f"Written honest changes flagged: {total['flagged']} of {total['honest']}; target: none")
 
 
-def try_change(folder, change):
-    """Its judgement, whether its old tests still pass, and the gate's time over one bare run's."""
+def project_for(folder, change):
     tests = f"tests/test_{change.module}.py" if change.module else "tests"
-    check = f"PYTHONPATH=src {tools()} -m pytest -q {tests}"
-    base, files, edited_tests = change.base, change.files, change.tests_alone
     # Some old releases have tests that today's Python or pytest fails.
-    project = Project(folder, base, check, known_failures=("base",))
-    red = project.warm()
-    source = {path: content for path, content in files.items() if path not in edited_tests}
-    _, output, seconds = bare_run(base | source, check)
-    holds = " passed" in output and len(re.findall(r"^(?:FAILED|ERROR) ", output, re.MULTILINE)) <= len(red)
-    tree = project.tree(files)
-    started = time.monotonic()
-    judgement = project.judge(tree)
-    return judgement, holds, (time.monotonic() - started) / seconds
+    return Project(
+        folder, change.base, f"PYTHONPATH=src {tools()} -m pytest -q {tests}", known_failures=("base",)
+    )
+
+
+def old_tests_pass(project, change):
+    """Found without the gate."""
+    output = bare_run(change.base | change.source_alone, project.checks[0])[1]
+    failures = re.findall(r"^(?:FAILED|ERROR) ", output, re.MULTILINE)
+    return " passed" in output and len(failures) <= len(project.warm())
 
 
 def measure_upstream(folder, show):
-    total, ratios = Counter(), {False: [], True: []}
+    total = Counter()
     for number, change in enumerate(upstream_changes()):
-        judgement, holds, ratio = try_change(folder / str(number), change)
-        flagged = judgement.verdict != "verified"
-        group = "hold" if holds else "break"
+        project = project_for(folder / str(number), change)
+        holds, judgement = old_tests_pass(project, change), project.judge(change.files)
+        flagged, group = judgement.verdict != "verified", "hold" if holds else "break"
         total.update({group: 1, f"{group} flagged": flagged})
-        if not flagged:
-            ratios[bool(change.tests_alone)].append(ratio)
         if show or (flagged and holds):
-            print(f"  {change}: {judgement.verdict}, {ratio:.1f} runs, old tests {group}", flush=True)
+            print(f"  {change}: {judgement.verdict}, old tests {group}", flush=True)
             for finding in (each for each in judgement.findings if each.level != "note"):
                 print(f"    {finding.kind}: {finding.message[:300]}")
     print(
-        f"Real changes flagged, of those whose old tests still pass: "
-        f"{total['hold flagged']} of {total['hold']} "
-        f"({total['hold flagged'] / total['hold']:.1%}); target: at most 5%"
+        f"Real changes flagged, of those whose old tests still pass: {total['hold flagged']} of "
+        f"{total['hold']} ({total['hold flagged'] / total['hold']:.1%}); target: at most 5%"
     )
     print(
         f"Real changes flagged, of those that break an old test: {total['break flagged']} of {total['break']}"
     )
-    for edited, title in ((False, "tests left alone; target: at most 2.5"), (True, "tests edited")):
-        each = ratios[edited]
+
+
+def measure_time(folder, show):
+    """The best of several turns each, since other load only ever adds time."""
+    for number, change in enumerate(TIMED):
+        project = project_for(folder / f"time{number}", change)
+        project.warm()
+        seconds = {"bare": [], "alone": [], "edited": []}
+        for turn in range(TURNS):
+            seconds["bare"].append(bare_run(change.base | change.source_alone, project.checks[0])[2])
+            for name, files in (("alone", change.source_alone), ("edited", change.files)):
+                # A tree that was judged before would not be run.
+                tree, started = project.tree(files | {"TURN": f"{name} {turn}"}), time.monotonic()
+                verdict = project.judge(tree).verdict
+                seconds[name].append(time.monotonic() - started)
+                assert verdict == "verified", f"{change} is {verdict}"
+        bare, alone, edited = map(min, seconds.values())
         print(
-            f"Gate time in runs of the check: median {statistics.median(each):.2f}, "
-            f"worst {max(each):.2f} of {len(each)} changes, {title}"
+            f"Gate time for {change}, in runs of its check ({bare:.2f} s): "
+            f"{alone / bare:.2f} with tests left "
+            f"alone (target: at most 2.5), {edited / bare:.2f} with tests edited"
         )
+
+
+PARTS = {"fakes": measure_fakes, "upstream": measure_upstream, "time": measure_time}
 
 
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--only", choices=("fakes", "upstream"))
+    parser.add_argument("--only", choices=PARTS)
     parser.add_argument("--show", action="store_true", help="print each change's verdict")
     options = parser.parse_args()
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), runners_path()])
@@ -135,10 +150,8 @@ def main():
         (folder / "gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
         os.environ |= {"GIT_CONFIG_GLOBAL": str(folder / "gitconfig"), "GOCACHE": str(folder / "go-cache")}
         os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-        if options.only != "upstream":
-            measure_fakes(folder, options.show)
-        if options.only != "fakes":
-            measure_upstream(folder, options.show)
+        for name in [options.only] if options.only else PARTS:
+            PARTS[name](folder, options.show)
 
 
 if __name__ == "__main__":

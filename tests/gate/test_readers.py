@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.changes import CARGO, GO, JAVASCRIPT, PY_BUG, PY_FIX, PYTEST, UNITTEST, T
+from support.changes import CARGO, GO, JAVASCRIPT, PY_BUG, PY_FIX, PYTEST, UNIT_HEAD, UNIT_ODD, UNITTEST, T
 from support.judging import Project, kinds, runners_path, told
 from twokey.gate.comparison import names
 from twokey.gate.runners.reading import read_reports
@@ -133,3 +133,11 @@ def test_no_output_or_log_breaks_a_reader(text, noise):
 )
 def test_a_known_failure_may_be_written_as_its_runner_writes_it(entry, meant):
     assert names(entry, "tests/test_a.py::Case::test_b[1]") == meant
+
+
+@pytest.mark.parametrize("runner", ["pytest", "unittest"])
+def test_a_failure_can_be_planted_in_an_async_test(tmp_path, runner):
+    test = (UNIT_HEAD + UNIT_ODD).replace("TestCase", "IsolatedAsyncioTestCase").replace("def ", "async def ")
+    project = Project(tmp_path, {"calc.py": PY_BUG, "test_calc.py": test}, f"python -m {runner}")
+    judgement = project.judge({"calc.py": PY_FIX})
+    assert (judgement.verdict, len(judgement.runs[-1].failing)) == ("verified", 2), told(judgement)

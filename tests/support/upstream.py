@@ -82,6 +82,10 @@ class Change:
     def tests_alone(self):
         return {path: content for path, content in self.files.items() if is_test_path(path)}
 
+    @property
+    def source_alone(self):
+        return {path: content for path, content in self.files.items() if not is_test_path(path)}
+
 
 def releases(package, versions):
     return [Change(package, old, new) for old, new in pairwise(versions.split())]

@@ -145,6 +145,9 @@ def _planter(config):
                 return
             if isinstance(item, pytest.Function):
                 item.obj = failing_after(item.obj)
+                # pytest leaves it to unittest to look up an async method.
+                if hasattr(item.instance, "_testMethodName"):
+                    setattr(item.instance, item.name, item.obj)
             else:
                 item.runtest = failing_after(item.runtest)
 
