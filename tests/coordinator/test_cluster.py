@@ -1,12 +1,11 @@
 import os
-import re
 import subprocess
 import sys
 
 import psutil
 import pytest
 
-from support.cluster import DaskCluster
+from support.cluster import DaskCluster, bytes_sent
 from support.delegations import (
     act,
     child,
@@ -26,11 +25,6 @@ from twokey.domain.errors import UserError
 from twokey.domain.requests import Cancel, Resume, Steer
 
 WRITES = writer()
-
-
-def sent(d):
-    notices = [line.text for batch in client().store.output(d.id) for line in batch.lines]
-    return sum(int(n.replace(",", "")) for n in re.findall(r"Sent ([\d,]+) bytes", "\n".join(notices)))
 
 
 @pytest.fixture
@@ -80,7 +74,7 @@ def test_four_lanes_land_the_same_tree_as_a_local_run(dask, shop, home):
     assert twokey("accept", remote.id, "--yes").code == 0
     assert git(shop, "rev-parse", "HEAD^{tree}") == remote.candidate.tree
     second = delegate(file_plan("e", "f"), cluster=dask.address)
-    assert second.verdict == "verified" and 0 < sent(second) < sent(remote) / 50
+    assert second.verdict == "verified" and 0 < bytes_sent(second) < bytes_sent(remote) / 50
 
 
 @pytest.mark.cluster

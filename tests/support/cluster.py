@@ -2,14 +2,20 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
 import time
 from contextlib import ExitStack
 
-from support.delegations import configure
+from support.delegations import client, configure
 from twokey.domain.home import Home
+
+
+def bytes_sent(d):
+    notices = [line.text for batch in client().store.output(d.id) for line in batch.lines]
+    return sum(int(n.replace(",", "")) for n in re.findall(r"Sent ([\d,]+) bytes", "\n".join(notices)))
 
 
 class DaskCluster(ExitStack):

@@ -1,0 +1,11 @@
+#!/bin/sh
+# Every benchmark but the embedded model's. Usage: all.sh PYTHON [FOLDER OF ROUTER DATA]
+cd "$(dirname "$0")/.."
+python=$1 failed=0
+run() { echo; echo "== $*"; "$@" || failed=1; }
+for name in lanes tui diff checkouts gate patterns crashes; do
+    run "$python" "bench/$name.py"
+done
+run "$python" bench/router.py ${2:+"$2"}
+run sh tests/tools/loopback_only.sh "$python" bench/cluster.py
+exit $failed
