@@ -53,13 +53,15 @@ class Watch:
         for log in sorted(self.logs.glob(f"{runner}.*.jsonl")):
             yield list(self._cases(log.read_bytes().splitlines()))
 
-    def _cases(self, lines: Iterable[bytes]) -> Iterator[Case]:
-        for line in lines:
+    def _cases(self, lines: list[bytes]) -> Iterator[Case]:
+        for number, line in enumerate(lines, 1):
             with suppress(ValueError, TypeError, KeyError, RecursionError):
                 entry = json.loads(line)
-                if entry["status"] in ("passed", "skipped", "failed"):
-                    file = self.relative(str(entry["file"]))
-                    yield Case(file, str(entry["name"]), entry["status"], str(entry["detail"]))
+                file, name, status = self.relative(str(entry["file"])), str(entry["name"]), entry["status"]
+                if status in ("passed", "skipped", "failed"):
+                    yield Case(file, name, status, str(entry["detail"]))
+                elif status == "started" and number == len(lines):
+                    yield Case(file, name, "failed", "The run was in this test when it ended.")
 
 
 @dataclass(frozen=True)

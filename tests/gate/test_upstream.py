@@ -36,6 +36,9 @@ def test_a_real_fix_is_verified_and_its_tests_alone_are_rejected(tmp_path, monke
         project.root,
     )
 
-    fixed, unfixed = project.judge(files), project.judge(change.tests_alone)
+    fixed = project.judge(files)
     assert fixed.verdict == "verified" and fixed.newly_passing, told(fixed)
-    assert (unfixed.verdict, "check_failed" in kinds(unfixed)) == ("rejected", True), told(unfixed)
+    # One of the bugs is an endless loop.
+    unfixed = project.judge(change.tests_alone, check_timeout_s=10 + 4 * fixed.runs[0].seconds)
+    assert unfixed.verdict == "rejected" and "FAILED tests/" in unfixed.gap, told(unfixed)
+    assert kinds(unfixed) & {"check_failed", "check_timeout"}

@@ -268,3 +268,15 @@ def test_data_that_only_tests_read_is_a_fixture_and_data_that_the_source_reads_i
     project = Project(tmp_path, files, "python check.py")
     assert outcome(project.judge({"data/may.txt": "1"})) == ("needs_review", "old_tests_fail")
     assert outcome(project.judge({"data/rate.txt": "2"})) == ("verified",)
+
+
+@pytest.mark.parametrize("runner", ["pytest", "unittest"])
+def test_the_gap_names_the_test_in_which_a_run_broke_off(tmp_path, runner):
+    project = Project(
+        tmp_path, {"calc.py": PY_BUG, "test_calc.py": UNIT_HEAD + UNIT_ODD}, f"python -m {runner}"
+    )
+    judgement = project.judge(
+        {"calc.py": "import os\n\ndef half(n):\n    return os._exit(0) if n % 2 else n / 2\n"}
+    )
+    assert judgement.verdict == "rejected"
+    assert "FAILED test_calc.py::HalfTest::test_odd\nThe run was in this test" in judgement.gap

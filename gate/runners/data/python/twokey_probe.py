@@ -116,6 +116,12 @@ class PytestResults:
         if not report.passed:
             self.add(report, report.outcome)
 
+    def pytest_runtest_logstart(self, nodeid):
+        self.log.add(*_place(self.config, nodeid), "started")
+
+    def pytest_runtest_logfinish(self, nodeid):
+        self.log.add("", "", "ended")
+
     def pytest_runtest_logreport(self, report):
         if report.failed:
             self.add(report, "failed")
@@ -155,23 +161,27 @@ def _planter(config):
 
 
 def watch_unittest(runner):
-    run, start = runner.TextTestRunner.run, runner.result.TestResult.startTest
-    started = []
-
-    def start_test(self, test):
-        started.append((self, _key(test), _where(test)))
-        return start(self, test)
+    run = runner.TextTestRunner.run
 
     def watched(self, suite):
         if _environ.get(BUSY):
             return run(self, suite)
+        start = runner.result.TestResult.startTest
         log, self.failfast = Log("unittest"), False
+        started = []
+
+        def start_test(result, test):
+            started.append((result, _key(test), _where(test)))
+            log.add(*_where(test), "started")
+            return start(result, test)
+
         runner.result.TestResult.startTest = start_test
         try:
             result = run(self, _narrowed(suite) if PLANTED else suite)
             _write(log, result, [entry[1:] for entry in started if entry[0] is result])
             return result
         finally:
+            runner.result.TestResult.startTest = start
             log.close()
 
     runner.TextTestRunner.run = watched
