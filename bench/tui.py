@@ -128,7 +128,7 @@ def frame():
     def first(argv, text):
         with Terminal(argv) as terminal:
             terminal.wait_for(text)
-            return 1000 * (time.perf_counter() - terminal.began), 1000 * terminal.cpu()
+            return time.perf_counter() - terminal.began, terminal.cpu()
 
     with project() as (_, client):
         fill(client, 10)
@@ -136,21 +136,22 @@ def frame():
             (first(TWOKEY, "Job number 9"), first([sys.executable, "-c", EMPTY_APP], "first frame"))
             for _ in range(ROUNDS)
         ]
-    for index, unit in enumerate(("ms", "ms CPU")):
+    for index, unit in enumerate(("s", "s CPU")):
         ours, empty = (statistics.median(pair[side][index] for pair in pairs) for side in (0, 1))
         report("First frame, with its delegations", ours, empty, unit, "an empty Textual app", 2.5)
 
 
 def keys():
     def presses(terminal):
-        times = []
+        times, began, cpu = [], time.perf_counter(), terminal.cpu()
         for number in range(PRESSES):
             key, lane = (UP, 0) if number % 2 else (DOWN, 1)
             times.append(1000 * terminal.press(key, f"▸● lane-{lane:02}"))
             terminal.drain(0.03 + number % 7 * 0.01)
             if number % 10 == 0:
                 feed.poll()
-        return statistics.median(times), statistics.quantiles(times, n=20)[-1]
+        share = 100 * (terminal.cpu() - cpu) / (time.perf_counter() - began)
+        return statistics.median(times), statistics.quantiles(times, n=20)[-1], share
 
     with project() as (folder, client):
         write(folder, {"talker.py": TALKER})
@@ -176,6 +177,7 @@ def keys():
         feed.poll()
         report("Key to repaint under 32 busy lanes, median", busy[0], idle[0], "ms", "idle", 2)
         report("Key to repaint under 32 busy lanes, 95th percentile", busy[1], idle[1], "ms", "idle", 4)
+        print(f"Its CPU meanwhile: {busy[2]:.0f}% of a core; idle but for the keys: {idle[2]:.0f}%")
         lost(feed, client.store)
 
 

@@ -166,6 +166,7 @@ def test_a_rerun_on_another_route_starts_at_todays_head_and_is_compared(shop, ho
         ui.see("main  other · default")
         ui.press("a")
         ui.see("2 to review", "rerun")
+        ui.see(ui.newest().id)
         assert (ui.newest().base, ui.newest().proposal.rerun_of) == (head, first.id)
         open_history(ui, "2 found")
         ui.press("c")

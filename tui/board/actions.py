@@ -182,6 +182,8 @@ def unknown_failures(state: Delegation) -> tuple[str, ...]:
 
 
 def cannot_mark_known(tile: Tile) -> str | None:
+    if tile.state.verdict == "verified":
+        return "It is verified, so no failure counts against it."
     return _closed(tile) if unknown_failures(tile.state) else "No test fails on the base, or all are known."
 
 

@@ -40,6 +40,7 @@ class AttentionScreen(Page[None]):
         key("g", "grant", "grant scope", "Let the child change the further paths that it asks for"),
         key("r", "retry", "retry", "Run the lane again as it is"),
         key("e", "revise", "revise plan", "Change the plan, and dispatch the lane again"),
+        key("p", "propose", "ask planner", "Have a planner propose a revision, and see it as a diff"),
         key("d", "drop", "drop", "Drop this lane; its work stays in history"),
         key("o", "reroute", "other route", "Run the lane again on a route that you choose"),
         key("t", "take_over", "by hand", "Do this lane yourself, and still get the gate"),
@@ -85,6 +86,8 @@ class AttentionScreen(Page[None]):
         spoke = self.lane.outcome in _TITLES
         if action == "answer" and not spoke:
             return "The child said nothing to answer. Press r to run it again."
+        if action == "propose" and not spoke:
+            return "The child said nothing for a planner to go by."
         if action == "retry" and spoke:
             return "The child would say the same again. Answer it, or revise the plan."
         if action == "grant" and not (self.lane.outcome == "asked" and self.claim and self.claim.scope):
@@ -118,6 +121,11 @@ class AttentionScreen(Page[None]):
 
         form = ComposeScreen(self.client, revising=self.tile.state, lane=self.lane.name)
         self.push(form, lambda _: self.close())
+
+    def action_propose(self) -> None:
+        from ..hardening.opening import revise
+
+        revise(self, self.tile.state, self.lane.name, lambda _: self.close())
 
     def action_drop(self) -> None:
         alone = sum(lane.open for lane in self.tile.state.lanes) == 1

@@ -44,8 +44,8 @@ def lane(page: Page[Any], tile: Tile, *, whole: bool = False) -> None:
     from .attention import AttentionScreen
 
     state, lane = tile.state, tile.lane
-    if state.proposal.kind != "work":
-        log(page, tile)
+    if state.planning:
+        planning(page, state.id)
     elif lane.status == "by_hand":
         actions.take_over(page, tile)
     elif whole and state.candidate:
@@ -56,6 +56,12 @@ def lane(page: Page[Any], tile: Tile, *, whole: bool = False) -> None:
         review(page, state.id, lane.name if len(state.lanes) > 1 or not state.candidate else None)
     else:
         log(page, tile)
+
+
+def planning(page: Page[Any], id: str) -> None:
+    from ..hardening.opening import show
+
+    show(page, lambda: id, getattr(page, "select", lambda _: None))
 
 
 def with_agents(page: Page[Any], then: Callable[[], object]) -> None:
@@ -97,7 +103,9 @@ def ask(page: Page[Any], started: Callable[[str | None], None]) -> None:
 
 def past(page: Page[Any], d: Delegation) -> None:
     """A delegation from history: its three panes, or its replay if it left nothing to review."""
-    if d.proposal.kind == "work" and any(lane.attempts for lane in d.lanes):
+    if d.planning:
+        planning(page, d.id)
+    elif any(lane.attempts for lane in d.lanes):
         review(page, d.id)
     else:
         replay(page, d.id)

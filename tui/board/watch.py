@@ -20,8 +20,8 @@ EVERY_LANE = "*"
 """Stands where a delegation's id would, for all that are running."""
 
 _OPEN = ("queued", "running", "awaiting_consent", "needs_attention", "interrupted")
-_MOST_OPEN, _MOST_RECENT = 80, 20
-_BUSY_S, _IDLE_S, _RECHECK_S = 0.1, 0.5, 3.0
+_MOST_OPEN, _MOST_RECENT, _FEW_LANES = 80, 20, 8
+_BUSY_S, _CROWDED_S, _IDLE_S, _RECHECK_S = 0.1, 0.3, 0.5, 3.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,14 @@ class View:
     feeds: dict[str, Feed] = field(default_factory=dict)
     stamp: object = ()
     """Stays the same while only the lanes' output moves."""
+
+
+def _pause(view: View) -> float:
+    """Nobody can read many lanes at once, and fewer frames keep the keys quick."""
+    if not any(d.busy for d in view.delegations):
+        return _IDLE_S
+    lanes = sum(len(feed.state.lanes) for feed in view.feeds.values())
+    return _BUSY_S if lanes <= _FEW_LANES else _CROWDED_S
 
 
 class Watcher:
@@ -77,7 +85,7 @@ class Watcher:
             if changed or not self._told:
                 self._told = True
                 self._changed(view)
-            self._wake.wait(_BUSY_S if any(d.busy for d in view.delegations) else _IDLE_S)
+            self._wake.wait(_pause(view))
 
     def _look(self) -> tuple[View, bool]:
         old, repo = self._view, self.client.repo
