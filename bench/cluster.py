@@ -33,6 +33,5 @@ def measure(workers):
 if __name__ == "__main__":
     one, four = measure(1), measure(4)
     ratio(f"32 lanes of {WAIT_S} s on one worker", one[0], four[0], "on four", "s", "at least 3")
-    print(
-        f"A second delegation sent {four[2]:,} bytes of bundles, {four[2] / four[1]:.3%} of the first's {four[1]:,}."
-    )
+    _, first, second = four
+    print(f"A second delegation sent {second:,} bytes, {second / first:.3%} of the first's {first:,}.")

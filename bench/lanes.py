@@ -21,7 +21,8 @@ from support.shop_plans import WRITE_OWN_FILE, file_plan, writer
 BARE = f"""
 for TWOKEY_LANE in $(seq -f l%g 8); do
     (git worktree add -q --detach "$1/$TWOKEY_LANE" && cd "$1/$TWOKEY_LANE" && export TWOKEY_LANE &&
-        sh -c '{WRITE_OWN_FILE}' && git add -A && git write-tree && sh -c "test -s $TWOKEY_LANE/out.txt") || exit 1
+        sh -c '{WRITE_OWN_FILE}' && git add -A && git write-tree &&
+        sh -c "test -s $TWOKEY_LANE/out.txt") || exit 1
 done
 """
 _SET_CHILD_SUBREAPER = 36

@@ -161,8 +161,7 @@ def _fill(text: str, indent: str = "") -> str:
 
 
 def trailers_for(d: Delegation, candidate: Candidate, override: str | None) -> list[tuple[str, str]]:
-    routes = (attempt.route for name in candidate.lanes for attempt in _behind(d.lane(name)))
-    credits = dict.fromkeys(f"{route.provider}/{route.model}" for route in routes)
+    credits = dict.fromkeys(attempt.credit for name in candidate.lanes for attempt in _behind(d.lane(name)))
     patched = [("Patched-by-parent", some(candidate.patched, 20))] if candidate.patched else []
     return [
         *(("Implemented-by", credit) for credit in credits),

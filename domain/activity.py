@@ -32,6 +32,8 @@ class Usage(Model):
     cost_usd: float | None = None
     estimated: bool = False
     """A subscription's cost, which doesn't count against the budget."""
+    model: str | None = None
+    """What a route's `default` model turned out to be, where the agent knows."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -40,6 +42,7 @@ class Usage(Model):
             output_tokens=self.output_tokens + other.output_tokens,
             cost_usd=total_cost((self.cost_usd, other.cost_usd)),
             estimated=self.estimated or other.estimated,
+            model=self.model or other.model,
         )
 
     @property

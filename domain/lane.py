@@ -58,6 +58,11 @@ class Attempt(Model):
         return self.choice.route
 
     @property
+    def credit(self) -> str:
+        known = self.usage.model if self.route.model == "default" else None
+        return f"{self.route.provider}/{known or self.route.model}"
+
+    @property
     def by_hand(self) -> bool:
         return self.route == BY_HAND
 

@@ -2,6 +2,7 @@
 
 from importlib.util import find_spec
 
+from ...domain.activity import Usage
 from ...domain.settings import Provider
 from ..builtin.agent import run_on
 from ..builtin.library import begin_loading, load_litellm
@@ -27,6 +28,7 @@ async def run(job: Job, emit: Emit) -> Reply:
     begin_loading()
     context = job.provider.context_tokens or _CONTEXT
     async with served(job.home, job.route.model, context, job.provider.env, emit) as address:
+        emit(Usage(model=address.model))
         await load_litellm()
         from openai import AsyncOpenAI, DefaultAsyncHttpxClient
 

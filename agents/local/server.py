@@ -69,7 +69,7 @@ def serve(weights: Path, context: int) -> Any:
     except RuntimeError as error:
         log = Path("log").resolve()
         raise ModelError(f"{weights} could not be loaded. Is it a whole GGUF file? See {log}.") from error
-    tell(url=f"{server.listening_address}/v1", key=key)
+    tell(url=f"{server.listening_address}/v1", key=key, model=weights.stem)
     return server
 
 

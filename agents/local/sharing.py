@@ -28,6 +28,7 @@ _POLL_S = 0.1
 class Address(NamedTuple):
     url: str
     key: str
+    model: str
 
 
 @asynccontextmanager
@@ -97,7 +98,7 @@ async def _follow(folder: Path, news: IO[bytes], emit: Emit) -> Address:
             elif "error" in item:
                 raise ProviderFailure("launch", item["error"])
             elif "url" in item:
-                return Address(item["url"], item["key"])
+                return Address(item["url"], item["key"], item["model"])
         if gone or replaced:
             raise ProviderFailure("launch", _last_words(folder / "log"))
         await asyncio.sleep(_POLL_S)

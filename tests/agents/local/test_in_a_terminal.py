@@ -4,6 +4,7 @@
 """
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -85,6 +86,6 @@ def test_the_embedded_model_fixes_the_sample_project_and_the_user_commits_it(ter
 
     message = git(shop, "log", "-1", "--patch", "--format=%B")
     print(message)
-    assert "Implemented-by: local/default" in message and "Verified-by: twokey" in message
+    assert re.search(r"Implemented-by: local/\S+-Q4", message) and "Verified-by: twokey" in message
     assert git(shop, "rev-parse", "HEAD^{tree}") == d.candidate.tree
     assert subprocess.run(["python3", "-m", "unittest"], cwd=shop, check=False).returncode == 0
