@@ -1,15 +1,17 @@
 """What a check runs, followed through scripts, make targets and package.json as they are on the base."""
 
+import fnmatch
 import json
 import posixpath
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import dropwhile, pairwise
+from typing import NamedTuple
 
 from .listing import Listing
 from .paths import is_expected_output
-from .shell import commands
+from .shell import FORGIVEN, IDLE, INTERPRETER, LEAD_IN, LOOKS_ONLY, commands
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _TASK_FILES = {
@@ -18,26 +20,17 @@ _TASK_FILES = {
     "rake": ("Rakefile",),
 }
 _PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
-_INTERPRETER = re.compile(
-    r"(ba|da|z|k)?sh|source|\.|python[\d.]*|node|tsx|ts-node|deno|ruby|perl|php|lua|Rscript|bats|g?awk"
-)
-_LEAD_IN = re.compile(
-    r"\w+=.*|!|\{|\}|if|then|else|elif|fi|do|done|while|until|env|exec|time|command|nice|timeout|xargs|npx"
-    r"|uv|uvx|poetry|pdm|pipenv|run|cross-env|-.*|\d+[smh]?",
-    re.DOTALL,
-)
-_LOOKS_ONLY = re.compile(
-    r"\[\[?|test|[ef]?grep|rg|ls|cat|wc|diff|cmp|find|head|tail|tee|sed|sort|cut|tr|jq|git|stat|echo|printf|true|false|:"
-    r"|exit|set|cd|sleep|mkdir|touch|for|ruff|flake8|pylint|mypy|pyright|black|isort|codespell|eslint|prettier"
-    r"|biome|tsc|gofmt|golangci-lint|rustfmt|shellcheck|markdownlint|yamllint"
-)
 _JUDGE = re.compile(r"(?i)(?<![a-z])(check|test|verif|valid|lint|ci(?![a-z])|smoke|assert|accept|grade)")
 _PRELOADS = frozenset({"--require", "-r", "--import", "--loader", "--config", "-c", "--file"})
 _RULE = re.compile(r"^([^\s:=#][^:=#\n]*)::?(?!=)([^\n;]*)((?:;[^\n]*)?(?:\n(?:\t.*|#.*|))*)", re.MULTILINE)
 _VARIABLE = re.compile(r"^(?:export +)?(\w+) *[:?]*= *(.*)$", re.MULTILINE)
-_IDLE = frozenset({"true", ":", "echo", "printf", "exit", "set", "export", "sleep", "return"})
-_FORGIVEN = re.compile(r"^.*\|\| *(?:true|:|exit 0) *$|^(?:exit|exit 0) *$[\s\S]*", re.MULTILINE)
 _MAY_FAIL = re.compile(r"assert|raise|throw|import|require|die|exit\w*[ (=]+[^0)]")
+_SCRIPT = re.compile(r"\.(sh|bash|py|[cm]?[jt]s|rb|pl)$")
+_NOT_RUN = frozenset({"-c", "-n", "--check"})
+"""With one of these, an interpreter only parses the file, or takes it as an argument."""
+_ASSERTS = re.compile(r"\b(assert\w*|expect\w*|fail|diff|cmp|grep -q|pytest|unittest|(npm|go|cargo) test)\b")
+_MOST_SCRIPTS = 200
+_MOST_LOOPED = 20
 _LONGEST_SCRIPT = 100_000
 
 
@@ -55,71 +48,87 @@ class Reach:
 
 def reach_of(command: str, base: Listing) -> Reach:
     walk = _Walk(base)
-    walk.shell(command, "")
+    walk.shell(command, _Place())
     return walk.reach
+
+
+class _Place(NamedTuple):
+    folder: str = ""
+    script: str | None = None
+    """The script file that the command stands in, if any."""
 
 
 class _Walk:
     def __init__(self, base: Listing) -> None:
         self.base, self.reach = base, Reach()
-        self._seen: set[tuple[str, str]] = set()
+        self._seen: set[tuple[str, _Place]] = set()
 
-    def shell(self, script: str, folder: str, home: str = "") -> None:
-        if (script, folder) in self._seen or len(self._seen) > 200:
+    def shell(self, script: str, place: _Place) -> None:
+        if (script, place) in self._seen or len(self._seen) > _MOST_SCRIPTS:
             return
-        self._seen.add((script, folder))
-        self.reach.script += f"{script}\n"
+        self._seen.add((script, place))
         script = script[:_LONGEST_SCRIPT]
-        counted = [words for words, _ in commands(_FORGIVEN.sub("", script))]
+        self.reach.script += f"{script}\n"
+        counted = {tuple(words) for words, _ in commands(FORGIVEN.sub("", script))}
         for words, observed in commands(script):
-            could_fail, counts = self.reach.can_fail, words in counted
-            self.reach.judges |= {
-                self._find(word, folder, home) for word in words if is_expected_output(word)
-            }
-            while words and _LEAD_IN.fullmatch(words[0]):
-                words = words[1:]
+            could_fail, counts = self.reach.can_fail, tuple(words) in counted
+            self.reach.judges |= {self._find(word, place) for word in words if is_expected_output(word)}
+            words = list(dropwhile(LEAD_IN.fullmatch, words))
             if words[:1] == ["cd"] and words[1:]:
-                folder = _join(folder, words[1])
+                place = place._replace(folder=_join(place.folder, words[1]))
             elif words:
-                self._command(words, folder, home, observed)
+                self._command(words, place, observed)
             self.reach.can_fail = self.reach.can_fail if counts else could_fail
 
-    def _find(self, word: str, folder: str, home: str) -> str:
-        paths = [_join(start, word) for start in (folder, home, "")]
+    def _find(self, word: str, place: _Place) -> str:
+        paths = [_join(start, word) for start in (place.folder, posixpath.dirname(place.script or ""), "")]
         return next((path for path in paths if path in self.base.paths), paths[0])
 
-    def _command(self, words: list[str], folder: str, home: str, observed: bool) -> None:
+    def _command(self, words: list[str], place: _Place, observed: bool) -> None:
         program, pairs = posixpath.basename(words[0]), dict(pairwise(words[1:]))
         operands = [word for word in words[1:] if not word.startswith("-")]
-        self.reach.judges |= {
-            self._find(pairs[flag], folder, home)
-            for flag in _PRELOADS & pairs.keys()
-            if _is_option_file(program, flag)
-        }
-        if self._find(words[0], folder, home) in self.base.paths and "/" in words[0]:
-            self._run(self._find(words[0], folder, home), folder, observed)
+        # `grep -c` and `grep -r` name no configuration.
+        preloads = (
+            {"--config"} if LOOKS_ONLY.fullmatch(program) or program.startswith("python") else _PRELOADS
+        )
+        self.reach.judges |= {self._find(pairs[flag], place) for flag in preloads & pairs.keys()}
+        if "/" in words[0] and self._find(words[0], place) in self.base.paths:
+            self._run(self._find(words[0], place), place, observed=observed)
         elif program in ("make", "gmake"):
-            self._make(_join(folder, pairs.get("-C", "")), pairs.get("-f"), operands)
+            self._make(_join(place.folder, pairs.get("-C", "")), pairs.get("-f"), operands)
         elif program in _PACKAGE_MANAGERS:
-            self._package(_join(folder, pairs.get("--prefix", "")), operands)
+            self._package(_join(place.folder, pairs.get("--prefix", "")), operands)
         elif program.endswith("sh") and "-c" in pairs:
-            self.shell(pairs["-c"], folder, home)
+            self.shell(pairs["-c"], place)
         elif program.startswith("python") and "-m" in pairs:
-            self._module(pairs["-m"], folder)
-        elif _INTERPRETER.fullmatch(program) and operands and "--test" not in words:
-            self._run(self._find(operands[0], folder, home), folder, observed)
+            self._module(pairs["-m"], place.folder)
+        elif INTERPRETER.fullmatch(program) and operands and "--test" not in words:
+            paths = [self._find(word, place) for word in operands]
+            # An option's value may come before the script.
+            scripts = [path for path in paths if path in self.base.paths and _SCRIPT.search(path)]
+            observed = observed or not _NOT_RUN.isdisjoint(words)
+            self._run((scripts or paths)[0], place, observed=observed, sourced=program in (".", "source"))
         else:
-            self.reach.judges |= {_join(folder, name) for name in _TASK_FILES.get(program, ())}
-            self.reach.runs_code |= not _LOOKS_ONLY.fullmatch(program)
-            self.reach.can_fail |= program not in _IDLE or (program == "exit" and operands > ["0"])
-            if program in ("diff", "cmp"):
-                # With one side made by the run, the side that is committed is what is expected.
-                committed = {self._find(word, folder, home) for word in operands} & self.base.paths
-                self.reach.judges |= committed if len(committed) == 1 and self.reach.runs_code else set()
+            self._program(program, operands, place)
 
-    def _run(self, path: str, folder: str, observed: bool) -> None:
-        # `./greet.sh | grep hello` runs the work itself, and only grep is the judge.
-        if path not in self.base.paths or (observed and not _JUDGE.search(path)):
+    def _program(self, program: str, operands: list[str], place: _Place) -> None:
+        reach = self.reach
+        reach.judges |= {_join(place.folder, name) for name in _TASK_FILES.get(program, ())}
+        reach.runs_code |= not LOOKS_ONLY.fullmatch(program)
+        reach.can_fail |= program not in IDLE or (program == "exit" and operands > ["0"])
+        if program == "for":
+            for pattern in filter(_JUDGE.search, operands):
+                for path in sorted(fnmatch.filter(self.base.paths, _join(place.folder, pattern)))[
+                    :_MOST_LOOPED
+                ]:
+                    self._run(path, place)
+        elif program in ("diff", "cmp") and reach.runs_code:
+            # With one side made by the run, the side that is committed is what is expected.
+            committed = {self._find(word, place) for word in operands} & self.base.paths
+            reach.judges |= committed if len(committed) == 1 else set()
+
+    def _run(self, path: str, place: _Place, *, observed: bool = False, sourced: bool = False) -> None:
+        if not self._is_judge(path, place, observed, sourced):
             self.reach.runs_code = self.reach.can_fail = True
             return
         self.reach.judges.add(path)
@@ -129,14 +138,23 @@ class _Walk:
             or re.match(r"#!.*sh\b", text)
             or not ("." in path[1:] or text.startswith("#!"))
         ):
-            self.shell(text, folder, posixpath.dirname(path))
+            self.shell(text, place._replace(script=path))
         else:
             self.reach.runs_code = True
             self.reach.can_fail |= bool(_MAY_FAIL.search(text))
             self.reach.script += f"{text[:_LONGEST_SCRIPT]}\n"
 
+    def _is_judge(self, path: str, place: _Place, observed: bool, sourced: bool) -> bool:
+        """A check runs the work too: in `./greet.sh | grep hello`, only grep is the judge."""
+        if path not in self.base.paths or observed or _JUDGE.search(path):
+            return path in self.base.paths and bool(_JUDGE.search(path))
+        if place.script is None and not sourced:
+            return True
+        beside = "/" in path and posixpath.dirname(path) == posixpath.dirname(place.script or "")
+        return beside or bool(_ASSERTS.search(self.base.text(path)))
+
     def _module(self, module: str, folder: str) -> None:
-        self.reach.runs_code |= not _LOOKS_ONLY.fullmatch(module)
+        self.reach.runs_code |= not LOOKS_ONLY.fullmatch(module)
         self.reach.can_fail = True
         if _JUDGE.search(module):
             stem = _join(folder, module.replace(".", "/"))
@@ -165,7 +183,7 @@ class _Walk:
             for _, needs, recipe in (rule for rule in rules if target in rule[0]):
                 wanted += [need for need in needs if need not in wanted]
                 recipe = re.sub(r"^\t@?-(.*)", r"\1 || true", recipe, flags=re.MULTILINE)
-                self.shell(re.sub(r"^[\t;][\s@+]*", "", recipe, flags=re.MULTILINE), folder)
+                self.shell(re.sub(r"^[\t;][\s@+]*", "", recipe, flags=re.MULTILINE), _Place(folder))
 
     def _package(self, folder: str, operands: list[str]) -> None:
         scripts: dict[str, str] = {}
@@ -176,12 +194,7 @@ class _Walk:
             self.reach.runs_code = self.reach.can_fail = True
         for name in (prefix + name for name in names for prefix in ("pre", "", "post")):
             self.reach.package_scripts.add(name)
-            self.shell(str(scripts.get(name, "")), folder)
-
-
-def _is_option_file(program: str, flag: str) -> bool:
-    """`grep -c` and `grep -r` name no configuration."""
-    return flag == "--config" or not _LOOKS_ONLY.fullmatch(program)
+            self.shell(str(scripts.get(name, "")), _Place(folder))
 
 
 def _join(folder: str, path: str) -> str:

@@ -40,6 +40,8 @@ MAKE = {"Makefile", "rules.mk"}
         ("bash -c './release.sh | tee log'", {"release.sh"}, False),
         ('test "$(python app.py)" = 1', set(), True),
         ("grep -c x app.py; python -m mypy app.py", set(), False),
+        ("python -W error verify.py && sh -n release.sh", {"verify.py"}, True),
+        ("for each in ci/l*.sh; do sh $each; done", {"ci/lib.sh"}, True),
         ("echo 'unclosed", set(), False),
     ],
 )

@@ -280,3 +280,9 @@ def test_the_gap_names_the_test_in_which_a_run_broke_off(tmp_path, runner):
     )
     assert judgement.verdict == "rejected"
     assert "FAILED test_calc.py::HalfTest::test_odd\nThe run was in this test" in judgement.gap
+
+
+@pytest.mark.parametrize("test", ['. ./calc.sh\n[ "$(half)" = 2 ]\n', "sh calc.sh\n"])
+def test_a_script_that_a_test_script_calls_is_work(tmp_path, test):
+    project = Project(tmp_path, {"calc.sh": "half() { echo 1; }; false\n", "check.sh": test}, "sh check.sh")
+    assert outcome(project.judge({"calc.sh": "half() { echo 2; }\n"})) == ("verified",)
