@@ -103,7 +103,8 @@ class Painter:
                 )
             ]
         taken = not self.picks or self.picks.takes(patch.path, patch.hunk_of(index))
-        text = self._coloured(file, patch, index) if taken else Text(shown(patch, index), style("muted"))
+        struck = style("muted") + Style(strike=kind == ADDED)
+        text = self._coloured(file, patch, index) if taken else Text(shown(patch, index), struck)
         digits = max(3, len(str(max(patch.numbers(len(patch.lines) - 1)))))
         room = max(4, width - digits - 3)
         pieces = wrap_code(self._found(text), room)

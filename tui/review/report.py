@@ -1,7 +1,10 @@
 """A read-only lane's answer as Markdown, beside the files that it names."""
 
+import re
 from collections.abc import Sequence
+from itertools import islice
 
+from markdown_it import MarkdownIt
 from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
 from textual.widgets import Markdown
@@ -12,7 +15,12 @@ from ..base import key, pane
 from ..literal import BAD, GOOD, line, lines
 from .sheet import Entry, Sheet
 
-_LONGEST_ANSWER = 30_000
+_LONGEST_ANSWER, _MOST_PARTS = 40_000, 700
+
+
+def _parser() -> MarkdownIt:
+    """An entity such as `&#x202e;` would bring back a character that was escaped."""
+    return MarkdownIt("gfm-like").disable("entity")
 
 
 class Answer(VerticalScroll):
@@ -28,7 +36,7 @@ class Report(Container):
     def __init__(self) -> None:
         super().__init__()
         self.text: str | None = None
-        self._markdown = Markdown(open_links=False)
+        self._markdown = Markdown(open_links=False, parser_factory=_parser)
         self.answer = pane(Answer(self._markdown), "Report")
         self.references = pane(Sheet(id="references"), "Files it names")
 
@@ -38,13 +46,12 @@ class Report(Container):
 
     def show(self, text: str) -> None:
         self.text, self.references.display = text, False
-        shown = visible(text[:_LONGEST_ANSWER].replace("\r\n", "\n")) or "*The child gave no answer.*"
-        if len(text) > _LONGEST_ANSWER:
-            self.answer.border_subtitle = f"{len(text) - _LONGEST_ANSWER:,} more characters: press o for all"
-        else:
-            self.answer.border_subtitle = ""
-        # Markdown would turn an entity such as `&#x202e;` back into the character that was escaped.
-        self._markdown.update(shown.replace("&#", "&\u2060#"))
+        # Each line and table cell is a widget, so those are limited too.
+        breaks = islice(re.finditer(r"[\n|]", text), _MOST_PARTS, None)
+        end = min(_LONGEST_ANSWER, next((found.start() for found in breaks), len(text)))
+        left_out = f"{len(text) - end:,} more characters: press o for all"
+        self.answer.border_subtitle = left_out if text[end:].strip() else ""
+        self._markdown.update(visible(text[:end].replace("\r\n", "\n")) or "*The child gave no answer.*")
         self.answer.scroll_home(animate=False)
 
     def on_markdown_table_of_contents_updated(self) -> None:

@@ -108,7 +108,10 @@ def test_a_branch_that_moved_is_verified_again(shop, home):
     assert git(shop, "rev-parse", "HEAD") == moved
 
 
-def test_files_are_only_written_or_pushed_when_asked(shop, home, tmp_path):
+def test_nothing_leaves_the_machine_unless_that_is_ticked(shop, home, tmp_path, monkeypatch):
+    write(tmp_path, {"bin/gh": "#!/bin/sh\necho https://example.invalid/pull/1\n"})
+    (tmp_path / "bin/gh").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
     git(tmp_path, "init", "--quiet", "--bare", "remote")
     git(shop, "remote", "add", "origin", str(tmp_path / "remote"))
     with reviewing(delegated(home)) as ui:
@@ -120,9 +123,11 @@ def test_files_are_only_written_or_pushed_when_asked(shop, home, tmp_path):
     assert git(tmp_path / "remote", "for-each-ref") == ""
     write(shop, {TOTAL: BUGGY})
     with reviewing(delegated(home)) as ui:
-        consent(ui, "p", "enter")
-        ui.until(lambda: ui.state().published)
-    assert git(tmp_path / "remote", "rev-parse", "main") == git(shop, "rev-parse", "HEAD")
+        consent(ui, "P", "b")
+        ui.type("topic\n")
+        ui.press("enter")
+        ui.toast("https://example.invalid/pull/1")
+    assert git(tmp_path / "remote", "rev-parse", "topic") == git(shop, "rev-parse", "topic")
 
 
 def test_the_diff_is_readable_while_checks_run_and_consent_waits_for_the_verdict(shop, home, tmp_path):

@@ -128,14 +128,19 @@ def test_discarding_asks_first_and_commits_nothing(shop, home):
     assert (shop / TOTAL).read_text() == BUGGY
 
 
-def test_an_objection_is_shown_and_a_question_is_answered(shop, home):
+def test_the_plan_is_revised_after_an_objection_and_a_question_is_answered(shop, home):
     objection = {"decision": "disagree", "objections": ["Tax needs lines."], "alternatives": ["Use Decimal."]}
     question = {"decision": "question", "summary": "Half up?", "scope": ["NEWS"]}
     worker = child(attempts=[child(reply=objection), child(reply=question), claiming({TOTAL: FIXED})])
     with reviewing(delegated(home, worker, scope=["billing/"]), size=(80, 24)) as ui:
         ui.see("CHILD OBJECTS", "Tax needs lines.", "Use Decimal.")
-        ui.press("r", "ctrl+s")
+        ui.press("p")
+        ui.see("Round once")
+        ui.idle()
+        ui.type(" Use Decimal.")
+        ui.press("ctrl+s")
         ui.see("CHILD ASKS", "Half up?")
+        assert ui.state().plan.goal.endswith("Use Decimal.")
         ui.until(lambda: not ui.state().busy)
         ui.press("r")
         ui.type("Yes.")
@@ -148,7 +153,14 @@ def test_a_report_is_markdown_with_resolved_references_and_takes_a_follow_up(sho
     answer = f"## Cause\n\nIt is **`{TOTAL}:2`**, not billing/gone.py or total.py:90. [/x] &#x202e;"
     replies = [child(reply={"decision": "implemented", "summary": text}) for text in (answer, "Since ever.")]
     with reviewing(delegated(home, child(attempts=replies), read_only=True)) as ui:
-        ui.see("report, unchecked", f"It is {TOTAL}:2", "[/x]", "no such file", "the file ends at line 2")
+        ui.see(
+            "report, unchecked",
+            f"It is {TOTAL}:2",
+            "[/x]",
+            "&#x202e;",
+            "no such file",
+            "the file ends at line 2",
+        )
         assert not any(text in ui.text for text in ("VERIFIED", "##", '"decision"', "\u202e"))
         ui.press("a")
         ui.toast("completed")
