@@ -49,6 +49,8 @@ def harden(work: str, light: bool, output: Path | None, as_json: bool, **given: 
     client, from_plan = open_client(), names_a_file(work)
     client.repo.head()
     plan = load_plan(Path(work)) if from_plan else plan_from({"goal": work}, "The goal")
+    if from_plan and output and Path(work).resolve() == output.resolve() / "plan.toml":
+        raise UserError(f"The new bundle would replace {work} itself. Give -o another folder.")
     if given["checks"]:
         plan = plan_from({**plan.model_dump(), "checks": given["checks"]}, "The options")
     wish, critic = wish_of(given), Wish(provider=given["critic"] or None)

@@ -22,7 +22,8 @@ from ..planning.stages.drafts import plan_diff
 from ..planning.stages.result import final_plan
 from .common import json_option, note, open_client, print_json, say
 from .options import wish_of
-from .planning import conduct, limits_of, planning_options, whats_next
+from .planning import conduct, limits_of, planning_options
+from .planning_report import whats_next
 
 
 @click.command()

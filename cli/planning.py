@@ -1,4 +1,4 @@
-"""What `plan` and `harden` share: running in the foreground, asking the user, and the text report."""
+"""What `plan` and `harden` share: their options, running in the foreground, and asking the user."""
 
 import sys
 from typing import Any
@@ -6,32 +6,17 @@ from typing import Any
 import click
 
 from ..coordinator.client import Client
-from ..coordinator.planning.report import is_ready, next_command
 from ..coordinator.planning.starting import unfinished
 from ..coordinator.proposal import Options
-from ..coordinator.report import cost
 from ..domain.delegation import Delegation
 from ..domain.planning import Question
 from ..domain.requests import Answer, GoOn, Request
 from ..domain.terms import Proposal
-from ..domain.text import count, one_line
-from ..domain.words import headline
-from ..planning.plans import plan_to_toml
-from ..planning.stages.findings import standing
-from ..planning.stages.notes import who_ran
-from ..planning.stages.result import final_plan
-from ..planning.stages.steps import STAGES
-from ..planning.stages.track import Standing, track
-from .common import agreed, note, say
+from ..domain.text import one_line
+from .common import agreed, note
 from .options import POSITIVE, budget_option, route_options
+from .planning_report import LEADS
 from .progress import following
-
-_SIGNS = {"complete": "✔", "rejected": "✘", "blocked_by_agent_unavailable": "!", "in_progress": "…"}
-_LEADS = {
-    "questions": "The planner asks:",
-    "request": "The request, as the planner understands it:",
-    "probes": "The planner wants to run these in a sandboxed, throwaway checkout:",
-}
 
 
 def planning_options(command: Any) -> Any:
@@ -100,7 +85,7 @@ def _put_to_user(question: Question) -> Answer:
     def typed(prompt: str) -> str:
         return str(click.prompt(prompt, default="", show_default=False, err=True)).strip()
 
-    note(f"\n{_LEADS[question.kind]}")
+    note(f"\n{LEADS[question.kind]}")
     if question.kind == "questions":
         answers = [
             (item, typed(f"  {one_line(item)}\n  Answer (Enter lets it assume)")) for item in question.items
@@ -117,47 +102,3 @@ def _put_to_user(question: Question) -> Answer:
 def _may_run(command: str) -> bool:
     note("  $ " + command.replace("\n", "\n    "))
     return click.confirm("  Run it?", err=True)
-
-
-def print_planning(d: Delegation) -> None:
-    words = headline(d)
-    say(words[:1].upper() + words[1:])
-    say(" · ".join((d.id, one_line(d.plan.goal, 200), cost(d))))
-    if d.proposal.bundle:
-        say()
-        for each in track(d):
-            say(_stage_line(d, each))
-        say(f"\nBundle: {d.proposal.bundle}")
-    elif is_ready(d) and (plan := final_plan(d)):
-        say(f"\n{plan_to_toml(plan).strip()}")
-    for text in whats_next(d):
-        say(text)
-
-
-def _stage_line(d: Delegation, each: Standing) -> str:
-    steps = [(part, d.planned.step(part.name)) for part in each.parts]
-    ran = dict.fromkeys(who_ran(d, part, step) for part, step in steps if step.status != "pending")
-    raised = sum(len(standing(d.planned, part.name)) for part in each.parts)
-    broken = sum(bool(ref.problem) for _, step in steps for ref in step.product.references)
-    facts = (
-        each.status if each.status != "complete" else "",
-        ", ".join(ran),
-        count(raised, "finding") if raised else "",
-        count(broken, "unresolved reference") if broken else "",
-    )
-    title = f"{_SIGNS.get(each.status, '·')} {each.stage} {STAGES[each.stage]:<13}"
-    return f"  {title} {' | '.join(filter(None, facts))}"
-
-
-def whats_next(d: Delegation) -> list[str]:
-    planning = d.planned
-    if command := next_command(d):
-        return [f"Next: {command}"]
-    if d.busy or d.ending in ("completed", "discarded"):
-        return [f"Next: twokey wait {d.id}"] * d.busy
-    if question := planning.waiting:
-        ways = "--yes" if question.kind == "probes" else "--answer TEXT or --yes"
-        items = (f"  - {item}" for item in question.items)
-        return [_LEADS[question.kind], *items, f"Next: the same command in a terminal, or with {ways}"]
-    problem = planning.halt or d.interruption
-    return [*filter(None, [problem]), f"Next: twokey resume {d.id}" + " --budget USD" * d.over_budget]

@@ -36,7 +36,7 @@ def _section(title: str, items: Iterable[tuple[str, str | None, str]]) -> None:
 
 def print_text_report(d: Delegation) -> None:
     if d.planning:
-        from .planning import print_planning
+        from .planning_report import print_planning
 
         print_planning(d)
         return

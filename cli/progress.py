@@ -22,13 +22,14 @@ def following(client: Client, delegation: str) -> Iterator[None]:
     """Report what happens from now until the block ends."""
     store, over = client.store, threading.Event()
     seen, heard = store.head()
+    words = _of_planning if store.load(delegation).planning else describe
 
     def catch_up() -> None:
         nonlocal seen, heard
         news = []
         for entry in store.entries(delegation, seen):
             seen = entry.seq
-            news.append((entry.at, describe(entry.event)))
+            news.append((entry.at, words(entry.event)))
         for batch in store.output(delegation, heard):
             heard = batch.seq
             shown = [line for line in batch.lines if line.kind in TOOL_KINDS or line.kind == "notice"]
@@ -55,6 +56,20 @@ def following(client: Client, delegation: str) -> Iterator[None]:
         thread.join()
 
 
+def _of_planning(event: e.Event) -> str:
+    """The gate has no say in a plan, so its verdict on a read-only lane would mislead."""
+    match event:
+        case e.Rejudged():
+            return f"[{event.lane}] {event.judgement.gap}"
+        case e.StepRecorded(step=step) if step.status in ("complete", "rejected"):
+            return f"[{step.name}] {step.status}"
+        case e.StageReopened(reopening=reopening):
+            return f"Stage {reopening.by} reopens stage {reopening.stage}."
+        case e.GateStepped() | e.LaneQueued():
+            return ""
+    return "" if isinstance(event, e.AttemptEnded) and event.result.judgement else describe(event)
+
+
 def describe(event: e.Event) -> str:
     match event:
         case e.AttemptStarted(choice=choice):
@@ -72,10 +87,6 @@ def describe(event: e.Event) -> str:
             return f"[{event.lane}] goes again, with the gap: {event.message}"
         case e.LaneStopped():
             return f"[{event.lane}] {event.reason}"
-        case e.Rejudged(judgement=judgement) if judgement.gap:
-            return f"[{event.lane}] {judgement.gap}"
-        case e.StageReopened(reopening=reopening):
-            return f"Stage {reopening.by} reopens stage {reopening.stage}."
         case e.BaseFailing(tests=tests):
             return (
                 f"Already failing on the base, {count(len(tests), 'test')}: {some(tests, 3)}."

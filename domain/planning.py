@@ -24,7 +24,7 @@ class Commission(Model):
     planner: Wish = Wish()
     critics: Wish = Wish()
     parent_provider: str | None = None
-    """The provider of a parent that is the user's own agent."""
+    """Of the agent that wrote the user's plan, until a planner has run."""
     attended: bool = True
     """Someone will answer questions and approve the reframed request."""
     run_probes: bool = False
@@ -34,6 +34,8 @@ class Commission(Model):
     likely_checks: tuple[str, ...] = ()
     revises: str | None = None
     """The delegation whose plan is to be revised."""
+    lanes: tuple[str, ...] = ()
+    """Those of its lanes that object."""
     objection: str = ""
 
 

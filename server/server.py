@@ -17,11 +17,11 @@ from ..domain.base import nearest
 from ..domain.documents import validate
 from ..domain.errors import TwokeyError, UserError
 from ..domain.text import one_line, storable
-from . import route_tools, run_tools
+from . import plan_tools, route_tools, run_tools
 from .parameters import schema_of
 from .tool import Answer, Call
 
-TOOLS = {tool.run.__name__: tool for tool in (*run_tools.TOOLS, *route_tools.TOOLS)}
+TOOLS = {tool.run.__name__: tool for tool in (*run_tools.TOOLS, *route_tools.TOOLS, *plan_tools.TOOLS)}
 
 Context = ServerRequestContext[Any, Any]
 

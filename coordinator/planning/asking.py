@@ -17,11 +17,11 @@ from ...planning.stages.briefs import asked_again, brief_for
 from ...planning.stages.references import check_references
 from ...planning.stages.replies import Malformed, fields_of
 from ...planning.stages.steps import Part
-from ...planning.stages.track import parent_provider
 from ...workspace.threads import in_thread
 from ..lanes import attempt
-from ..routing import Need, NoRoute, choose
+from ..routing import NoRoute
 from ..run import Run
+from .routes import PLANNING, route_for
 
 _DELTA_TRIES = 2
 
@@ -42,7 +42,7 @@ class Answered(NamedTuple):
 def enqueue(run: Run, part: Part, why: Why = "feedback", message: str = "") -> None:
     lane = next((lane for lane in run.state.lanes if lane.name == part.name), None)
     if lane is None:
-        tags = ("review", part.name) if part.independent else ("planning",)
+        tags = ("review", part.name) if part.independent else PLANNING
         run.record(LaneAdded(spec=Lane(name=part.name, tags=tags, read_only=True, optional=part.optional)))
     elif lane.status != "queued":
         run.record(LaneQueued(lane=part.name, why=why, message=message))
@@ -95,7 +95,7 @@ async def _reply(run: Run, part: Part, brief: Brief, before: Attempt | None) -> 
             raise Blocked(fault)
         failed.append(choice.route)
         try:
-            _route(run, part, failed)
+            route_for(run, part, failed)
         except NoRoute:
             raise Blocked(fault) from None
         enqueue(run, part, "fallback")
@@ -105,33 +105,10 @@ def _choice(run: Run, part: Part, before: Attempt | None, failed: list[Route], f
     try:
         if run.state.over_budget:
             raise Blocked(f"The budget of {dollars(run.state.terms.budget_usd)} is spent.")
-        return before.choice if before and not failed else _route(run, part, failed)
+        return before.choice if before and not failed else route_for(run, part, failed)
     except (Blocked, NoRoute) as error:
         run.record(LaneStopped(lane=part.name, reason=str(error)))
         raise Blocked(f"{fault} {error}".strip()) from None
-
-
-def _route(run: Run, part: Part, failed: list[Route]) -> Choice:
-    d = run.state
-    lane, commission = d.lane(part.name), d.planned.commission
-    asked = commission.critics if part.independent else commission.planner
-    need = Need(
-        tags=lane.spec.tags,
-        git_dir=d.proposal.git_dir,
-        wish=lane.spec.wish if lane.spec.fixed else asked,
-        wished_by=lane.rerouted_by or ("caller" if d.proposal.origin == "mcp" else "override"),
-        # The planner stays with one provider, so that the others remain independent of it.
-        preferred_provider=(not part.independent and parent_provider(d)) or d.terms.preferred_provider,
-        avoid=tuple(failed),
-        avoid_provider=parent_provider(d) if part.independent else None,
-        taken=tuple(each.route for each in lane.attempts if each.outcome == "rejected"),
-        read_only=True,
-    )
-    choice = choose(run.store, run.config, need)
-    reason = choice.reason
-    if need.preferred_provider != d.terms.preferred_provider:
-        reason = reason.replace("this repository's preferred provider", "the planner's provider")
-    return choice.but(chosen_by="fallback" if failed else choice.chosen_by, reason=reason)
 
 
 def _order(run: Run, part: Part, route: Route, brief: Brief, before: Attempt | None) -> Order:

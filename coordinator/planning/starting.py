@@ -6,21 +6,24 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...domain.delegation import Delegation
-from ...domain.errors import UserError
+from ...domain.errors import Refusal, UserError
 from ...domain.plan import Lane, Plan
 from ...domain.planning import Commission
 from ...domain.project import load_project
+from ...domain.requests import GoOn
 from ...domain.route import Wish
 from ...domain.terms import Kind, Proposal
 from ...domain.words import lane_reason
 from ...planning.briefs import joined
+from ...planning.problems import scope_problems, wording_problems
 from ...planning.stages.helpers import suggest_helpers
 from ...planning.stages.material import listed, plan_text
 from ...planning.stages.result import final_plan
+from ...planning.stages.track import parent_provider
 from ...planning.suggest import suggest_checks
 from ...store.summaries import Query
 from ..client import Client
-from ..proposal import Options
+from ..proposal import WORKTREE, Options
 from ..routing import Need, choose
 from .bundle import check_folder
 
@@ -48,7 +51,8 @@ def propose_revision(
         )
         for each in lanes
     )
-    commission = commission.but(from_plan=True, revises=d.id, objection=joined(*said).strip())
+    names = tuple(dict.fromkeys(each.spec.name for each in lanes))
+    commission = commission.but(from_plan=True, revises=d.id, lanes=names, objection=joined(*said).strip())
     there = Client(client.home, Path(d.proposal.repo), client.origin, client.caller)
     return propose_draft(there, d.plan, commission, replace(options, start=d.base))
 
@@ -63,17 +67,33 @@ def propose_hardening(
     client: Client, plan: Plan, commission: Commission, options: Options, folder: Path | None = None
 ) -> Proposal:
     """An agent that can't start blocks its stage later. Only a route that doesn't exist is refused here."""
+    drafter = _drafter(client, plan) if commission.from_plan else None
+    commission = commission.but(parent_provider=drafter or commission.parent_provider)
     proposal = _propose(client, "harden", plan, commission, options)
     for wish in (commission.planner, commission.critics):
         if wish.fixed:
             _check_route(client, proposal, wish)
     words = "-".join(re.findall("[a-z0-9]+", plan.goal.lower()))[:40].strip("-") or "plan"
     folder = folder or client.home.folder("bundles") / f"{words}-{os.urandom(3).hex()}"
-    return proposal.but(bundle=str(check_folder(client.folder / folder.expanduser())))
+    folder = check_folder(client.folder / folder.expanduser())
+    if options.start == WORKTREE and folder.is_relative_to(proposal.repo):
+        raise UserError("The agents would see a bundle inside your worktree. Give -o a folder outside it.")
+    return proposal.but(bundle=str(folder))
+
+
+def _drafter(client: Client, plan: Plan) -> str | None:
+    """The provider that drafted this plan, if one recently did."""
+    query = Query(git_dir=str(client.repo.git_dir), state=("completed",), limit=_RECENT)
+    drafts = (client.store.load(each.id) for each in client.store.search(query) if each.kind == "draft")
+    return next(
+        (parent_provider(d) for d in drafts if (own := final_plan(d)) and own.goal == plan.goal), None
+    )
 
 
 def _propose(client: Client, kind: Kind, plan: Plan, commission: Commission, options: Options) -> Proposal:
     """Only a plan that no planner will touch must be fit to run already. Its lanes aren't routed yet."""
+    for problem in (*wording_problems(plan), *scope_problems(plan)) if commission.light else ():
+        raise UserError(problem)
     unrouted = tuple(lane.but(by_hand=True, best_of=1) for lane in plan.lanes)
     lanes = unrouted if commission.light else (Lane(read_only=True, by_hand=True),)
     proposal = client.propose(plan.but(lanes=lanes), replace(options, wish=Wish()))
@@ -97,7 +117,8 @@ def unfinished(client: Client, proposal: Proposal, *, same_folder: bool) -> Dele
 
     def key(each: Proposal) -> tuple[object, ...]:
         assert each.commission
-        asked = (each.kind, each.plan, each.commission.light, each.commission.objection)
+        commission = each.commission
+        asked = (each.kind, each.plan, commission.light, commission.revises, commission.objection)
         return *asked, client.repo.tree_of(each.base), each.bundle if same_folder else None
 
     for summary in client.search(Query(git_dir=proposal.git_dir, state=_UNFINISHED, limit=_RECENT)):
@@ -106,10 +127,23 @@ def unfinished(client: Client, proposal: Proposal, *, same_folder: bool) -> Dele
     return None
 
 
+def begin(client: Client, proposal: Proposal) -> str:
+    """Set it going in the background, or go on with the same run that is unfinished."""
+    assert proposal.commission
+    if (earlier := unfinished(client, proposal, same_folder=False)) is None:
+        return client.start(proposal)
+    if (
+        not earlier.busy
+        and not (answer := client.perform(earlier.id, GoOn(commission=proposal.commission))).ok
+    ):
+        raise Refusal(answer.message)
+    return earlier.id
+
+
 def start_of(d: Delegation) -> str | None:
     """Where the plan must start from, to meet the files that it was made for; None is HEAD."""
     proposal = d.proposal
-    return "worktree" if proposal.from_worktree else None if proposal.base == proposal.head else proposal.base
+    return WORKTREE if proposal.from_worktree else None if proposal.base == proposal.head else proposal.base
 
 
 def propose_dispatch(client: Client, d: Delegation) -> Proposal:

@@ -1,6 +1,7 @@
 """The points that independent agents raise, each of which the user may accept or dismiss."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -48,10 +49,14 @@ def points(planning: Planning, step: Step) -> list[Point]:
     found = []
     for number, (kind, text, answers) in enumerate(_raised(step), 1):
         id = hashlib.sha256(f"{step.name}\n{text}".encode()).hexdigest()[:10]
-        unresolved = tuple(reference for reference in broken if reference in text)
+        unresolved = tuple(reference for reference in broken if _cites(text, reference))
         label = f"{_LETTERS[step.name]}{number}"
         found.append(Point(id, label, kind, text, planning.weights.get(id, "open"), unresolved, answers))
     return found
+
+
+def _cites(text: str, reference: str) -> bool:
+    return reference in text and bool(re.search(rf"(?<![\w/.-]){re.escape(reference)}(?![\w/])", text))
 
 
 def _raised(step: Step) -> Iterator[tuple[str, str, str]]:

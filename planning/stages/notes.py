@@ -99,7 +99,7 @@ def _step(d: Delegation, part: Part, step: Step, status: str) -> Iterator[str]:
         f"Run by: {one_line(who_ran(d, part, step))}",
         f"Shown: {', '.join(step.shown)} (briefs/{part.name}-{attempt.number}.md)" if attempt else "",
         f"Sandbox: {attempt.sandbox}, read-only" if attempt and attempt.sandbox else "",
-        f"Cost: {dollars(attempt.usage.cost_usd)}" if attempt else "",
+        f"Spent: {dollars(attempt.usage.cost_usd)}" if attempt else "",
         f"Confidence: {delta.confidence}" if delta else "",
         one_line(step.message),
     )

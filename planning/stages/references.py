@@ -10,7 +10,8 @@ from ...domain.text import count
 from .findings import KINDS
 
 _PLACE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:[-–]L?(\d{1,9})|:\d+)?")
-_IN_PROSE = re.compile(r"(?<![\w/.:@-])[\w./-]{1,200}\.[A-Za-z]\w{0,9}:\d+(?:-\d+)?")
+_IN_PROSE = re.compile(r"(?<![\w/.:@-])[\w./-]{1,200}(\.[A-Za-z]\w{0,9}):\d+(?:-\d+)?")
+_REMARK = re.compile(r"(?:(?<=\d):\s| [-–—] | \().*", re.DOTALL)
 
 Reader = Callable[[str], bytes | None]
 
@@ -19,11 +20,19 @@ def check_references(
     delta: Delta, files: Collection[str], read: Reader, folder: str
 ) -> tuple[Reference, ...]:
     """Those that it lists, and each `path:line` in its findings. `folder` is where the agent ran."""
-    cited = (found for field in KINDS for text in getattr(delta, field) for found in _IN_PROSE.findall(text))
+    suffixes = {posixpath.splitext(file)[1] for file in files}
+    prose = "\n".join(text for field in KINDS for text in getattr(delta, field))
+    # `example.com:443` is no citation, unless the repository has such files.
+    cited = (found[0] for found in _IN_PROSE.finditer(prose) if "/" in found[0] or found[1] in suffixes)
     return tuple(
-        Reference(text=text, problem=_problem(text.strip("` ").removeprefix(f"{folder}/"), files, read))
+        Reference(text=text, problem=_problem(_bare(text, files).removeprefix(f"{folder}/"), files, read))
         for text in dict.fromkeys((*delta.evidence_refs, *cited))
     )
+
+
+def _bare(text: str, files: Collection[str]) -> str:
+    """Without the backticks, or the remark, that models put around a reference."""
+    return text if text in files else _REMARK.sub("", text.replace("`", "")).strip()
 
 
 def _problem(reference: str, files: Collection[str], read: Reader) -> str:

@@ -19,7 +19,14 @@ from .cards import Tile
 def review(page: Page[Any], id: str, lane: str | None = None) -> None:
     from ..review.screen import ReviewScreen
 
-    page.open(lambda: Feed(page.client, id), lambda feed: ReviewScreen(page.client, feed, lane))
+    def screen(feed: Feed) -> Page[Any]:
+        if feed.state.planning is None:
+            return ReviewScreen(page.client, feed, lane)
+        from ..hardening.opening import screen_for
+
+        return screen_for(page, feed)
+
+    page.open(lambda: Feed(page.client, id), screen)
 
 
 def replay(page: Page[Any], id: str) -> None:

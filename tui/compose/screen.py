@@ -57,6 +57,8 @@ class ComposeScreen(Page[str]):
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (130, "roomy")]
     BINDINGS = [
         key("ctrl+s", "submit", "continue", "See routes, cost and commands, then approve"),
+        key("f3", "draft", "draft", "Have a planner study the repository and fill in this form"),
+        key("f4", "harden", "harden", "Have independent agents try to break this plan"),
         key("ctrl+n", "add_lane", "add lane", "Add a lane"),
         key("ctrl+r", "remove_lane", "remove lane", "Remove this lane"),
         key("ctrl+t", "suggest", "suggest", "Offer paths for a scope, or else this repository's checks"),
@@ -75,10 +77,12 @@ class ComposeScreen(Page[str]):
         *,
         lane: str | None = None,
         approve: bool = False,
+        hardened: Delegation | None = None,
     ) -> None:
         """`lane` is the one that is being revised. `approve` goes straight on to approval."""
         super().__init__(client, "Revise the plan" if revising else "New delegation")
         self.revising, self._lane, self._approve = revising, lane, approve
+        self._hardened = hardened
         self._first = plan or (revising.plan if revising else None)
         self.form, self._hint, self._advice = PlanForm(), Static(), Static()
         self._found = _Survey([], (), ())
@@ -150,6 +154,8 @@ class ComposeScreen(Page[str]):
         self.focus_next()
 
     def why_not(self, action: str) -> str | None:
+        if action == "harden" and self.revising:
+            return "Only a new plan can be hardened. Save this one with f2, and load it in a new delegation."
         return (
             "A plan has at least one lane."
             if action == "remove_lane" and len(self.form.tabs.names) < 2
@@ -165,7 +171,30 @@ class ComposeScreen(Page[str]):
         elif self.revising:
             self._send_back(self.revising, plan)
         else:
-            self.app.push_screen(ApprovalScreen(self.client, plan), self._approved)
+            self.app.push_screen(ApprovalScreen(self.client, plan, None, **self._marks(plan)), self._approved)
+
+    def _marks(self, plan: Plan) -> dict[str, str]:
+        """An edited plan still names its bundle, but no longer counts as hardened."""
+        if (d := self._hardened) is None:
+            return {}
+        return {"bundle": d.proposal.bundle or "", **({"hardened_by": d.id} if plan == self._first else {})}
+
+    def action_draft(self) -> None:
+        from ..hardening import opening
+
+        def take(result: Plan | str) -> None:
+            self.load(result) if isinstance(result, Plan) else self.close(result)
+
+        if self.revising:
+            opening.revise(self, self.revising, self._lane, take, for_form=True)
+        elif plan := self.checked():
+            opening.draft(self, plan, take)
+
+    def action_harden(self) -> None:
+        from ..hardening import opening
+
+        if plan := self.checked():
+            opening.harden(self, plan, self.close)
 
     def _approved(self, id: str | None) -> None:
         if id:

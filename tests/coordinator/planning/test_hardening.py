@@ -88,7 +88,7 @@ def test_each_independent_agent_is_a_separate_read_only_run_with_only_its_own_ma
         assert "bundle" not in cast.brief(lane) + json.dumps(env) and str(shop) not in cast.brief(lane)
         assert note(f"briefs/{lane}-1.md") == cast.brief(lane)
     assert {cast.env(lane)["WHO"] for lane in ("preprocess", "divergence", "closure", "probes")} == {"one"}
-    assert "Nothing is called invoice." in cast.brief("preprocess")
+    assert "Nothing is called invoice." in cast.brief("preprocess") and cast.env("reality")["WHO"] == "two"
     assert "billing/tax.py:3, not found in the repository" in cast.brief("closure")
     assert [lane["files"] for lane in ran.json["lanes"]] == [[]] * 11
     assert git(shop, "status", "--porcelain") == ""
@@ -256,3 +256,21 @@ def test_goal_draft_hardening_dispatch_and_commit_over_http(shop, home):
     assert (
         CONDITION in server.requests[-1].text and "Start from billing/total.py." in server.requests[-1].text
     )
+
+
+def test_a_spent_budget_blocks_the_next_stage_until_it_is_raised(cast, home):
+    with ModelServer(*(json.dumps(REPLIES[name]) for name in REQUIRED)) as server:
+        configure(home, {"api": provider_at(server.url, price={"input": 1000, "output": 0})})
+        ran = light("--budget", "0.5")
+        assert_stopped_at(ran, "G", BLOCKED)
+        assert "budget of $0.50 is spent" in light().err
+        assert light("--budget", "9").code == 0
+    assert len(server.requests) == 5
+
+
+def test_the_critics_of_a_drafted_plan_avoid_the_provider_that_drafted_it(cast):
+    cast.play(("one", "two"), red=UNAVAILABLE)
+    for drafter, other in (("one", "two"), ("two", "one")):
+        twokey("plan", GOAL, "--provider", drafter)
+        shown = light("--fresh").json
+        assert shown["stages"][3]["agents"][0]["provider"] == other

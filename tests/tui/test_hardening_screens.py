@@ -1,0 +1,112 @@
+"""Drafting, revising and hardening, by keys, in the whole app."""
+
+from pathlib import Path
+
+import pytest
+
+from support.board import VARYING, board
+from support.delegations import client, delegate, until_exists
+from support.planning import CONDITION, GOAL, LANE, PLAN, PROBE, REPLIES, UNAVAILABLE, Cast, says
+from support.tui import show
+from twokey.coordinator.feed import Feed
+from twokey.coordinator.planning.starting import propose_hardening
+from twokey.coordinator.proposal import Options
+from twokey.domain.plan import Plan
+from twokey.domain.planning import Commission
+from twokey.planning.plans import load_plan
+from twokey.tui.compose.screen import ComposeScreen
+from twokey.tui.hardening.drafting import DraftScreen
+from twokey.tui.hardening.screen import HardeningScreen
+from twokey.workspace.sandbox import best_level
+
+UNCONFINED = {"sandbox": "off"}
+
+
+@pytest.fixture
+def cast(shop, home, tmp_path):
+    return Cast(home, tmp_path / "heard")
+
+
+def test_a_blocked_hardening_is_resumed_weighed_and_dispatched_with_one_key(cast, snapshot):
+    cast.play(settings=UNCONFINED, blue=[UNAVAILABLE, REPLIES["blue"]])
+    mine = client()
+    hardening = mine.run(
+        propose_hardening(mine, Plan.model_validate(PLAN), Commission(light=True), Options())
+    )
+    with board() as ui:
+        ui.see(GOAL)
+        ui.press("enter")
+        ui.see("Stage G (blue) is blocked", "! G blue")
+        ui.press("D")
+        ui.toast("not code-ready")
+        ui.press("r")
+        ui.see("The plan is code-ready", CONDITION, "rounding: one")
+        ui.click("D critique")
+        ui.see("✔ billing/total.py:2", "✘ billing/total.py:99: the file has 2 lines")
+        ui.press("a", "d")
+        ui.see("[✔] D1", "[✘] D2")
+        ui.until(lambda: not ui.screen.why_not("dispatch"))
+        ui.snapshot(snapshot, "hardening", VARYING)
+        ui.press("D")
+        ui.see("Resolve this: No rounding mode is named.")
+        ui.press("D")
+        work = ui.until(lambda: (d := ui.newest()).state == "awaiting_consent" and d)
+    assert (work.proposal.hardened_by, work.proposal.bundle) == (hardening.id, hardening.proposal.bundle)
+    assert work.plan.constraints == load_plan(Path(work.proposal.bundle, "plan.toml")).constraints
+
+
+@pytest.mark.skipif(best_level() == "guard", reason="needs a sandbox")
+def test_the_form_starts_a_full_hardening_whose_request_and_probes_are_approved_on_screen(cast):
+    cast.play(red=UNAVAILABLE)
+    with show(client(), lambda: ComposeScreen(client(), Plan.model_validate(PLAN))) as ui:
+        ui.press("f4")
+        ui.click("Full: a planner")
+        ui.on(HardeningScreen)
+        ui.see("Approve the request", "Not: Tax.")
+        ui.press("enter")
+        ui.see("Enter approves it")
+        ui.press("enter")
+        ui.see("Approve the probes", PROBE)
+        ui.press("enter")
+        ui.click("Decide one by one")
+        ui.see("Run this probe?")
+        ui.press("y")
+        ui.see("Stage G (red) is blocked")
+    assert f"[holds] total() is where sums are made. `{PROBE}`" in cast.brief("red")
+
+
+def test_the_planner_works_live_asks_and_fills_the_form(cast, tmp_path):
+    asks = f"echo studying; {until_exists(tmp_path / 'go')}; {says({'questions': ['Which [b]mode[/b]?']})}"
+    cast.play(settings=UNCONFINED, draft=[asks, PLAN])
+    with show(client(), lambda: ComposeScreen(client())) as ui:
+        ui.type("Round once")
+        ui.press("f3")
+        ui.see("studying")
+        (tmp_path / "go").touch()
+        ui.see("Which [b]mode[/b]?")
+        ui.until(lambda: not ui.screen.why_not("answer"))
+        ui.press("enter")
+        ui.see("lets it assume")
+        ui.type("Even\n")
+        form = ui.on(ComposeScreen).form
+        ui.see("Sum the unrounded prices")
+        assert form.plan() == Plan.model_validate(PLAN)
+    assert "The user: Even" in cast.brief("draft", 2)
+
+
+def test_a_revision_is_shown_as_a_diff_and_sent_back(cast, snapshot):
+    objects = {"decision": "disagree", "summary": "Floats drift.", "alternatives": ["Use Decimal."]}
+    revised = PLAN | {"lanes": [LANE | {"steps": ["Sum as Decimal, then round."]}]}
+    cast.play(settings=UNCONFINED, rounding=[objects, REPLIES["rounding"]], draft=revised)
+    work = delegate(PLAN)
+    with board() as ui:
+        ui.see(GOAL)
+        ui.press("enter")
+        ui.see("ask planner")
+        ui.press("p")
+        ui.on(DraftScreen)
+        ui.see('- steps = ["Sum the unrounded', '+ steps = ["Sum as Decimal')
+        ui.snapshot(snapshot, "revision", VARYING)
+        ui.press("a")
+        ui.until(lambda: Feed(client(), work.id).state.state == "awaiting_consent")
+    assert "Sum as Decimal" in cast.brief("rounding", 2)

@@ -1,0 +1,170 @@
+"""A step, a question, a plan and a plan's diff, as entries of a sheet."""
+
+from collections.abc import Iterable, Iterator
+
+from ...coordinator.feed import Feed
+from ...domain.activity import TOOL_KINDS
+from ...domain.delegation import Delegation
+from ...domain.plan import Plan
+from ...domain.planning import BLOCKED, Probe, Question, Step
+from ...domain.terms import Proposal
+from ...domain.text import count, dollars, one_line
+from ...planning.advice import advise
+from ...planning.stages.drafts import plan_diff
+from ...planning.stages.findings import Point, points
+from ...planning.stages.notes import cost_of, sections, who_ran
+from ...planning.stages.result import checks_in
+from ...planning.stages.steps import Part, has_agent
+from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN
+from ..signs import cost
+from ..spans import Span
+from .sheet import Entry
+
+_LOG_LINES = 40
+_WEIGHTS: dict[str, Span] = {"open": ("[ ]", MUTED), "accepted": ("[✔]", GOOD), "dismissed": ("[✘]", MUTED)}
+_PROBES: dict[str | None, Span] = {"passed": ("✔ ", GOOD), "failed": ("✘ ", BAD), "not_run": ("– ", WARN)}
+ASKS = {
+    "questions": "The planner asks",
+    "request": "Is this what you want?",
+    "probes": "The planner wants to run these, in a sandboxed and throwaway checkout",
+}
+
+
+def titled(title: str, entries: Iterable[Entry]) -> list[Entry]:
+    entries = list(entries)
+    return [Entry(), Entry(title, f"bold {MUTED}"), *entries] if entries else []
+
+
+def bulleted(title: str, items: Iterable[str], mark: str = "• ") -> list[Entry]:
+    return titled(title, (Entry(item, lead=(mark, ACCENT)) for item in items))
+
+
+def fact(label: str, text: str, style: str = "") -> list[Entry]:
+    return [Entry(text, style, (f"{label:<8}", MUTED))] if text else []
+
+
+def step_entries(feed: Feed, d: Delegation, part: Part) -> Iterator[Entry]:
+    step, question = d.planned.step(part.name), d.planned.waiting
+    if step.status == "pending" and not step.attempt:
+        yield Entry("It has not started.", MUTED)
+        return
+    yield from _facts(d, part, step)
+    if question and question.step == part.name:
+        yield from question_entries(question)
+        return
+    if is_live(d, part) and not step.product.probes:
+        yield from titled("Working", log_entries(feed, part.name))
+    found = points(d.planned, step)
+    none = [Entry("None.", MUTED)] * bool(step.product.delta and not found)
+    yield from titled("Findings", [*none, *(entry for point in found for entry in _finding(point))])
+    yield from titled(
+        "Evidence",
+        (
+            Entry(f"{each.text}: {each.problem}", WARN, ("✘ ", BAD))
+            if each.problem
+            else Entry(each.text, "", ("✔ ", GOOD))
+            for each in step.product.references
+        ),
+    )
+    yield from titled("Probes", (entry for probe in step.product.probes for entry in _probe(probe)))
+    for title, items in sections(step):
+        yield from bulleted(title, items) if title not in ("Probes", "Plan") else ()
+    yield from plan_entries(step.product.plan) if step.product.plan else ()
+
+
+def is_live(d: Delegation, part: Part) -> bool:
+    return any(lane.name == part.name and lane.active for lane in d.lanes)
+
+
+def _facts(d: Delegation, part: Part, step: Step) -> Iterator[Entry]:
+    product = step.product
+    spent = cost(cost_of(d, part.name)) if has_agent(d, part) else ""
+    rounds = f"round {step.round}" * (step.round > 1)
+    yield from fact("Run by", " · ".join(filter(None, (who_ran(d, part, step), spent, rounds))), "bold")
+    yield from fact("Shown", ", ".join(step.shown).replace("_", " "))
+    yield from fact("Status", "stale: an earlier stage was reopened" * (step.status == "stale"), WARN)
+    yield from fact("Status", step.message, BAD if step.status == BLOCKED else MUTED)
+    if product.delta:
+        ready = ("code-ready" if product.code_ready else "not ready") * (part.stage == "J")
+        said = ((product.verdict or ready).replace("_", " "), f"{product.delta.confidence} confidence")
+        yield from fact("Says", ", ".join(filter(None, said)), BAD if step.status == "rejected" else "")
+
+
+def _finding(point: Point) -> Iterator[Entry]:
+    box, style = _WEIGHTS[point.weight]
+    lead = f"{box} {point.label:<3} "
+    gone = point.weight == "dismissed"
+    yield Entry(f"{point.kind.capitalize()}: {point.text}", f"strike {MUTED}" * gone, (lead, style), point)
+    indent = (" " * len(lead), "")
+    if point.answers:
+        yield Entry(f"against: {point.answers}", MUTED, indent, point)
+    if point.unresolved:
+        yield Entry(f"✘ not in the repository: {', '.join(point.unresolved)}", WARN, indent, point)
+
+
+def _probe(probe: Probe) -> Iterator[Entry]:
+    yield Entry(probe.assumption, lead=_PROBES.get(probe.result, ("… ", BUSY)))
+    if probe.run:
+        yield Entry(probe.run, "bold", ("  $ ", MUTED))
+    if probe.detail:
+        yield Entry(probe.detail, MUTED, ("  ", ""))
+
+
+def log_entries(feed: Feed, lane: str) -> list[Entry]:
+    shown = [
+        Entry(one_line(line.text, 400), lead=(f"{line.kind:<7}", BUSY))
+        if line.kind in TOOL_KINDS
+        else Entry(one_line(line.text, 400), ACCENT if line.kind == "notice" else MUTED)
+        for line in feed.lines(lane)[-_LOG_LINES:]
+    ]
+    return shown or [Entry("No output yet.", MUTED)]
+
+
+def question_entries(question: Question) -> list[Entry]:
+    return bulleted(ASKS[question.kind], question.items, "$ " if question.kind == "probes" else "• ")
+
+
+def plan_entries(plan: Plan) -> Iterator[Entry]:
+    yield from titled("Goal", [Entry(plan.goal, "bold")])
+    yield from bulleted("Checks", (check.run for check in checks_in(plan)), "$ ")
+    for lane in plan.lanes:
+        yield from titled(
+            f"Lane {lane.name}{', read-only' * lane.read_only} · {', '.join(lane.scope) or 'any file'}",
+            [
+                *([Entry(lane.goal)] if lane.goal else ()),
+                *(Entry(step, lead=(f"{number}. ", ACCENT)) for number, step in enumerate(lane.steps, 1)),
+                *(Entry(check.run, lead=("$ ", ACCENT)) for check in lane.checks or ()),
+            ],
+        )
+    yield from bulleted("Constraints", plan.constraints)
+    yield from titled("Background", [Entry(plan.background)] if plan.background else ())
+
+
+def advice_entry(plan: Plan) -> Entry:
+    advice = advise(plan)
+    return Entry(
+        advice.reason, lead=("✔ Worth delegating. ", GOOD) if advice.delegate else ("▲ Think twice. ", WARN)
+    )
+
+
+def dispatch_entries(proposal: Proposal) -> Iterator[Entry]:
+    """All that one key approves."""
+    terms = proposal.terms
+    for name, choice in proposal.routes.items():
+        yield from fact("Route", f"{name}: {choice.route.label}")
+    yield from fact("Setup", terms.preparation.setup or "", "bold")
+    yield from fact(
+        "Limits", f"{count(terms.attempts, 'attempt')} a lane, {dollars(terms.budget_usd)} in all"
+    )
+    yield from (Entry(text, WARN, ("▲ ", WARN)) for text in proposal.warnings)
+    yield from plan_entries(proposal.plan)
+
+
+def diff_entries(before: Plan, after: Plan) -> list[Entry]:
+    styles = {"+": GOOD, "-": BAD}
+    rows = [
+        Entry("⋯", MUTED) if row.startswith("@@") else Entry(row[1:], style, (f"{row[0]} ", style))
+        for row in plan_diff(before, after)[3:]
+        if (style := styles.get(row[0], MUTED))
+    ]
+    return rows or [Entry("The planner would leave the plan as it is.", WARN)]
