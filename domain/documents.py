@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +15,9 @@ from .errors import UserError
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 32
 MAX_VALUES = 200_000
+
+_FENCED = re.compile(r"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
+_ODD_SPACE = re.compile("[\u00a0\u2007\u202f]")
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -51,6 +55,8 @@ def read_document(path: Path) -> dict[str, Any]:
 
 
 def parse_document(text: str, source: str, suffix: str = ".toml") -> dict[str, Any]:
+    if fenced := _FENCED.fullmatch(text):
+        text = f"\n{fenced[1]}"  # As pasted from a chat. The empty line keeps line numbers true.
     syntax = {".json": "JSON", ".yaml": "YAML", ".yml": "YAML", ".toml": "TOML"}.get(suffix.lower())
     syntax = syntax or ("JSON" if text.lstrip().startswith("{") else "TOML")
     try:
@@ -59,11 +65,18 @@ def parse_document(text: str, source: str, suffix: str = ".toml") -> dict[str, A
         raise _too_deep(source) from None
     except ValueError as error:
         reason = " ".join(str(error).split())
-        raise UserError(f"{source} is not valid {syntax}: {reason}. Correct it and try again.") from None
+        raise UserError(f"{source} is not valid {syntax}: {reason}. {_likely_fix(text)}") from None
     if not isinstance(data, dict):
         raise UserError(f"{source} must hold keys and values at its top level, not a list or plain text.")
     _check_size(data, source)
     return data
+
+
+def _likely_fix(text: str) -> str:
+    if odd := _ODD_SPACE.search(text):
+        line = text.count("\n", 0, odd.start()) + 1
+        return f"Line {line} has a no-break space, as pasted text does. Use a plain one."
+    return "Correct it and try again."
 
 
 def validate(model: type[M], data: object, source: str) -> M:

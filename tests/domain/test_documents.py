@@ -31,6 +31,7 @@ def test_encoding_and_line_ends_make_no_difference(tmp_path, load, text, encodin
             "p.JSON",
             '{"goal": "Arrondir à la fin.", "tags": "debug", "checks": {"run": "pytest"}, "readOnly": null}',
         ),
+        ("p.toml", f"```toml\n{CLEAN}```\n"),
         ("p.yml", "goal: Arrondir à la fin.\ntags: bugfix; debug\nchecks:\n  - pytest\nsteps:\n"),
     ],
 )
@@ -62,6 +63,7 @@ def test_config_forgives_the_same(tmp_path):
             "limit of",
         ),
         ("p.toml", CLEAN.encode("latin-1"), "line 1 is not valid UTF-8"),
+        ("p.toml", 'tags = []\ngoal =\u00a0"a"', "Line 2 has a no-break space"),
         ("p.json", '{"goal": "a", "goal": "b"}', "twice"),
         ("p.toml", 'goal = "a"\nGOAL = "b"', "twice"),
         (
