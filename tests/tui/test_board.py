@@ -351,3 +351,16 @@ def test_a_running_lane_is_given_another_route_for_its_next_attempt(shop, home, 
         ui.see("next: other")
         go.touch()
         ui.see("waits for your consent", "other · default", "try 2/3")
+
+
+def test_a_terminal_too_small_to_use_crashes_nothing(shop, home):
+    story(shop).attempt("mine", "objected").add(e.Rested())
+    with board() as ui:
+        ui.see("child objects")
+        for key in ("l", "p", "h", "enter"):
+            ui.press(key)
+            ui.until(lambda: ui.screen is not ui.app.board)
+            for size in ((3, 2), (30, 8), (120, 36)):
+                ui.resize(size)
+            ui.press("escape")
+        ui.see("child objects")

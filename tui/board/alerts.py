@@ -16,12 +16,11 @@ def _needs(d: Delegation) -> Iterator[tuple[_Key, str]]:
     # Other stops can pass by themselves, through a fallback or a further attempt.
     stuck = [
         lane
-        for lane in d.lanes
-        if lane.needs_user and not d.ending and (lane.outcome in ("objected", "asked") or not d.busy)
+        for lane in (() if d.planning or d.ending else d.lanes)
+        if lane.needs_user and (lane.outcome in ("objected", "asked") or not d.busy)
     ]
-    attempts = sum(len(lane.attempts) for lane in d.lanes)
-    if d.state in ("awaiting_consent", "interrupted", "completed") or not (d.busy or stuck):
-        yield (d.id, f"/{d.state}", attempts), headline(d)
+    if d.state in ("awaiting_consent", "interrupted") or not (d.busy or stuck):
+        yield (d.id, f"/{d.state}", sum(len(lane.attempts) for lane in d.lanes)), headline(d)
         return
     for lane in stuck:
         if not (lane.cancelled or lane.outcome == "cancelled" or lane.status == "by_hand"):

@@ -7,7 +7,7 @@ from textual.content import Content
 from ...domain.activity import total_cost
 from ...domain.delegation import Delegation
 from ...domain.text import dollars, one_line
-from ...domain.words import OUTCOME_WORDS, STATE_WORDS, lane_status
+from ...domain.words import OUTCOME_WORDS, STATE_WORDS, headline, lane_status
 from ..literal import ACCENT, BUSY, GOOD, MUTED, WARN, joined
 from ..signs import ago, state_sign
 from ..spans import Row, spread, wrapped
@@ -25,6 +25,8 @@ _WELCOME = {
 
 
 def _status(d: Delegation) -> str:
+    if d.planning:
+        return one_line(headline(d))
     stuck = [lane for lane in d.lanes if lane.needs_user and not lane.cancelled]
     if d.state == "awaiting_consent" and d.verdict:
         return OUTCOME_WORDS[d.verdict]

@@ -26,6 +26,7 @@ from .project import offer_project
 if TYPE_CHECKING:
     from ...coordinator.client import Client
 
+_STARTING = "It is starting."
 _LIMITS = {
     "attempts": "Attempts a lane",
     "timeout_s": "Seconds an attempt",
@@ -120,7 +121,7 @@ class ApprovalScreen(Page[str]):
         self._propose()
 
     def why_not(self, action: str) -> str | None:
-        if action in ("approve", "limits"):
+        if action in ("approve", "limits") or (self._obstacle == _STARTING and action != "help"):
             return self._obstacle
         if action == "project" and self._rerun:
             return "Press p when you approve a new delegation."
@@ -138,7 +139,7 @@ class ApprovalScreen(Page[str]):
 
     def action_approve(self) -> None:
         if proposal := self.proposal:
-            self._obstacle = "It is starting."
+            self._obstacle = _STARTING
             self.call(lambda: self.client.start(proposal), self.close, failed=self._refused)
 
     def action_route(self) -> None:

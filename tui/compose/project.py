@@ -50,7 +50,8 @@ def offer_project(page: Page[Any], saved: Callable[[], object], *, asked: bool) 
 class ProjectDialog(Dialog[bool]):
     DEFAULT_CSS = "ProjectDialog VerticalScroll { height: auto; max-height: 65vh; }"
     BINDINGS = [
-        key("s,enter", "save", "save", f"Write {PROJECT_FILE}"),
+        # It can open just as Enter is pressed to approve, so Enter must not write a file.
+        key("s", "save", "save", f"Write {PROJECT_FILE}"),
         key("t", "try", "try first", "Run these commands in a fresh checkout of HEAD"),
         key("escape", "back", "not now", "Go on without it"),
     ]

@@ -61,6 +61,8 @@ def table(columns: Sequence[dict[str, str]], width: int, most: int) -> list[Row]
     for label in columns[0]:
         values = [column[label] for column in columns]
         style = "bold" if len(set(values)) > 1 and label not in ("Started", "Id") else ""
+        if label == "Goal" and len(values) > 1 and not style:
+            continue
         cells = [paragraph(value, style, share - 2, most) for value in values] if any(values) else []
         for index, parts in enumerate(zip_longest(*cells, fillvalue=())):
             name = ("" if index else label).ljust(_LABEL)
@@ -76,4 +78,8 @@ class FactSheet(Canvas):
         self.redraw()
 
     def rows(self, width: int, height: int) -> list[Row]:
-        return table([facts_of(d) for d in self._shown], width, max(1, height // 4)) if self._shown else []
+        return (
+            table([facts_of(d) for d in self._shown], width, max(1, (height + len(self._shown) - 1) // 4))
+            if self._shown
+            else []
+        )
