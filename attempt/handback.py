@@ -33,14 +33,19 @@ def hand_back(checkout: Checkout, order: Order, reply: Reply) -> Handback:
     work = stored_work(checkout, order.delegation, base)
     claim = (read_claim(reply.data) or find_claim(reply.text)) if order.brief.wants_claim else None
     message = "The child made a commit or changed branch in its lane. Its work is kept."
-    moved = [Finding(kind="child_commit", level="review", message=message)] * checkout.head_moved(base)
+    findings = [Finding(kind="child_commit", level="review", message=message)] * checkout.head_moved(base)
+    inner = "Edits inside the submodule {} are not part of this change. Delegate from within it."
+    findings += [
+        Finding(kind="submodule_edit", level="review", path=path, message=inner.format(path))
+        for path in checkout.edited_submodules()
+    ]
     evidence = claim.evidence[:_MOST_RECORDS] if claim else ()
     return work.but(
         claim=claim,
         answer=clip(storable(reply.text), LONGEST_ANSWER),
         reply=None if order.brief.wants_claim else _tame(reply.data or last_json_object(reply.text)),
         records={path: _record(checkout, path) for path in evidence},
-        findings=tuple(moved),
+        findings=tuple(findings),
     )
 
 

@@ -69,6 +69,8 @@ async def requeue(run: Run, request: r.Requeue) -> str:
     if not lanes and not plan:
         raise Refusal("There is no lane to send back. Name one with --lane.")
     events += [e.PlanRevised(plan=plan)] if plan else []
+    if d.candidate and d.candidate.base != d.base and not d.proposal.from_worktree:
+        events.append(e.Rebased(base=d.candidate.base))
     for lane in lanes:
         spec = plan.lane(lane.spec.name) if plan else lane.spec
         if request.wish or spec.wish != lane.spec.wish:

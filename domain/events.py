@@ -92,6 +92,12 @@ class PlanRevised(Event, name="plan_revised"):
     plan: Plan
 
 
+class Rebased(Event, name="rebased"):
+    """Later attempts start from this commit, to which the target branch has moved."""
+
+    base: str
+
+
 class TermsChanged(Event, name="terms_changed"):
     terms: Terms
 

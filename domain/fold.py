@@ -86,6 +86,8 @@ def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
             return {"plan": event.plan, "lanes": _lanes_for(event.plan, state.lanes), **_NO_CANDIDATE}
         case e.PlanRevised():
             return {"plan": event.plan}
+        case e.Rebased():
+            return {"base": event.base}
         case e.TermsChanged():
             return {"terms": event.terms}
         case e.LaneAdded():

@@ -1,5 +1,5 @@
 from support.delegations import act, child, configure, delegate, twokey
-from support.repos import FIXED, QUICK_CHECK, git
+from support.repos import FIXED, QUICK_CHECK, commit, git, make_repo
 from support.shop_plans import HONEST, MISTAKEN, OBJECTION, PLAN, TOTAL, file_plan, outcomes, paths, writer
 from twokey.domain.requests import Allow, Reject, Requeue, Select
 
@@ -85,3 +85,21 @@ def test_best_of_two_lands_the_right_one_and_teaches_about_both(shop, home):
     assert (shop / TOTAL).read_text() == FIXED
     assert "Implemented-by: wrong" not in git(shop, "log", "-1", "--format=%B")
     assert delegate(PLAN).lanes[0].attempts[0].route.provider == "right"
+
+
+def test_work_that_fails_on_a_moved_branch_is_sent_back_onto_that_branch(shop, home):
+    configure(home, {"mine": writer("test ! -e wanted.txt || cp wanted.txt a/")})
+    d = delegate(file_plan("a", checks=["test ! -e wanted.txt || test -e a/wanted.txt"]))
+    head = commit(shop, {"wanted.txt": "x"})
+    assert twokey("accept", d.id, "--yes").code == 1
+    _, d = act(d, Requeue())
+    assert (d.verdict, d.candidate.base, paths(d)) == ("verified", head, ["a/out.txt", "a/wanted.txt"])
+
+
+def test_edit_inside_a_submodule_is_not_dropped_in_silence(shop, home, tmp_path):
+    inner = make_repo(tmp_path / "inner", {"lib.txt": "old\n"})
+    git(shop, "-c", "protocol.file.allow=always", "submodule", "add", "--quiet", str(inner), "vendor")
+    commit(shop, {})
+    configure(home, {"mine": child({TOTAL: FIXED}, script="echo new > vendor/lib.txt")})
+    d = delegate(PLAN)
+    assert (d.verdict, [found.kind for found in d.findings]) == ("needs_review", ["submodule_edit"])
