@@ -10,7 +10,7 @@ from ..planning.stages.findings import standing
 from ..planning.stages.notes import LEDGER, who_ran
 from ..planning.stages.result import final_plan
 from ..planning.stages.steps import STAGES, parts_of
-from ..planning.stages.track import Standing, track
+from ..planning.stages.track import Standing, awaits_revision, track
 from .common import say
 
 _MOST_FINDINGS = 40
@@ -77,4 +77,6 @@ def whats_next(d: Delegation) -> list[str]:
         items = (f"  - {item}" for item in question.items)
         return [LEADS[question.kind], *items, f"Next: the same command in a terminal, or with {ways}"]
     problem = planning.halt or d.interruption
-    return [*filter(None, [problem]), f"Next: twokey resume {d.id}" + " --budget USD" * d.over_budget]
+    resume = f"twokey resume {d.id}" + " --budget USD" * d.over_budget
+    way = "revise the plan, and harden it again" if awaits_revision(planning) else resume
+    return [*filter(None, [problem]), f"Next: {way}"]

@@ -106,17 +106,22 @@ def event_record(entry: Entry) -> dict[str, Any]:
 
 
 def verified(d: Delegation) -> list[str]:
+    if d.planning:
+        return []
     if d.candidate and d.candidate.judgement:
         return list(d.candidate.judgement.verified)
     return [_of(d, lane, text) for lane in d.leading if lane.judgement for text in lane.judgement.verified]
 
 
 def uncertain(d: Delegation) -> list[str]:
+    if d.planning:
+        from .planning.report import doubts_about
+
+        return list(doubts_about(d))
     whole = d.candidate.judgement if d.candidate else None
     lanes = [] if whole else [lane for lane in d.leading if lane.judgement]
     doubts = [
         *([d.interruption] if d.interruption else ()),
-        *([d.planning.halt] if d.planning and d.planning.halt else ()),
         *(whole.uncertain if whole else ()),
         *(_of(d, lane, text) for lane in lanes if lane.judgement for text in lane.judgement.uncertain),
         *(text for lane in d.leading for text in _unfinished(d, lane)),

@@ -1,13 +1,16 @@
 """What a drafting or a hardening adds to a delegation's report."""
 
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ...domain.delegation import Delegation
+from ...domain.text import one_line, some
 from ...planning.advice import advise
 from ...planning.stages.drafts import plan_diff
-from ...planning.stages.findings import points
+from ...planning.stages.findings import defences, points
+from ...planning.stages.material import probe_text
 from ...planning.stages.notes import cost_of
 from ...planning.stages.result import final_plan
 from ...planning.stages.steps import Part, has_agent
@@ -27,6 +30,20 @@ def next_command(d: Delegation) -> str | None:
     return shlex.join(
         ["twokey", "run", str(Path(d.proposal.bundle, PLAN)), *(["--from", start] if start else ())]
     )
+
+
+def doubts_about(d: Delegation) -> Iterator[str]:
+    planning = d.planned
+    yield from filter(None, (planning.halt, d.interruption))
+    if d.proposal.kind == "draft" and is_ready(d):
+        yield "The draft is well-formed. Nothing has checked that it is right."
+    yield from (f"Residual risk: {point.text}" for point in defences(planning, "risk"))
+    for probe in planning.product("probes").probes:
+        if probe.result != "passed":
+            yield f"Probe {one_line(probe_text(probe), 300)}"
+    for name, step in planning.steps.items():
+        if broken := [reference.text for reference in step.product.references if reference.problem]:
+            yield f"{name} cites what is not in the repository: {one_line(some(broken), 300)}"
 
 
 def planning_report(d: Delegation) -> dict[str, Any]:

@@ -31,6 +31,9 @@ def route_for(run: Run, part: Part, failed: list[Route]) -> Choice:
     reason = choice.reason
     if need.preferred_provider != d.terms.preferred_provider:
         reason = reason.replace("this repository's preferred provider", "the planner's provider")
+    if need.avoid_provider:
+        apart = choice.route.provider != need.avoid_provider
+        reason = f"{'another provider than' if apart else 'the same provider as'} the planner's; {reason}"
     return choice.but(chosen_by="fallback" if failed else choice.chosen_by, reason=reason)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ...domain.delegation import Delegation
 from ...domain.lane import Attempt
 from ...domain.planning import BLOCKED, Planning, Status, Step
-from .steps import HARDENING, STAGES, Part, parts_of
+from .steps import HARDENING, STAGES, USERS_STAGES, Part, parts_of
 
 _TELLING_FIRST: tuple[Status, ...] = (BLOCKED, "rejected", "in_progress", "stale")
 
@@ -50,6 +50,15 @@ def reopened_steps(planning: Planning, stage: str) -> list[Step]:
         if part.stage >= stage and not part.optional
         if (step := planning.step(part.name)).status == "complete"
     ]
+
+
+def awaits_revision(planning: Planning) -> bool:
+    """H has sent a light hardening back to a stage for which only the user's plan can stand."""
+    pending = (
+        part.stage for part in HARDENING if planning.step(part.name).status == "pending" and not part.optional
+    )
+    stage = planning.reopenings[-1].stage if planning.reopenings else None
+    return planning.commission.light and stage in USERS_STAGES and stage in pending
 
 
 def attempts_of(d: Delegation, name: str) -> tuple[Attempt, ...]:

@@ -17,6 +17,7 @@ from twokey.planning.plans import load_plan
 from twokey.tui.compose.screen import ComposeScreen
 from twokey.tui.hardening.drafting import DraftScreen
 from twokey.tui.hardening.screen import HardeningScreen
+from twokey.tui.history.replay import ReplayScreen
 from twokey.workspace.sandbox import best_level
 
 UNCONFINED = {"sandbox": "off"}
@@ -35,7 +36,11 @@ def test_a_blocked_hardening_is_resumed_weighed_and_dispatched_with_one_key(cast
     )
     with board() as ui:
         ui.see(GOAL)
-        ui.press("enter")
+        ui.press("p")
+        ui.on(ReplayScreen)
+        ui.press("end")
+        ui.see("not code-ready")
+        ui.press("escape", "enter")
         ui.see("Stage G (blue) is blocked", "! G blue")
         ui.press("D")
         ui.toast("not code-ready")

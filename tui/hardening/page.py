@@ -11,6 +11,7 @@ from ...domain.planning import Question
 from ...domain.requests import Answer, Cancel
 from ...domain.text import count, one_line
 from ...domain.words import headline
+from ...planning.stages.track import awaits_revision
 from ..base import Page, key
 from ..board import actions, opening
 from ..board.cards import Tile
@@ -78,7 +79,8 @@ class PlanningPage(Page[R]):
         if d.busy:
             return line("● It goes on if you leave. The board shows it too.", MUTED)
         problem = one_line(planning.halt or d.interruption or f"It is {headline(d)}.", 230)
-        return joined((f"✘ {problem} ", BAD), hint("r", "resumes"))
+        way = hint("e", "edits the plan") if awaits_revision(planning) else hint("r", "resumes")
+        return joined((f"✘ {problem} ", BAD), way)
 
     @property
     def _tile(self) -> Tile | None:

@@ -93,6 +93,7 @@ def test_each_independent_agent_is_a_separate_read_only_run_with_only_its_own_ma
     assert [lane["files"] for lane in ran.json["lanes"]] == [[]] * 11
     assert git(shop, "status", "--porcelain") == ""
     assert load_plan(BUNDLE / "plan.toml").constraints == (RULE, CONDITION)
+    assert f"Residual risk: {RISK}" in ran.json["uncertain"] and ran.json["verified"] == []
     assert "billing/total.py:2: resolved" in note("D")
     assert "billing/total.py:99: UNRESOLVED, the file has 2 lines" in note("D")
     assert f"[holds] total() is where sums are made. `{PROBE}`" in note("60-f-probes.md")
@@ -162,7 +163,7 @@ def test_a_light_rejection_of_the_users_own_plan_stops_at_once_and_sets_an_earli
     cast.play(readiness=rejects("C"))
     ran = light()
     assert_stopped_at(ran, "H", "rejected")
-    assert "revise the plan" in ran.json["problem"]
+    assert "Next: revise the plan" in twokey("show", "last").out
     assert [path.read_text() for path in BUNDLE.glob("earlier-plan-*")] == [earlier]
 
 
