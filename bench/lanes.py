@@ -18,11 +18,12 @@ from scene import TWOKEY, ratio, scene
 from support.delegations import child, configure
 from support.shop_plans import WRITE_OWN_FILE, file_plan, writer
 
+CHECK = "test -s README.md"
 BARE = f"""
 for TWOKEY_LANE in $(seq -f l%g 8); do
     (git worktree add -q --detach "$1/$TWOKEY_LANE" && cd "$1/$TWOKEY_LANE" && export TWOKEY_LANE &&
         sh -c '{WRITE_OWN_FILE}' && git add -A && git write-tree &&
-        sh -c "test -s $TWOKEY_LANE/out.txt") || exit 1
+        sh -c '{CHECK}') || exit 1
 done
 """
 _SET_CHILD_SUBREAPER = 36
@@ -52,12 +53,14 @@ def middle(costs):
     return Cost(*map(median, zip(*costs, strict=True)))
 
 
-def run_lanes(number, script=""):
+def run_lanes(number, script="", own_checks=False):
+    names = [f"l{n + 1}" for n in range(number)]
+    fields = file_plan(*names, checks=[] if own_checks else [CHECK])
+    for lane in () if own_checks else fields["lanes"]:
+        del lane["checks"]
     with scene() as (root, home):
         configure(home, {"mine": writer(script)}, max_lanes=8, sandbox="required")
-        (plan := root.parent / "plan.json").write_text(
-            json.dumps(file_plan(*(f"l{n + 1}" for n in range(number))))
-        )
+        (plan := root.parent / "plan.json").write_text(json.dumps(fields))
         return cost(TWOKEY, "run", plan)
 
 
@@ -67,9 +70,11 @@ def run_bare():
 
 
 def overhead():
-    ours, bare = map(middle, zip(*((run_lanes(8), run_bare()) for _ in range(7)), strict=True))
-    ratio("8 instant lanes, CPU", ours.cpu, bare.cpu, "a bare script", "s", "at most 8")
+    rounds = [(run_lanes(8), run_lanes(8, own_checks=True), run_bare()) for _ in range(9)]
+    ours, each, bare = map(middle, zip(*rounds, strict=True))
+    ratio("8 instant lanes and a trivial check, CPU", ours.cpu, bare.cpu, "a bare script", "s", "at most 8")
     print(f"  from start to awaiting_consent: {ours.wall:.2f} s")
+    ratio("  with 8 different checks", each.cpu, bare.cpu, "the script", "s", "24 runs to the script's 8")
 
 
 def help():
