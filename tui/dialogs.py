@@ -6,7 +6,7 @@ from typing import TypeVar
 from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
-from textual.widgets import Button, Input, OptionList, Static, TextArea
+from textual.widgets import Button, Input, OptionList, Static
 
 from .base import Dialog, key
 from .literal import Part, joined, line
@@ -36,6 +36,8 @@ class Prompt(Dialog[str]):
         multiline: bool = False,
         allow_empty: bool = False,
     ) -> None:
+        from textual.widgets import TextArea  # Slow to import, and the first frame has none.
+
         super().__init__(title)
         self.message, self.allow_empty = message, allow_empty
         self.field: TextArea | Input = (
@@ -53,7 +55,7 @@ class Prompt(Dialog[str]):
         self.action_send()
 
     def action_send(self) -> None:
-        text = (self.field.text if isinstance(self.field, TextArea) else self.field.value).strip()
+        text = (self.field.value if isinstance(self.field, Input) else self.field.text).strip()
         if text or self.allow_empty:
             self.close(text)
         else:

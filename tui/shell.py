@@ -34,8 +34,11 @@ class Shell(App[None]):
         self.animation_level = "none"
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
-        chosen = themes.remembered(client.home)
-        self.theme = chosen if chosen and chosen in self.available_themes else themes.DARK.name
+        # Setting `theme` would have all styles parsed a second time, before the first frame.
+        self.set_reactive(Shell.theme, themes.DARK.name)
+        self.stylesheet.set_variables(self.get_css_variables())
+        if (chosen := themes.remembered(client.home)) and chosen in self.available_themes:
+            self.theme = chosen
         self._kept_theme = self.theme
 
     def on_mount(self) -> None:

@@ -108,7 +108,7 @@ def test_a_commit_from_blame_finds_its_delegation_which_opens_and_exports(shop, 
     assert d.plan.goal in (shop / f"twokey-{d.id}.md").read_text()
 
 
-def test_the_replayed_final_state_equals_the_live_one_and_nothing_changes(shop, home, snapshot):
+def test_the_replayed_final_state_equals_the_live_one_and_nothing_changes(shop, home):
     d = committed(home, SECOND_TRY)
     git(shop, "gc", "--quiet", "--prune=now")
     store = client().store
@@ -129,7 +129,6 @@ def test_the_replayed_final_state_equals_the_live_one_and_nothing_changes(shop, 
         ui.click("main rejected")
         ui.see("first try")
         assert "reading total.py" not in ui.text
-        ui.snapshot(snapshot, "replay", (*VARYING, r"[━●─]{20,}"))
         index = screen.feed.index
         ui.press("right", "right", "left", "left")
         assert screen.feed.index == index
@@ -138,6 +137,24 @@ def test_the_replayed_final_state_equals_the_live_one_and_nothing_changes(shop, 
         ui.see("sum(prices) + 1")
         ui.press("a", "r", "d")
     assert (store.head(), git(shop, "for-each-ref")) == before
+
+
+def test_a_replay_pauses_skips_and_is_scrubbed_with_the_mouse(shop, home, snapshot):
+    story = Story(client().store, git_dir=str(shop / ".git"))
+    story.attempt("alpha", "rejected", usd=0.1).queue("gap").attempt("beta", "verified", usd=0.2).accept()
+    with board(replay=story.id) as ui:
+        screen = ui.on(ReplayScreen)
+        ui.press("end")
+        ui.see("‖ 1×", "beta · default", "$0.30")
+        ui.snapshot(snapshot, "replay", (*VARYING, r"\b[0-9a-f]{8}\b"))
+        ui.press("left_square_bracket")
+        assert screen.feed.position == pytest.approx(0.9 * screen.feed.length)
+        ui.click("━")
+        assert screen.feed.index == 0
+        ui.press("minus", "minus", "space")
+        ui.see("▶ 0.25×")
+        ui.press("space")
+        ui.see("‖ 0.25×")
 
 
 def test_a_feed_keeps_a_tail_until_it_is_asked_for_the_whole_log(shop, home):
