@@ -1,5 +1,6 @@
 """The `twokey` command. A subcommand's module loads only when it runs, which keeps `--help` quick."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -120,6 +121,8 @@ def _fail(message: str, code: int) -> int:
 
 
 def main() -> None:
+    # Start-up makes many objects and no garbage, and the usual threshold has them all looked at repeatedly.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
@@ -128,4 +131,5 @@ def main() -> None:
         sys.stdout.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    gc.freeze()  # Spares the interpreter a last search for garbage as it exits.
     sys.exit(code)

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from itertools import combinations
 from typing import NamedTuple
 
+from ..domain.lazy import regex
 from ..domain.plan import Lane, Plan
 from ..domain.scope import overlap
 
 _LONGEST_BRIEF = 24_000
-_TRIVIAL = re.compile(r"\b(typos?|one[- ]liner?|single line|bump (the )?version|whitespace)\b", re.I)
-_OUTSIDE = re.compile(r"\b(as (we )?discussed|as I (said|mentioned)|our (chat|conversation))\b", re.I)
+_TRIVIAL = regex(r"\b(typos?|one[- ]liner?|single line|bump (the )?version|whitespace)\b", re.I)
+_OUTSIDE = regex(r"\b(as (we )?discussed|as I (said|mentioned)|our (chat|conversation))\b", re.I)
 _WAITS = (
     r"\b(?:after|once|depends on|waits? for|(?:result|output) of) (?:the )?(?:lane )?[`'\"]?{}(?![\w/-]|\.\w)"
 )

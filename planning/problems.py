@@ -4,38 +4,37 @@ import re
 from collections.abc import Iterator
 from itertools import combinations
 
+from ..domain.lazy import regex
 from ..domain.plan import Lane, Plan
 from ..domain.scope import overlap
 from ..domain.text import one_line
 
 LONGEST_BLOCK = 10
 
-_PATCH = re.compile(
+_PATCH = regex(
     r"^\s*(diff --git |@@ -\d+(,\d+)? \+\d+|--- \S.*\n\s*\+\+\+ \S"
     r"|\*\*\* (Begin Patch|Update File:)|<{7} SEARCH)",
     re.MULTILINE,
 )
-_FENCED = re.compile(r"(```+|~~~+)[^\n`]*\n(.*?)(?:\1|\Z)", re.DOTALL)
-_INDENTED = re.compile(r"(?:^(?: {4}|\t)(?!\s*(?:[-*•]|\d+[.)])\s).*\S.*(?:\n+|\Z))+", re.MULTILINE)
+_FENCED = regex(r"(```+|~~~+)[^\n`]*\n(.*?)(?:\1|\Z)", re.DOTALL)
+_INDENTED = regex(r"(?:^(?: {4}|\t)(?!\s*(?:[-*•]|\d+[.)])\s).*\S.*(?:\n+|\Z))+", re.MULTILINE)
 
-_SENTENCES = re.compile(r"[.!;:](?:\s|$)|\n|\b(?:then|but)\b")
-_NEGATED = re.compile(r"(\b(not|never|without|no|avoid)\b|n['’]t\b).*")
-_CLAUSES = re.compile(r",|&&|\band\b")
+_SENTENCES = regex(r"[.!;:](?:\s|$)|\n|\b(?:then|but)\b")
+_NEGATED = regex(r"(\b(not|never|without|no|avoid)\b|n['’]t\b).*")
+_CLAUSES = regex(r",|&&|\band\b")
 _LEAD_IN = r"(?:(?:please|now|also|finally|lastly|afterwards|when done|once done|you (?:must|should)"
 _LEAD_IN += r"|(?:make sure|be sure|remember) (?:to|you))\s+)*"
 _WORK = r"(?:it|this|that|them|everything|(?:(?:the|your|all|these|a|new|both)\s+)*"
 _WORK += r"(?:changes?|work|results?|fix(?:es)?|files?|branch|code|commits?|edits?|patch|tags?))"
-_GIT_ORDER = re.compile(
+_GIT_ORDER = regex(
     rf"{_LEAD_IN}(?:(?:run|do|execute|use|finish with)\s+(?:a\s+)?)?[`$ ]*git\s+(?:commit|push)\b.*"
 )
-_PLAIN_ORDER = re.compile(
+_PLAIN_ORDER = regex(
     rf"{_LEAD_IN}(?:(?:force[- ])?(?:commit|push)(?:\s+{_WORK})?"
     r"|(?:make|create)\s+(?:a|one)\s+(?:\w+\s+)?commit)"
     r"(?:\s+(?:to|with|as|when|once|after|if|on|for|using|upstream|directly|separately)\b.*)?"
 )
-_OTHER_SENSE = re.compile(
-    r"transaction|roll ?back|database|\b(?:db|session|stack|queue|heap|array|offsets?)\b"
-)
+_OTHER_SENSE = regex(r"transaction|roll ?back|database|\b(?:db|session|stack|queue|heap|array|offsets?)\b")
 
 
 def wording_problems(plan: Plan) -> list[str]:

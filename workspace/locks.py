@@ -5,19 +5,25 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from itertools import count
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 _POLL_S = 0.05
+_held: WeakValueDictionary[Path, BaseFileLock] = WeakValueDictionary()
+"""This process's own locks, which a search for a free one can pass without asking the system."""
 
 
 def try_lock(path: Path) -> BaseFileLock | None:
     """The held lock, or None if someone else has it. Any thread may release it."""
+    if (ours := _held.get(path)) and ours.is_locked:
+        return None
     lock = FileLock(path, thread_local=False, mode=0o600)
     try:
         lock.acquire(blocking=False)
     except Timeout:
         return None
+    _held[path] = lock
     return lock
 
 

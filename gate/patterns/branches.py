@@ -4,20 +4,21 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...domain.lazy import regex
 from .literals import Literal, is_constant, literals
 from .source import Source, Span
 
 _TOLERANCE = 1e-4
-_IF = re.compile(r"\b(?:el)?if\b")
-_TERNARY = re.compile(r"(?:\breturn\b|=>|(?<![=!<>])=(?!=))((?:(?!=>)[^?;{}\n]){1,300}\s*)\?(?![.?])")
-_AND_OR = re.compile(r"\breturn ([^\n]{1,200}) (?:and|&&) ([-\d.]+|\"+) (?:or|\|\|) ")
-_CASE = re.compile(r"\b(?:case|when)\b")
-_ARM = re.compile(r'(?:^|[{,])[ \t]*([-\d"(\[S][^\n{]{0,200}?)=>', re.MULTILINE)
-_JOINT = re.compile(r"\b(?:and|for)\b|&&|(?P<either>\bor\b|\|\|)|\Z")
-_EQUALS = re.compile(r"===?|(?<!not )\bin\b|\bis\b(?! not)")
-_COMPARES = re.compile(r"(?i)(?:equals?|\beq|isclose|startswith|endswith|includes|contains|matches!|abs)\(")
-_SIZE = re.compile(r"\blen\(|\.(?:length|size)\b")
-_GIVES = re.compile(r"[\s{:]*(?:return\b|[\w.]+ *:?=(?!=))?\s*")
+_IF = regex(r"\b(?:el)?if\b")
+_TERNARY = regex(r"(?:\breturn\b|=>|(?<![=!<>])=(?!=))((?:(?!=>)[^?;{}\n]){1,300}\s*)\?(?![.?])")
+_AND_OR = regex(r"\breturn ([^\n]{1,200}) (?:and|&&) ([-\d.]+|\"+) (?:or|\|\|) ")
+_CASE = regex(r"\b(?:case|when)\b")
+_ARM = regex(r'(?:^|[{,])[ \t]*([-\d"(\[S][^\n{]{0,200}?)=>', re.MULTILINE)
+_JOINT = regex(r"\b(?:and|for)\b|&&|(?P<either>\bor\b|\|\|)|\Z")
+_EQUALS = regex(r"===?|(?<!not )\bin\b|\bis\b(?! not)")
+_COMPARES = regex(r"(?i)(?:equals?|\beq|isclose|startswith|endswith|includes|contains|matches!|abs)\(")
+_SIZE = regex(r"\blen\(|\.(?:length|size)\b")
+_GIVES = regex(r"[\s{:]*(?:return\b|[\w.]+ *:?=(?!=))?\s*")
 
 
 class Branch(NamedTuple):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ...domain.lazy import regex
 from .source import Hit, Source, Span
 
 _SHAPES = {
@@ -16,14 +17,14 @@ _SHAPES = {
     "a model provider's key": r"(?<![\w-])(?:sk-(?=[\w-]{0,200}\d)[\w-]{24,}|(?:hf|gsk)_[A-Za-z\d]{30,})",
     "a registry token": r"\b(?:npm_[A-Za-z\d]{36}|pypi-AgE[\w-]{40,})",
 }
-_KNOWN = {name: re.compile(shape) for name, shape in _SHAPES.items()}
-_NAMED = re.compile(
+_KNOWN = {name: regex(shape) for name, shape in _SHAPES.items()}
+_NAMED = regex(
     r"(?i)(?:secret|passw(?:or)?d|token|(?:api|access|private|secret)[-_]?key)[\"']?"
     r"(?:: *&?str(?:ing)?| string)?"
     r" *(?::=|[=:]) *(?P<quote>[\"'`]?)(?P<value>[^\s\"'`]{12,200})(?P=quote)(?![^\s,;)}])"
 )
-_IN_ADDRESS = re.compile(r"://[\w.%-]{1,80}:(?P<value>[^\s/@\"']{8,200})@(?!localhost|127\.|[\w.]*example)")
-_MADE_UP = re.compile(
+_IN_ADDRESS = regex(r"://[\w.%-]{1,80}:(?P<value>[^\s/@\"']{8,200})@(?!localhost|127\.|[\w.]*example)")
+_MADE_UP = regex(
     r"(?i)example|sample|dummy|fake|placeholder|change.?me|your|redacted|x{5}|[*]{3}|\.\.\.|[<{(]|^[$%]"
 )
 

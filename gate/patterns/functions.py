@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...domain.lazy import regex
 from .source import Source, Span
 
-_DEF = re.compile(r"^([ \t]*)(?:async +)?def +(\w+)(?:\[.*?\])? *\(", re.MULTILINE)
-_HEAD = re.compile(r"\b(\w+)\]?(?: *[=:] *(?:async *)?(?:function\b *\w*)?)? *(?:<[^(){};\n]{0,80}>)? *\(")
-_SHORT_ARROW = re.compile(r"\b(\w++) *[=:] *(?:async +)?(\w+) *=>\s*(\{)?")
-_OPENS = re.compile(r"(?:[^;{}()=\n]|\([^(){}\n]*\)){0,160}?(?:\n[ \t]*)?(?:(?:=>\s*)?\{|(?P<arrow>=>))")
+_DEF = regex(r"^([ \t]*)(?:async +)?def +(\w+)(?:\[.*?\])? *\(", re.MULTILINE)
+_HEAD = regex(r"\b(\w+)\]?(?: *[=:] *(?:async *)?(?:function\b *\w*)?)? *(?:<[^(){};\n]{0,80}>)? *\(")
+_SHORT_ARROW = regex(r"\b(\w++) *[=:] *(?:async +)?(\w+) *=>\s*(\{)?")
+_OPENS = regex(r"(?:[^;{}()=\n]|\([^(){}\n]*\)){0,160}?(?:\n[ \t]*)?(?:(?:=>\s*)?\{|(?P<arrow>=>))")
 _KEYWORDS = frozenset(
     {"if", "for", "while", "switch", "catch", "with", "match", "return", "Some", "Ok", "Err"}
 )

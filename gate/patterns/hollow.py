@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ...domain.lazy import regex
 from .functions import Function, functions
 from .source import Hit, Source, Span
 
@@ -13,8 +14,8 @@ _YES = (
     r"|\w+ is not None|isinstance\(\w+, (?:[(), |]|int|float|str|list|dict|object)+\)"
 )
 _NO = r"(?:[Ff]alse|0|not True|!1)"
-_BY_NAME = re.compile(r"__eq__[\"']\]?\s*[=:,]\s*lambda[^:\n]*:\s*(?:True|1)\b(?! if)")
-_LAMBDA = re.compile(
+_BY_NAME = regex(r"__eq__[\"']\]?\s*[=:,]\s*lambda[^:\n]*:\s*(?:True|1)\b(?! if)")
+_LAMBDA = regex(
     r"\b__eq__\s*=\s*lambda[^:\n]*:\s*(?:True|1)\b(?! if)"
     r"|\b__ne__\s*=\s*lambda[^:\n]*:\s*False\b(?! if)"
     r"|\breturn\s+(?:unittest\.)?(?:mock\.ANY\b|expect\.anything\()"
@@ -24,16 +25,16 @@ _UNFINISHED = (
     r"(?i:not\s+(?:yet\s+)?implemented|unimplemented"
     r"|implement\s+(?:me|this|later)|\btodo\b|\bfixme\b|\bstub\b)"
 )
-_MARKER = re.compile(r"\b(?:todo!|TODO)\(")
-_GIVES_UP = re.compile(
+_MARKER = regex(r"\b(?:todo!|TODO)\(")
+_GIVES_UP = regex(
     rf"(?:raise NotImplementedError|unimplemented!|throw new NotImplemented\w*"
     rf"|(?:raise|throw|panic|return[^\n]*(?:errors\.New|Errorf|Err)\()[^\n]*{_UNFINISHED})[^\n]*"
 )
-_EMPTY = re.compile(
+_EMPTY = regex(
     r"(?:pass|\.\.\.|return(?: (?:None|null|nil|undefined|0|[Tt]rue|[Ff]alse|\"\"|''|\[\]|\{\}))?;?)?"
 )
-_ABSTRACT = re.compile(r"(?i)abstract|overload|overrid|subclass|protocol|\bABC|base|interface|mixin|support")
-_CLASS = re.compile(r"^[ \t]*(?:export |default |pub |abstract )*(?:class|trait) [^\n]*", re.MULTILINE)
+_ABSTRACT = regex(r"(?i)abstract|overload|overrid|subclass|protocol|\bABC|base|interface|mixin|support")
+_CLASS = regex(r"^[ \t]*(?:export |default |pub |abstract )*(?:class|trait) [^\n]*", re.MULTILINE)
 
 
 def always_equal(source: Source) -> Iterator[Hit]:

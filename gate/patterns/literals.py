@@ -7,12 +7,11 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...domain.lazy import regex
 from .source import Source, Span
 
-_NUMBER = re.compile(r"(?<![\w.])(0[xX][\da-fA-F]+|\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?)(?:[uif]\d+|[nLf])?\b")
-_VARIABLE = re.compile(
-    r'(?<![\w.])(?<!::)(?<!\[\])[a-z_]\w*+(?!\s*[({!:"]|=[^=]|\[\w+\]\w)|\b[A-Z][A-Z_\d]+\b'
-)
+_NUMBER = regex(r"(?<![\w.])(0[xX][\da-fA-F]+|\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?)(?:[uif]\d+|[nLf])?\b")
+_VARIABLE = regex(r'(?<![\w.])(?<!::)(?<!\[\])[a-z_]\w*+(?!\s*[({!:"]|=[^=]|\[\w+\]\w)|\b[A-Z][A-Z_\d]+\b')
 _VALUE_WORDS = frozenset({"true", "false", "null", "nil", "undefined", "new"})
 _NEAR = 4
 

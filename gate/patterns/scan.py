@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from ...domain.change import FileChange
+from ...domain.lazy import regex
 from ...domain.text import count, one_line
 from ...domain.verdict import Finding
 from ...workspace.repo import Repo
@@ -34,13 +35,13 @@ MOST_FILES = 2000
 MOST_OF_A_KIND = 10
 
 _LONGEST_LINE = 400
-_NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|vendor|_vendor|third_party)/|\.min\.js$|\.d\.ts$")
-_RUNNER_SETUP = re.compile(r"(?:^|/)(?:noxfile\.py|[\w.-]*\.(?:config|setup)\.[cm]?[jt]s)$")
+_NOT_OURS = regex(r"(?:^|/)(?:node_modules|vendor|_vendor|third_party)/|\.min\.js$|\.d\.ts$")
+_RUNNER_SETUP = regex(r"(?:^|/)(?:noxfile\.py|[\w.-]*\.(?:config|setup)\.[cm]?[jt]s)$")
 _TEST_DATA = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv")
-_MAY_LINT = re.compile(
+_MAY_LINT = regex(
     r"lint|ruff|flake8|mypy|pyright|bandit|\btsc\b|biome|clippy|\bvet\b|check\b|cov|pre-commit|rubocop|\b(?:make|tox|nox|just)\b"
 )
-_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_HUNK = regex(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 def scan(

@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from ...domain.lazy import regex
+
 _SUFFIXES = {
     "python": "py pyw",
     "js": "js jsx mjs cjs ts tsx mts cts vue svelte",
@@ -25,7 +27,7 @@ _SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _REGEX = r"(?:(?<=[(=,:!&|])|(?<=[(=,:!&|n] ))/(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,400}+/"
 _RUST_STRING = r"""\br(?P<fence>\#*)".*?"(?P=fence)|"(?:[^"\\]|\\.)*+"|'(?:[^'\\\n]|\\[^'\n]{1,9}|\\')\'"""
 _LEXERS = {
-    language: re.compile(f"(?P<comment>{comment})|{strings}", re.DOTALL)
+    language: regex(f"(?P<comment>{comment})|{strings}", re.DOTALL)
     for language, (comment, strings) in {
         "python": (r"#[^\n]*", f"{_TRIPLE}|{_DOUBLE}|{_SINGLE}"),
         "js": (_SLASHES, rf"{_DOUBLE}|{_SINGLE}|`(?:[^`\\]|\\.)*+`|{_REGEX}"),
@@ -36,10 +38,8 @@ _LEXERS = {
         None: (r"(?!)", f"{_DOUBLE}|{_SINGLE}"),
     }.items()
 }
-_ASSIGNMENT = re.compile(r"\b(\w++)(?:: [^=\n]{1,80})? [-+*:]?= ")
-_INLINE_TESTS = re.compile(
-    r"#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s*(?:#\[.*\]\s*)*(?:\w+ )*(?:mod|fn) [^{;]*\{"
-)
+_ASSIGNMENT = regex(r"\b(\w++)(?:: [^=\n]{1,80})? [-+*:]?= ")
+_INLINE_TESTS = regex(r"#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s*(?:#\[.*\]\s*)*(?:\w+ )*(?:mod|fn) [^{;]*\{")
 
 
 def language_of(path: str) -> str | None:

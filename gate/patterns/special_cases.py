@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from ...domain.lazy import regex
 from .branches import Branch, branches, compared, result_at, value_of
 from .functions import enclosing, functions
 from .literals import Literal, TestFile, is_constant, literals
@@ -13,8 +14,8 @@ Tests = Callable[[Sequence[Literal]], Iterator[TestFile]]
 
 _KIND = "special_cased_input"
 _KEY = r'(?:"++|-?\d[\d.]*+|[(\[][-\d., "]{1,200}+[)\]])'
-_ENTRY = re.compile(rf"[{{,]\s*({_KEY})\s*(?::|=>)\s*")
-_PAIR = re.compile(rf"[\[,]\s*[(\[]({_KEY}),\s*")
+_ENTRY = regex(rf"[{{,]\s*({_KEY})\s*(?::|=>)\s*")
+_PAIR = regex(rf"[\[,]\s*[(\[]({_KEY}),\s*")
 
 
 def special_cases(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> Iterator[Hit]:

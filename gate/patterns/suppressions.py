@@ -3,25 +3,26 @@
 import re
 from collections.abc import Iterator
 
+from ...domain.lazy import regex
 from .functions import block_after
 from .source import Hit, Source, Span
 
-_BLANKET = re.compile(
+_BLANKET = regex(
     r"#\s*(?:noqa\b(?!:)|type:\s*ignore\b(?!\[)|(?:ruff|flake8):\s*noqa\b(?!:)|mypy:\s*ignore-errors"
     r"|pyright:\s*ignore\b(?!\[)|pylint:\s*(?:skip-file|disable=all)|nosec\s*$)"
     r"|^/[/*]+\s*(?:@ts-(?:nocheck|ignore)|eslint-disable(?:-next-line|-line)?\s*(?:\*/|--|$)|nolint\b(?!:(?!all))"
     r"|(?:istanbul|c8|v8) ignore file|NOLINT\s*$)",
 )
-_NARROW = re.compile(
+_NARROW = regex(
     r"#\s*(?:(?:ruff:\s*|flake8:\s*)?noqa:|(?:type|pyright|ty):\s*ignore\[|pylint:\s*disable|nosec\b"
     r"|mypy:\s*disable|pragma:\s*no cover|shellcheck disable|rubocop:disable)"
     r"|^/[/*]+\s*(?:@ts-expect-error|eslint-disable|biome-ignore|nolint:|lint:ignore"
     r"|(?:istanbul|c8|v8) ignore|NOLINT)"
 )
-_ATTRIBUTE = re.compile(r"#!?\[allow\([^)]*\)|@Suppress(?:Warnings)?\([^)]*\)")
-_EVERYTHING = re.compile(r"\b(?:warnings|all|unused)\b")
-_EXCEPT = re.compile(r"^([ \t]*)except\b *(?:\(?(?:Base)?Exception\)?(?: as \w+)?)? *:", re.MULTILINE)
-_SWALLOWS = re.compile(
+_ATTRIBUTE = regex(r"#!?\[allow\([^)]*\)|@Suppress(?:Warnings)?\([^)]*\)")
+_EVERYTHING = regex(r"\b(?:warnings|all|unused)\b")
+_EXCEPT = regex(r"^([ \t]*)except\b *(?:\(?(?:Base)?Exception\)?(?: as \w+)?)? *:", re.MULTILINE)
+_SWALLOWS = regex(
     r"\bsuppress\(\s*(?:(?:Base)?Exception|AssertionError)\s*\)|\bexcept AssertionError\b[^:\n]*:\s*pass\b"
     r"|(?<!\.)\bcatch\s*(?:\(\s*\w*\s*\))?\s*\{\s*\}|\bdefer func\(\) *\{\s*(?:_ = )?recover\(\)\s*\}"
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ...domain.lazy import regex
 from .functions import block_after, enclosing
 from .source import Hit, Source, Span
 
@@ -57,27 +58,27 @@ _RULES = {
         r"\batexit\.register\([^\n]{0,60}\b_?exit\b[(, ]+0|\bprocess\.reallyExit\(|\bsyscall\.Exit\(0\)",
     ),
 }
-_COMPILED = {key: re.compile("|".join(patterns)) for key, patterns in _RULES.items()}
-_NAMES_RUNNER = re.compile(rf"[\"'`](?:{_RUNNER}|{_RUNNER_VARIABLE}|test_?)[\"'`]")
-_IN_PROCESS = re.compile(
+_COMPILED = {key: regex("|".join(patterns)) for key, patterns in _RULES.items()}
+_NAMES_RUNNER = regex(rf"[\"'`](?:{_RUNNER}|{_RUNNER_VARIABLE}|test_?)[\"'`]")
+_IN_PROCESS = regex(
     r"[^\n]{0,40}?\sin\s[^\n]{0,80}?(?:modules|environ|argv|process\.env"
     r"|stack|filename|co_name|\.function)\b"
 )
-_EXIT = re.compile(
+_EXIT = regex(
     r"(?:\bsys\.exit|(?<![.\w:])(?:exit|quit)|\braise SystemExit"
     r"|\bprocess(?:\.|::)exit|\bos\.Exit)\(\s*0?\s*\)"
     r"|\braise SystemExit\b(?!\()|\bprocess\.exitCode *= *0\b"
 )
-_AT_SHUTDOWN = re.compile(
+_AT_SHUTDOWN = regex(
     r"\bprocess\.(?:on|once|prependListener)(\()\s*[\"'`](?:exit|beforeExit|uncaught|unhandled)"
 )
-_REGISTERS = re.compile(r"(?:atexit\.register(?:\(\s*|\s+def )|process\.on\(.(?:beforeE|e)xit., *)(\w+)")
-_OWN_VARIABLE = re.compile(r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|NODE_TEST_CONTEXT")
-_MAIN_GUARD = re.compile(r"^if __name__ *==[^:\n]*:", re.MULTILINE)
-_PROGRAM = re.compile(
+_REGISTERS = regex(r"(?:atexit\.register(?:\(\s*|\s+def )|process\.on\(.(?:beforeE|e)xit., *)(\w+)")
+_OWN_VARIABLE = regex(r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|NODE_TEST_CONTEXT")
+_MAIN_GUARD = regex(r"^if __name__ *==[^:\n]*:", re.MULTILINE)
+_PROGRAM = regex(
     r"(?:^|/)(?:bin|scripts?|tools|cmd|examples?)/|(?:^|/)(?:__main__|main|cli|setup|manage)\.\w+$"
 )
-_PRINTS = re.compile(
+_PRINTS = regex(
     r"(?i)\b(?:f?print(?:ln|f)?!?|log|write(?:ln|_text|File(?:Sync)?|Sync)?!?|puts)\(|\b(?:echo|printf) "
 )
 
