@@ -71,7 +71,7 @@ async def _start(
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT if merge_stderr else asyncio.subprocess.PIPE,
-            pass_fds=() if jail.level == "bubblewrap" else (watched,),
+            pass_fds=(watched,),
             start_new_session=True,
             limit=LONGEST_LINE,
         )

@@ -18,6 +18,12 @@ _KEEPER = str(Path(__file__).with_name("keeper.py"))
 _VIEW = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 # Root would otherwise keep the power to mount its read-only folders anew.
 _BUBBLEWRAP = (*_VIEW, "--unshare-pid", "--die-with-parent", "--cap-drop", "CAP_SYS_ADMIN")
+# --die-with-parent misses a runner that dies while bubblewrap starts, so the lifeline is watched from inside.
+# Being process 2 shows that this is a namespace of its own, which is all that `kill -1` then reaches.
+_WATCH = (
+    "[ $$ = 2 ] && ( (exec </proc/self/fd/{} && {{ read -r _; kill -KILL -1; }}) >/dev/null 2>&1 & )"
+    '; exec "$@"'
+)
 
 
 @dataclass(frozen=True)
@@ -54,14 +60,8 @@ class Jail:
 
     def wrap(self, argv: Sequence[str], lifeline: int) -> list[str]:
         if self.level == "bubblewrap":
-            return [
-                shutil.which("bwrap") or "bwrap",
-                *_BUBBLEWRAP,
-                "--new-session",
-                *self._mounts(),
-                "--",
-                *argv,
-            ]
+            sandbox = [shutil.which("bwrap") or "bwrap", *_BUBBLEWRAP, "--new-session", *self._mounts()]
+            return [*sandbox, "--", "/bin/sh", "-c", _WATCH.format(lifeline), "sh", *argv]
         writable = self._allowed() if self.level == "landlock" else []
         return [sys.executable, "-I", "-S", _KEEPER, str(lifeline), *writable, "--", *argv]
 

@@ -83,6 +83,23 @@ def test_a_killed_runner_takes_its_children_with_it(jail):
         process.kill()
 
 
+@pytest.mark.parametrize("level", ["bubblewrap"])
+@pytest.mark.parametrize("gone", ["before the start", "after the start"])
+def test_the_lifeline_ends_a_sandbox_that_missed_the_runners_death(jail, gone):
+    watched, lifeline = os.pipe()
+    argv = jail.wrap(["sh", "-c", f"{STUBBORN} sleep 600"], watched)
+    argv.remove("--die-with-parent")
+    if gone == "before the start":
+        os.close(lifeline)
+    process = subprocess.Popen(argv, cwd=jail.folder, stdout=subprocess.PIPE, pass_fds=[watched])
+    os.close(watched)
+    if gone == "after the start":
+        assert process.stdout.readline() == b"started\n"
+        os.close(lifeline)
+    process.communicate(timeout=60)
+    assert process.returncode == 137
+
+
 @every_level
 def test_a_program_that_waits_on_its_input_or_a_terminal_gets_neither(jail):
     ran = asyncio.run(run_shell("cat; read answer < /dev/tty || echo no terminal", jail, 120))
