@@ -21,6 +21,7 @@ from support.delegations import act, client, configure, delegate
 from support.gaps import had_gap
 from support.history import Story
 from support.model_server import ModelServer
+from support.planning import GOAL, Cast
 from support.repos import make_repo, write
 from support.tui import to_png
 from twokey.domain.events import Rested, RunnerStarted
@@ -30,7 +31,7 @@ from twokey.domain.requests import Accept
 from twokey.domain.route import Wish
 
 SIZES = ((80, 24), (200, 50))
-README_SIZE = (140, 32)
+README_SIZE = (140, 37)
 ZOOM, FRAME = 0.75, "#292929"
 
 
@@ -49,7 +50,7 @@ class Camera:
         ui.idle()
         picture = Image.open(io.BytesIO(to_png(ui.svg(), ZOOM)))
         flat = Image.alpha_composite(Image.new("RGBA", picture.size, FRAME), picture).convert("RGB")
-        flat.quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=1).save(
+        flat.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(
             self.folder / f"{name}.png", optimize=True
         )
 
@@ -98,6 +99,9 @@ def main_job(camera, ui, model):
     ui.press("a")
     ui.until(lambda: model.holding == 2)
     camera.shoot(ui, "board", "run  python", "edit docs/tax.md")
+    ui.do(lambda: setattr(ui.app, "theme", "twokey-light"))
+    camera.save(ui, "board-light", README_SIZE)
+    ui.do(lambda: setattr(ui.app, "theme", "twokey-dark"))
     ui.press("l")
     camera.shoot(ui, "log", "following")
     ui.press("escape")
@@ -151,15 +155,31 @@ def written_history(camera, ui):
     camera.shoot(ui, "rules", "proposed")
 
 
+def planning(camera, ui, home):
+    Cast(home, home.data / "briefs").play(providers=("planner", "critic"))
+    ui.press("escape", "n")
+    ui.see("New delegation")
+    ui.type(GOAL)
+    ui.press("f3")
+    ui.see("Sum the unrounded prices")
+    ui.press("f4")
+    ui.click("Light")
+    ui.see("The plan is code-ready")
+    ui.click("D critique")
+    camera.shoot(ui, "hardening", "No rounding mode is named.")
+
+
 def main(folder):
     camera, model = Camera(folder), scene.Model()
     with tempfile.TemporaryDirectory(prefix="twokey-") as scratch, ModelServer(model) as server:
-        first_use(camera, isolate(Path(scratch).resolve()), server.url)
+        home = isolate(Path(scratch).resolve())
+        first_use(camera, home, server.url)
         earlier_work()
         with board(plan=Plan.model_validate(scene.INVOICE)) as ui:
             main_job(camera, ui, model)
             the_rest(camera, ui)
             written_history(camera, ui)
+            planning(camera, ui, home)
 
 
 if __name__ == "__main__":
