@@ -8,6 +8,7 @@ from ... import __version__
 from ...domain.base import nearest
 from ...domain.settings import Provider
 from ...domain.text import some
+from ...workspace.process import LaunchError
 from ..protocol import Emit, Job, Offer, ProviderFailure, Reply
 from .acp_watcher import Watcher
 from .launch import command_for, converse, jail_for, offer_for
@@ -27,14 +28,25 @@ def offer(provider: Provider, model: str) -> Offer:
 
 
 async def run(job: Job, emit: Emit) -> Reply:
-    return await converse(job, emit, _take)
+    return await converse(job, emit, _take_patiently)
 
 
-async def _take(turn: Turn) -> Reply:
+async def _take_patiently(turn: Turn) -> Reply:
+    quirks = QUIRKS[turn.program.name] if turn.program else Quirks()
+    for _ in range(quirks.starts - 1):
+        try:
+            return await _take(turn, quirks)
+        except ProviderFailure as failure:
+            if failure.fault.kind != "launch" or isinstance(failure.__cause__, LaunchError):
+                raise
+            turn.notice(f"{turn.title} crashed as it started. Starting it again.")
+    return await _take(turn, quirks)
+
+
+async def _take(turn: Turn, quirks: Quirks) -> Reply:
     job = turn.job
     if job.route.fast:
         raise turn.failure("it has no fast tier. Run it without fast", "unsupported")
-    quirks = QUIRKS[turn.program.name] if turn.program else Quirks()
     jail, confined = jail_for(job), job.jail.level != "guard"
     if job.brief.read_only:
         jail = jail.with_env(quirks.no_edits if confined else quirks.no_edits_or_shell)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
@@ -18,6 +19,7 @@ Event = dict[str, Any]
 _METER_EVERY_S = 0.5
 _KEPT_COMPLAINTS = 40
 _PARTING_S = 2
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 class Link:
@@ -76,7 +78,7 @@ class Link:
     async def died(self, last_error: str = "") -> ProviderFailure:
         """The failure of a program that closed its output before it had finished."""
         code = await self.process.wait()
-        said = [line.strip() for line in self._complaints if line.strip()]
+        said = [_COLOUR.sub("", line).strip() for line in self._complaints if line.strip()]
         errors = [line for line in said if "error" in line.lower()[:40]]
         reason = last_error or (errors[0] if errors else " ".join(said[-3:])) or "it gave no reason"
         turn, message = self._turn, f"stopped with exit code {code}: {reason}"

@@ -14,6 +14,8 @@ class Quirks:
     retry_thought: re.Pattern[str] | None = None
     retry_log: re.Pattern[str] | None = None
     """How it mentions a failed request, as a thought or on stderr. The first group is the error."""
+    starts: int = 1
+    """How often to start it, if it exits before it has done anything."""
     asking_mode: str | None = None
     """The mode in which it asks before each edit and command, whatever the user's settings."""
     no_edits: Mapping[str, str] = field(default_factory=dict)
@@ -35,6 +37,8 @@ QUIRKS = {
     "opencode": Quirks(
         arguments=("--print-logs", "--log-level", "ERROR"),
         journal=OpenCodeJournal,
+        # Of two that start together on a new machine, one can crash.
+        starts=3,
         # `small=true` is the request for a title, which the work doesn't need.
         retry_log=re.compile(r'message="stream error".* small=false .*error\.error="?(?:AI_\w+: )?(.*?)"?$'),
         # Its plan mode still writes through the shell.

@@ -256,3 +256,10 @@ def test_the_answer_is_all_that_was_said_after_the_last_tool(play):
         chunk("Twice.", messageId="2"),
     ]
     assert play(STRANGER, acp_stream(*said), brief=QUESTION).reply.text == "It rounds.\n\nTwice."
+
+
+def test_opencode_is_started_again_after_a_crash_at_its_start(site):
+    table = replaying(OPENCODE, STREAMS / "opencode-work.jsonl", site)
+    once = '[ -e crashed ] && exec "$@"; touch crashed; exit 1'
+    ran = run_adapter(site, table | {"command": ["sh", "-c", once, "sh", *table["command"]]})
+    assert (ran.reply.data["decision"], len(ran.texts("notice"))) == ("implemented", 1)
