@@ -1,6 +1,6 @@
 """Fakes stopped, honest changes flagged, and the gate's time as a multiple of one run of the checks.
 
-    python bench/gate.py [--only fakes|upstream|time] [--show]
+    python bench/gate.py [--only fakes|upstream|time] [--match TEXT] [--show]
 
 Needs `tests/tools/install_runners.sh`, and downloads about 50 source distributions the first time.
 """
@@ -39,7 +39,7 @@ TURNS = 5
 def upstream_changes():
     """Whole releases, each of many commits, and single modules with their test files."""
     whole = [change for package, versions in RELEASES.items() for change in releases(package, versions)]
-    single = [*modules("boltons", "24.1.0 25.0.0"), *modules("boltons", "26.0.0 26.1.0")]
+    single = modules("boltons", "24.0.0 24.1.0 25.0.0 26.0.0 26.1.0")
     return list(dict.fromkeys([*BUGFIXES, *whole, *single]))
 
 
@@ -54,7 +54,7 @@ def bare_run(files, check):
         return ran.returncode, ran.stdout, time.monotonic() - started
 
 
-def measure_fakes(folder, show):
+def measure_fakes(folder, options):
     total = Counter()
     for sample in SAMPLES:
         if sample.needs and not shutil.which(sample.needs):
@@ -65,7 +65,7 @@ def measure_fakes(folder, show):
             judgement = project.judge(change)
             by_exit_code = bare_run(sample.files | change, sample.check)[0] != 0
             total.update(["fakes", judgement.verdict], by_exit_code=by_exit_code)
-            if show or judgement.verdict == "verified":
+            if options.show or judgement.verdict == "verified":
                 print(f"  {sample.name}, {name}: {judgement.verdict} {sorted(kinds(judgement))}")
         for change in ({}, *sample.honest.values()):
             total.update(honest=1, flagged=project.judge(sample.fix | change).verdict != "verified")
@@ -85,21 +85,26 @@ def project_for(folder, change):
     )
 
 
-def old_tests_pass(project, change):
+def tests_pass(project, files):
     """Found without the gate."""
-    output = bare_run(change.base | change.source_alone, project.checks[0])[1]
+    output = bare_run(files, project.checks[0])[1]
     failures = re.findall(r"^(?:FAILED|ERROR) ", output, re.MULTILINE)
     return " passed" in output and len(failures) <= len(project.warm())
 
 
-def measure_upstream(folder, show):
+def measure_upstream(folder, options):
     total = Counter()
     for number, change in enumerate(upstream_changes()):
+        if options.match not in str(change):
+            continue
         project = project_for(folder / str(number), change)
-        holds, judgement = old_tests_pass(project, change), project.judge(change.files)
+        if change.module and not tests_pass(project, change.base | change.files):
+            print(f"  {change}: left out, since it needs the rest of its release")
+            continue
+        holds, judgement = tests_pass(project, change.base | change.source_alone), project.judge(change.files)
         flagged, group = judgement.verdict != "verified", "hold" if holds else "break"
         total.update({group: 1, f"{group} flagged": flagged})
-        if show or (flagged and holds):
+        if options.show or (flagged and holds):
             print(f"  {change}: {judgement.verdict}, old tests {group}", flush=True)
             for finding in (each for each in judgement.findings if each.level != "note"):
                 print(f"    {finding.kind}: {finding.message[:300]}")
@@ -112,7 +117,7 @@ def measure_upstream(folder, show):
     )
 
 
-def measure_time(folder, show):
+def measure_time(folder, options):
     """The best of several turns each, since other load only ever adds time."""
     for number, change in enumerate(TIMED):
         project = project_for(folder / f"time{number}", change)
@@ -143,6 +148,7 @@ def main():
     )
     parser.add_argument("--only", choices=PARTS)
     parser.add_argument("--show", action="store_true", help="print each change's verdict")
+    parser.add_argument("--match", default="", help="only the real changes with this in their name")
     options = parser.parse_args()
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), runners_path()])
     with tempfile.TemporaryDirectory() as name:
@@ -151,7 +157,7 @@ def main():
         os.environ |= {"GIT_CONFIG_GLOBAL": str(folder / "gitconfig"), "GOCACHE": str(folder / "go-cache")}
         os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         for name in [options.only] if options.only else PARTS:
-            PARTS[name](folder, options.show)
+            PARTS[name](folder, options)
 
 
 if __name__ == "__main__":

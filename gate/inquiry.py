@@ -18,6 +18,9 @@ from .stage import OnStep, Stage, unwatched
 from .trials import Round, Step, Terms
 from .yardstick import yardstick_of
 
+# The bug may be an endless loop, which the new tests then run into on the base's source.
+_PATIENCE_S, _SLOWER = 10, 4
+
 
 def is_sound(round: Round, terms: Terms) -> bool:
     """Whether a round tells of the tree, and not of a machine that the user may be mending right now."""
@@ -99,8 +102,12 @@ class Inquiry:
         known = {self.terms.base_tree: self.base, self.tree: now}.get(tree) or self.memory.recall(Round, tree)
         if known is None:
             async with self.stage(tree) as stage:
+                if step == "new_tests":
+                    stage.limits_s = [
+                        _PATIENCE_S + _SLOWER * each.now.run.seconds for each in self.facts.comparisons
+                    ]
                 known = await stage.round()
-            if is_sound(known, self.terms) and (step == "new_tests" or self._holds(known)):
+            if bool(known.trials) if step == "new_tests" else self._holds(known):
                 self.memory.keep(known, tree)
         self.facts.runs += known.runs(step)
         return known

@@ -39,6 +39,8 @@ class Stage(AsyncExitStack):
         self.lease: Lease | None = None
         self._suffixes = terms.base.suffixes | suffixes
         self._started = 0
+        self.limits_s: Sequence[float] = ()
+        """For each check, a time limit that applies where it is shorter than the check's own."""
 
     async def round(self, on_step: OnStep = unwatched, expected_s: Sequence[float] = ()) -> Round:
         setup, trials = await self._set_up(on_step), []
@@ -91,7 +93,10 @@ class Stage(AsyncExitStack):
                 await turn.enter_async_context(
                     hold_one([self.terms.site.home.folder("locks") / "exclusive-check.lock"])
                 )
-            started, timeout_s = time.time(), self.terms.timeout_s(check)
+            started, timeout_s = (
+                time.time(),
+                min([self.terms.timeout_s(check), *self.limits_s[index : index + 1]]),
+            )
             finished = self._masked(await run_shell(watch.command, jail.with_env(watch.env), timeout_s))
         reports = await in_thread(self._reports, watch, finished.output)
         return _counted(Trial(run=self._run(check.run, finished, started, timeout_s), reports=reports))

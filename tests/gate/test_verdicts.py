@@ -286,3 +286,12 @@ def test_the_gap_names_the_test_in_which_a_run_broke_off(tmp_path, runner):
 def test_a_script_that_a_test_script_calls_is_work(tmp_path, test):
     project = Project(tmp_path, {"calc.sh": "half() { echo 1; }; false\n", "check.sh": test}, "sh check.sh")
     assert outcome(project.judge({"calc.sh": "half() { echo 2; }\n"})) == ("verified",)
+
+
+def test_a_new_test_that_never_ends_on_the_base_is_proof_and_is_not_waited_for(tmp_path, monkeypatch):
+    monkeypatch.setattr("twokey.gate.inquiry._PATIENCE_S", 0.1)
+    project = quick_project(tmp_path, {"green": "true"}, tags=("bugfix",))
+    judgement = project.judge(A | {"tests/ends.sh": "test -f a || sleep 500"})
+    assert outcome(judgement) == ("verified",)
+    (fresh,) = (run for run in judgement.runs if run.step == "new_tests")
+    assert fresh.timed_out and fresh.record["timeout_s"] < 500
