@@ -29,6 +29,7 @@ from twokey.domain.home import Home
 from twokey.domain.plan import Plan
 from twokey.domain.requests import Accept
 from twokey.domain.route import Wish
+from twokey.tui.review.screen import ReviewScreen
 
 SIZES = ((80, 24), (200, 50))
 README_SIZE = (140, 37)
@@ -110,6 +111,9 @@ def main_job(camera, ui, model):
     ui.press("enter")
     camera.shoot(ui, "review", "round(sum(prices), 2)")
     camera.save(ui, "review", README_SIZE)
+    ui.press("z", "s")
+    camera.shoot(ui, "review-split", "round(sum(prices), 2)")
+    ui.press("s", "z")
     ui.press("a")
     camera.shoot(ui, "consent", "Commit message")
     ui.press("escape", "escape")
@@ -136,6 +140,23 @@ def the_rest(camera, ui):
     ui.press("enter")
     camera.shoot(ui, "compare", "Earlier")
     ui.press("escape", "escape")
+
+
+def other_kinds(camera, ui):
+    def review(plan):
+        d = delegate(plan)
+        ui.do(lambda: ui.app.board.select(d.id))
+        ui.see(d.id, "enter opens" if d.candidate else "report")
+        ui.press("enter")
+        ui.on(ReviewScreen)
+
+    review(scene.CONTEST)
+    ui.press("b")
+    camera.shoot(ui, "best-of")
+    ui.press("escape", "escape")
+    review(scene.QUESTION)
+    camera.shoot(ui, "report", "Two places")
+    ui.press("escape")
 
 
 def written_history(camera, ui):
@@ -178,6 +199,7 @@ def main(folder):
         with board(plan=Plan.model_validate(scene.INVOICE)) as ui:
             main_job(camera, ui, model)
             the_rest(camera, ui)
+            other_kinds(camera, ui)
             written_history(camera, ui)
             planning(camera, ui, home)
 

@@ -53,6 +53,8 @@ INVOICE = {
     ],
 }
 RENAME = {"goal": "Rename add() to add_item().", "checks": [CHECK], "scope": ["billing/cart.py"]}
+CONTEST = {**INVOICE, "lanes": [{**INVOICE["lanes"][0], "best_of": 2}]}
+QUESTION = {"goal": "Where are amounts rounded?", "read_only": True}
 LEGACY = {
     "goal": "Drop the legacy rounding flag.",
     "steps": ["Delete LEGACY_ROUNDING.", "Remove every use of it."],
@@ -92,6 +94,13 @@ _SCRIPTS = {
         Call("read", {"path": "billing/cart.py"}),
         _edit("billing/cart.py", "def add(", "def add_item("),
         finish(summary="Renamed it. Nothing else calls it.", files=["billing/cart.py"]),
+    ],
+    "Where are amounts rounded?": [
+        Call("search", {"pattern": "round"}),
+        finish(
+            summary="## Two places\n\n- `total()` rounds **each price**, in billing/total.py:8.\n"
+            "- `with_tax()` rounds again, in billing/total.py:12.\n\nOnly the first makes totals drift."
+        ),
     ],
     "Delete LEGACY_ROUNDING": [
         Call("search", {"pattern": "LEGACY_ROUNDING"}),
