@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,10 +47,18 @@ _CACHES = (
 )
 # cargo takes turns through these, and would go on without its locks if it couldn't write them.
 _CARGO_LOCKS = (".package-cache", ".package-cache-mutate")
+_DECIDING = ("HOME", "PATH", *_NAMED, *(cache.variable for cache in _CACHES))
 
 
 def commons(env: Mapping[str, str]) -> list[Path]:
+    places = _places(tuple((name, env[name]) for name in _DECIDING if name in env))
+    return [place for place in places if os.path.exists(place)]
+
+
+@lru_cache(maxsize=32)
+def _places(variables: tuple[tuple[str, str], ...]) -> list[Path]:
     """An installed tool's cache is created here if it is missing: inside the sandbox that would fail."""
+    env = dict(variables)
     home = Path(env.get("HOME") or "/nonexistent")
     places = [Path(name) for name in (*_TEMPORARY, *filter(None, map(env.get, _NAMED)))]
     for cache in _CACHES:
@@ -60,4 +69,4 @@ def commons(env: Mapping[str, str]) -> list[Path]:
                 with suppress(OSError):
                     place.mkdir(parents=True, exist_ok=True)
     places += [Path(env.get("CARGO_HOME") or home / ".cargo", name) for name in _CARGO_LOCKS]
-    return [place.resolve() for place in places if place.is_absolute() and os.path.exists(place)]
+    return [place.resolve() for place in places if place.is_absolute()]

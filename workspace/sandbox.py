@@ -77,9 +77,14 @@ class Jail:
         if self.git_dir:
             modes |= {self.git_dir: True, self.git_dir / "HEAD": False, self.git_dir / "refs": False}
         # A later mount covers an earlier one. The root is there already, with /dev and /proc above it.
-        ordered = sorted((path for path in modes if path.name), key=lambda path: len(path.parts))
+        mounts: dict[str, bool] = {}
+        for path, writable in sorted((str(path), mode) for path, mode in modes.items() if path.name):
+            around = [mode for outer, mode in mounts.items() if path.startswith(f"{outer}/")]
+            # Each mount takes time, so one that would change nothing is left out.
+            if writable != (around[-1] if around else False):
+                mounts[path] = writable
         flags = {True: "--bind-try", False: "--ro-bind-try"}
-        return [part for path in ordered for part in (flags[modes[path]], str(path), str(path))]
+        return [part for path, writable in mounts.items() for part in (flags[writable], path, path)]
 
     def _allowed(self) -> list[str]:
         # Landlock can only grant, so a common folder that holds something protected is left out.

@@ -31,9 +31,11 @@ class Conflict(Refusal):
         self.paths = tuple(paths)
 
 
-def _diff(repo: Repo, *args: str) -> bytes:
+def _diff(repo: Repo, *args: str, stdin: bytes = b"") -> bytes:
     git = repo.objects.with_config(*_PLAIN_DIFF).with_env(GIT_LITERAL_PATHSPECS="1")
-    return git.run("diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", *args)
+    return git.run(
+        "diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", *args, stdin=stdin
+    )
 
 
 def changes(repo: Repo, old: str, new: str) -> tuple[FileChange, ...]:
@@ -78,10 +80,13 @@ class Edit(NamedTuple):
 
 
 def edits(repo: Repo, old: str, new: str) -> list[Edit]:
-    items = _diff(repo, "-z", "--raw", "--no-renames", old, new).split(b"\0")[:-1]
-    found = []
+    return _read_edits(_diff(repo, "-z", "--raw", "--no-renames", old, new))
+
+
+def _read_edits(raw: bytes) -> list[Edit]:
+    items, found = raw.split(b"\0")[:-1], []
     for header, path in zip(items[::2], items[1::2], strict=True):
-        old_mode, new_mode, old_id, new_id, _ = header[1:].split()
+        old_mode, new_mode, old_id, new_id, _ = header.rpartition(b":")[2].split()
         found.append(Edit(path, _side(old_mode, old_id), _side(new_mode, new_id)))
     return found
 
@@ -150,10 +155,11 @@ def merge(repo: Repo, base: str, ours: str, theirs: str) -> str:
 
 
 def combine(repo: Repo, base: str, trees: Sequence[str]) -> str:
-    """The changes that several trees make to one base, together. Raises Conflict."""
+    """The changes that several trees (not commits) make to one base, together. Raises Conflict."""
     if len(trees) == 1:
         return trees[0]
-    every = [edit for tree in trees for edit in edits(repo, base, tree)]
+    pairs = "".join(f"{repo.tree_of(base)} {tree}\n" for tree in trees).encode()
+    every = _read_edits(_diff(repo, "-z", "--raw", "--no-renames", "--stdin", stdin=pairs))
     paths = [edit.path for edit in every]
     folders = {path[:end] for path in paths for end, byte in enumerate(path) if byte == ord("/")}
     if len(set(paths)) == len(paths) and folders.isdisjoint(paths):

@@ -8,6 +8,7 @@ from .source import Source
 
 LARGEST_FILE = 1_000_000
 MOST_BYTES = 30_000_000
+_MOST_NAMED = 100
 
 
 def read_sources(repo: Repo, tree: str, paths: Collection[str]) -> dict[str, Source]:
@@ -15,7 +16,10 @@ def read_sources(repo: Repo, tree: str, paths: Collection[str]) -> dict[str, Sou
     if not paths:
         return {}
     blobs = {}
-    for entry in fields(repo.objects.run("ls-tree", "-r", "-z", "-l", "--full-tree", tree)):
+    # A name with a backslash may hold an escaped byte, which git wouldn't find.
+    few = list(paths) if len(paths) <= _MOST_NAMED and "\\" not in "".join(paths) else []
+    git = repo.objects.with_env(GIT_LITERAL_PATHSPECS="1")
+    for entry in fields(git.run("ls-tree", "-r", "-z", "-l", "--full-tree", tree, "--", *few)):
         header, _, path = entry.partition("\t")
         _, kind, object_id, length = header.split()
         if kind == "blob" and length.isdigit() and int(length) <= LARGEST_FILE:
