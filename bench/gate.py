@@ -13,8 +13,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 sys.path[0] = str(Path(__file__).parents[1] / "tests")
@@ -23,6 +23,7 @@ from support.changes import SAMPLES
 from support.judging import Project, kinds, runners_path
 from support.repos import write
 from support.upstream import BUGFIXES, Change, modules, releases, tools
+from twokey.domain.settings import Config
 
 RELEASES = {
     "cachetools": "5.2.0 5.2.1 5.3.0 5.3.1 5.3.2 5.3.3 5.4.0 5.5.0 5.5.1 5.5.2",
@@ -33,7 +34,7 @@ RELEASES = {
     "xmltodict": "0.13.0 0.14.0 0.14.1 0.14.2",
 }
 TIMED = (Change("boltons", "26.0.0", "26.1.0", "strutils"), Change("cachetools", "5.5.1", "5.5.2"))
-TURNS = 5
+TURNS = 3
 
 
 def upstream_changes():
@@ -43,15 +44,19 @@ def upstream_changes():
     return list(dict.fromkeys([*BUGFIXES, *whole, *single]))
 
 
+def cpu_seconds():
+    return sum(os.times()[:4])
+
+
 def bare_run(files, check):
-    """The check's exit code, output and seconds in a fresh folder, with no gate."""
+    """The check's exit code, output and CPU seconds in a fresh folder, with no gate."""
     with tempfile.TemporaryDirectory() as folder:
         write(Path(folder), {path: content for path, content in files.items() if content is not None})
-        started = time.monotonic()
+        started = cpu_seconds()
         ran = subprocess.run(
             check, shell=True, cwd=folder, capture_output=True, errors="replace", stdin=subprocess.DEVNULL
         )
-        return ran.returncode, ran.stdout, time.monotonic() - started
+        return ran.returncode, ran.stdout, cpu_seconds() - started
 
 
 def measure_fakes(folder, options):
@@ -118,22 +123,25 @@ def measure_upstream(folder, options):
 
 
 def measure_time(folder, options):
-    """The best of several turns each, since other load only ever adds time."""
+    """In CPU time, the best of several turns. The sandbox is off, since it hides the time spent inside it."""
     for number, change in enumerate(TIMED):
         project = project_for(folder / f"time{number}", change)
+        project.site = replace(project.site, config=Config(sandbox="off"))
         project.warm()
+        # Runner config counts among the tests.
+        code = {path: content for path, content in change.source_alone.items() if path.endswith(".py")}
         seconds = {"bare": [], "alone": [], "edited": []}
         for turn in range(TURNS):
-            seconds["bare"].append(bare_run(change.base | change.source_alone, project.checks[0])[2])
-            for name, files in (("alone", change.source_alone), ("edited", change.files)):
+            seconds["bare"].append(bare_run(change.base | code, project.checks[0])[2])
+            for name, files in (("alone", code), ("edited", change.files)):
                 # A tree that was judged before would not be run.
-                tree, started = project.tree(files | {"TURN": f"{name} {turn}"}), time.monotonic()
+                tree, started = project.tree(files | {"TURN": f"{name} {turn}"}), cpu_seconds()
                 verdict = project.judge(tree).verdict
-                seconds[name].append(time.monotonic() - started)
+                seconds[name].append(cpu_seconds() - started)
                 assert verdict == "verified", f"{change} is {verdict}"
         bare, alone, edited = map(min, seconds.values())
         print(
-            f"Gate time for {change}, in runs of its check ({bare:.2f} s): "
+            f"Gate CPU time for {change}, in runs of its check ({bare:.2f} s): "
             f"{alone / bare:.2f} with tests left "
             f"alone (target: at most 2.5), {edited / bare:.2f} with tests edited"
         )

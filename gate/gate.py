@@ -44,9 +44,13 @@ class Gate:
     async def judge(self, criteria: Criteria, handback: Handback, on_step: OnStep = unwatched) -> Judgement:
         facts = Facts(criteria, handback)
         on_step(GateStep(name="scope", status="failed" if any(scope_rule(facts)) else "passed"))
-        if criteria.checks and not (criteria.read_only and facts.changed):
-            await (await self._inquiry(facts, on_step)).run()
-        suspicions = await in_thread(self._read, facts) if facts.changed else []
+        reading = asyncio.ensure_future(in_thread(self._read, facts))
+        try:
+            if criteria.checks and not (criteria.read_only and facts.changed):
+                await (await self._inquiry(facts, on_step)).run()
+        finally:
+            await asyncio.wait([reading])
+        suspicions = reading.result()
         if handback.claim:
             on_step(GateStep(name="claim", status="failed" if any(claim_rule(facts)) else "passed"))
         return self._judgement(facts, [*findings_of(facts), *suspicions])
@@ -126,6 +130,8 @@ class Gate:
         return base
 
     def _read(self, facts: Facts) -> list[Finding]:
+        if not facts.changed:
+            return []
         repo, criteria, handback = self.site.repo, facts.criteria, facts.handback
         facts.outside_links = outside_links(repo, handback.tree, handback.files)
         return scan(
