@@ -50,6 +50,7 @@ def _with_users_choices(plan: Plan, before: Plan) -> Plan:
         lone = before.lanes[0] if len(before.lanes) == 1 else None
         old = next((each for each in before.lanes if each.name == lane.name), lone)
         own = {key: getattr(lane, key) for key in _OF_A_LANE}
+        own["tags"] = lane.tags or (old.tags if old and old.name == lane.name else ())
         unchecked = old is not None and old.checks == ()
         return (old or lane).but(**own).but(checks=lane.checks or (() if unchecked else None))
 
