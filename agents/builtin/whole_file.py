@@ -22,6 +22,7 @@ _TRIES = 3
 _MOST_OPENED = 200
 _MOST_SHOWN = 12
 _SPARE_TOKENS = 1024
+_LONGEST_REPLY_TOKENS = 1024
 
 
 async def work_on_whole_files(job: Job, client: Client, emit: Emit) -> Reply:
@@ -39,6 +40,7 @@ async def work_on_whole_files(job: Job, client: Client, emit: Emit) -> Reply:
     for _ in range(min(_TRIES, job.provider.max_steps)):
         messages = _messages(brief, guide, files, task + again)
         longest = min(context - tokens(messages), 2 * (tokens(files) + _SPARE_TOKENS))
+        longest = longest if brief.wants_claim else min(longest, _LONGEST_REPLY_TOKENS)
         answer = await client.ask(messages, **_options(client, brief, longest, bool(again)))
         try:
             return _report(answer, brief) if brief.read_only else apply(answer, folder, brief, shown, emit)
@@ -80,7 +82,9 @@ def _messages(brief: Brief, guide: str, files: str, task: str) -> list[Message]:
 def _options(client: Client, brief: Brief, longest: int, again: bool) -> dict[str, Any]:
     if not client.target.embedded:
         return {}
-    shape = {} if brief.wants_claim else {"response_format": {"type": "json_object"}}
+    shape = (
+        {} if brief.wants_claim else {"response_format": {"type": "json_object"}, "frequency_penalty": 0.5}
+    )
     # Small models can repeat themselves until the context is full, and repeat a wrong answer when cold.
     return {"max_tokens": longest, "temperature": 0.7 if again or brief.follow_up else 0.2, **shape}
 

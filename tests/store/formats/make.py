@@ -72,7 +72,7 @@ def main():
         (HERE / f"{FORMAT}.json.gz").write_bytes(gzip.compress(json.dumps(then).encode(), mtime=0))
 
 
-WORDING = ("headline", "uncertain")
+WORDING = ("headline", "uncertain", "advice", "problem", "next_command")
 """Fields that are put into words anew each time, which a later release may do better."""
 
 if __name__ == "__main__":
