@@ -19,6 +19,7 @@ from ..domain.activity import Line
 from ..domain.attempt import Order, Result
 from ..domain.events import Event, HandedBack
 from ..domain.home import Home
+from ..domain.scrubbing import scrubbed
 from ..domain.settings import load_config
 from ..domain.text import mask, storable
 from ..gate.gate import Gate
@@ -158,7 +159,7 @@ async def _attempt(box: _Mailbox, signals: Signals, key: str, order: str, copies
             return
         if isinstance(said, HandedBack):
             box.outbox.append(("tree", bundles.pack_tree(repo, given.delegation, said.handback.tree, base)))
-        box.outbox.append(("event", (said.type, mask(said.model_dump_json(), secrets))))
+        box.outbox.append(("event", (said.type, scrubbed(said, secrets)[1])))
 
     try:
         given, home = Order.model_validate_json(order), Home.find()
@@ -168,7 +169,7 @@ async def _attempt(box: _Mailbox, signals: Signals, key: str, order: str, copies
         result = await run_attempt(Gate(Site(repo, home, config)), given, emit, signals)
     except Exception as error:
         result = Result(outcome="interrupted", detail=f"The worker failed: {error}")
-    return mask(result.model_dump_json(), secrets)
+    return scrubbed(result, secrets)[1]
 
 
 def _place(root: Path, copies: dict[str, bytes]) -> None:

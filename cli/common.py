@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,7 +37,9 @@ def say(text: str = "") -> None:
 
 
 def note(text: str) -> None:
-    click.echo(visible(text), err=True)
+    # A closed pipe ends the commentary, never the work.
+    with suppress(BrokenPipeError):
+        click.echo(visible(text), err=True)
 
 
 def print_json(data: object) -> None:
@@ -62,6 +66,17 @@ def print_report(d: "Delegation", as_json: bool) -> None:
         print_json(report(d))
     else:
         print_text_report(d)
+
+
+@contextmanager
+def reporting_refusals(client: "Client", delegation: str, as_json: bool) -> Iterator[None]:
+    """A script gets the report after a refusal too: it holds the state, tree or verdict behind it."""
+    try:
+        yield
+    except Refusal:
+        if as_json:
+            print_report(client.get(delegation), as_json)
+        raise
 
 
 def finish(d: "Delegation", as_json: bool) -> None:

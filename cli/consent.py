@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..domain.errors import Refusal, UserError
-from .common import agreed, id_argument, interactive, json_option, note, open_client, print_report, say
+from .common import (
+    agreed,
+    id_argument,
+    interactive,
+    json_option,
+    note,
+    open_client,
+    print_report,
+    reporting_refusals,
+    say,
+)
 
 if TYPE_CHECKING:
     from ..coordinator.client import Client
@@ -149,12 +159,7 @@ def _pass_on(answer: "Settled", as_json: bool) -> None:
 
 @contextmanager
 def _reporting(client: "Client", delegation: str, as_json: bool) -> Iterator[None]:
-    """A script gets the report after a refusal too: it holds the new tree, verdict or commit."""
-    try:
+    with reporting_refusals(client, delegation, as_json):
         yield
-    except Refusal:
-        if as_json:
-            print_report(client.get(delegation), as_json)
-        raise
     if as_json:
         print_report(client.get(delegation), as_json)

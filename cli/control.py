@@ -7,9 +7,12 @@ import click
 
 from ..coordinator.client import Client
 from ..domain import requests as r
+from ..domain.delegation import Delegation
 from ..domain.errors import UserError
+from ..domain.plan import Plan
+from ..domain.route import Wish
 from ..planning.plans import load_plan
-from .common import agreed, finish, id_argument, json_option, open_client, print_report
+from .common import agreed, finish, id_argument, json_option, open_client, print_report, reporting_refusals
 from .options import background_option, budget_option, route_options, wish_of
 from .progress import following
 
@@ -26,19 +29,20 @@ def _found(name: str, lane: str | None) -> tuple[Client, str]:
 
 def _perform(name: str, lane: str | None, request: r.Request, as_json: bool) -> None:
     client, delegation = _found(name, lane)
-    agreed(client.perform(delegation, request))
+    with reporting_refusals(client, delegation, as_json):
+        agreed(client.perform(delegation, request))
     if as_json:
         print_report(client.get(delegation), as_json)
 
 
-def _run_on(name: str, lane: str | None, request: r.Request, background: bool, as_json: bool) -> None:
+def _run_on(client: Client, delegation: str, request: r.Request, background: bool, as_json: bool) -> None:
     """Make a request that sets lanes going, then run and exit as `run` does."""
-    client, delegation = _found(name, lane)
     if background:
-        agreed(client.perform(delegation, request))
+        with reporting_refusals(client, delegation, as_json):
+            agreed(client.perform(delegation, request))
         print_report(client.get(delegation), as_json)
         return
-    with following(client, delegation):
+    with reporting_refusals(client, delegation, as_json), following(client, delegation):
         seq = client.ask(delegation, request)
         client.serve(delegation)
         if not (answer := client.answer(delegation, seq)).ok:
@@ -60,15 +64,23 @@ def _run_on(name: str, lane: str | None, request: r.Request, background: bool, a
 def requeue(name: str, lane: str | None, plan: Path | None, as_json: bool, **given: Any) -> None:
     """Send work back: the lanes that need you, or else all of them. Exits as `run` does."""
     wish = wish_of(given)
+    client, delegation = _found(name, lane)
     request = r.Requeue(
         lane=lane,
         feedback=given["message"],
         fresh=given["fresh"],
         wish=wish if wish.fixed else None,
         budget_usd=given["budget"],
-        plan=load_plan(plan) if plan else None,
+        plan=_on_fixed_routes(load_plan(plan), client.get(delegation)) if plan else None,
     )
-    _run_on(name, lane, request, given["background"], as_json)
+    _run_on(client, delegation, request, given["background"], as_json)
+
+
+def _on_fixed_routes(plan: Plan, d: Delegation) -> Plan:
+    """What an option fixed is not in the file, and holds until the file says otherwise."""
+    fixed = {lane.spec.name: lane.spec.wish for lane in d.lanes}
+    lanes = (lane if lane.fixed else lane.overridden(fixed.get(lane.name, Wish())) for lane in plan.lanes)
+    return plan.but(lanes=tuple(lanes))
 
 
 @click.command()
@@ -81,7 +93,7 @@ def resume(name: str, budget: float | None, background: bool, as_json: bool) -> 
 
     Exits as `run` does.
     """
-    _run_on(name, None, r.Resume(budget_usd=budget), background, as_json)
+    _run_on(*_found(name, None), r.Resume(budget_usd=budget), background, as_json)
 
 
 @click.command()

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from ..coordinator.report import event_record, markdown, report
+from ..domain.errors import UserError
 from ..domain.text import dollars, one_line, visible
 from ..domain.verdict import WORST_FIRST
 from ..domain.words import OUTCOME_WORDS, STATE_WORDS
@@ -16,6 +17,11 @@ from .common import id_argument, interactive, json_option, note, open_client, pr
 from .progress import describe
 
 _DAY = click.DateTime(["%Y-%m-%d"])
+
+
+def _moment(day: datetime, days_on: int = 0) -> float:
+    """Scripts write `0001-01-01` and `9999-12-31` for no limit, and the system's clock has neither."""
+    return (min(max(day, datetime(1971, 1, 1)), datetime(9000, 1, 1)) + timedelta(days_on)).timestamp()
 
 
 @click.command()
@@ -52,8 +58,8 @@ def history(
         tag=given["tag"],
         provider=given["provider"],
         verdict=given["verdict"],
-        since=since.timestamp() if since else None,
-        until=(until + timedelta(days=1)).timestamp() if until else None,
+        since=_moment(since) if since else None,
+        until=_moment(until, days_on=1) if until else None,
         limit=limit or -1,
     )
     found = client.search(query)
@@ -113,7 +119,10 @@ def export(name: str, output: Path | None, as_json: bool) -> None:
     d = client.get(client.resolve(name))
     text = visible(markdown(d))
     if output:
-        output.write_text(text, encoding="utf-8")
+        try:
+            output.write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise UserError(f"Can't write {output}: {error.strerror}. Name another file.") from None
     if as_json:
         print_json({**report(d), "markdown": text})
     elif not output:

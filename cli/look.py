@@ -1,5 +1,6 @@
 """The commands that look at a delegation and change nothing."""
 
+import math
 import sys
 
 import click
@@ -31,6 +32,8 @@ def wait(names: tuple[str, ...], timeout: float | None, as_json: bool) -> None:
 
     Exits with 0 only if all are verified. With several IDs, the JSON is a list of reports.
     """
+    if timeout is not None and math.isnan(timeout):
+        raise UserError("--timeout is not a number. Give seconds, or leave it out.")
     client = open_client()
     ids = [client.resolve(name) for name in names]
     in_time = client.wait(ids, timeout)
@@ -70,10 +73,10 @@ def diff(name: str, lane: str | None, attempt: int | None, as_json: bool) -> Non
 def sides(d: Delegation, name: str | None, number: int | None) -> tuple[str, str]:
     if d.candidate and name is None and number is None:
         return d.candidate.base, d.candidate.tree
-    if name is None and len(d.lanes) != 1:
+    if name is None and len({lane.spec.name for lane in d.lanes}) != 1:
         names = some(lane.name for lane in d.lanes)
         raise Refusal(f"{d.id} has no one result ({headline(d)}). Name a lane with --lane: {names}.")
-    lane = d.lanes[0] if name is None else d.lane(name)
+    lane = d.meant(d.lanes[0].spec.name if name is None else name)
     if number and number > len(lane.attempts):
         raise UserError(f"Lane {lane.name!r} has {len(lane.attempts)} attempts. Name one of those.")
     attempts = [lane.attempts[number - 1]] if number else reversed(lane.attempts)

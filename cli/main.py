@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -116,20 +117,31 @@ def invoke(args: Sequence[str] | None = None) -> int:
 def _fail(message: str, code: int) -> int:
     from ..domain.text import visible
 
-    click.echo(f"twokey: {visible(message)}", err=True)
+    with suppress(OSError):
+        click.echo(f"twokey: {visible(message)}", err=True)
     return code
+
+
+def _open_closed_streams() -> None:
+    """As under cron or `>&-`. The next file to be opened would otherwise take a closed one's number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
+            os.set_inheritable(getattr(sys, name).fileno(), True)
 
 
 def main() -> None:
     # Start-up makes many objects and no garbage, and the usual threshold has them all looked at repeatedly.
     gc.set_threshold(50_000)
+    _open_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="backslashreplace")
     code = invoke()
-    try:
-        sys.stdout.flush()
-    except OSError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     gc.freeze()  # Spares the interpreter a last search for garbage as it exits.
     sys.exit(code)

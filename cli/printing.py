@@ -1,6 +1,7 @@
 """A report, and a proposal, as text for a terminal."""
 
 import os
+import shlex
 from collections.abc import Iterable
 
 import click
@@ -78,7 +79,7 @@ def next_steps(d: Delegation) -> list[str]:
     if d.state == "awaiting_consent":
         return [f"twokey review {d.id}", f"twokey accept {d.id}" + " --reviewed" * (d.verdict != "verified")]
     stuck = next((lane for lane in d.required if lane.needs_user), None)
-    which = f" --lane {stuck.name}" if stuck and len(d.lanes) > 1 else ""
+    which = f" --lane {shlex.quote(stuck.name)}" if stuck and len(d.lanes) > 1 else ""
     if stuck and stuck.outcome == "asked":
         return [f"twokey steer {d.id}{which} -m ANSWER"]
     if d.over_budget:

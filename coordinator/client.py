@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,10 +14,10 @@ from ..domain.errors import UserError
 from ..domain.events import Opened, Requested, Settled
 from ..domain.home import CHILD_MARK, Home
 from ..domain.plan import Plan
-from ..domain.requests import Request
+from ..domain.requests import Accept, Cancel, Reject, Request
 from ..domain.settings import Config, load_config
 from ..domain.terms import Origin, Proposal
-from ..domain.text import some
+from ..domain.text import some, storable
 from ..store.store import Store
 from ..store.summaries import Query, Summary
 from ..workspace.repo import Repo
@@ -45,7 +46,11 @@ class Client:
 
     @cached_property
     def repo(self) -> Repo:
-        return Repo.discover(self.folder)
+        repo = Repo.discover(self.folder)
+        for path in map(str, (repo.root, repo.git_dir, self.home.data)):
+            if storable(path) != path:
+                raise UserError(f"The path {path} is not valid UTF-8, so history can't hold it. Rename it.")
+        return repo
 
     @property
     def config(self) -> Config:
@@ -97,20 +102,28 @@ class Client:
         d = self.store.load(delegation)
         if not d.busy or os.environ.get(CHILD_MARK):
             return d
-        d = ownership.recover_if_dead(self._writable_store(), self.config, delegation)
+        d = ownership.recover_if_dead(self._writable_store(), self._last_good_config, delegation)
         if ownership.wants_runner(d):
             self._see_to_runner(d)
         return self.store.load(delegation)
 
     def _see_to_runner(self, d: Delegation) -> None:
         launch = self._launches.get(d.id)
+        if launch and not launch.alive and self._has_started(d.id, launch):
+            launch = None
         if launch and (failure := launch.failure):
             with ownership.owning(self.store, d.id) as free:
                 if free and ownership.wants_runner(self.store.load(d.id)):
-                    del self._launches[d.id]
-                    ownership.interrupt(self.store, self.config, d.id, failure)
+                    self._launches.pop(d.id, None)
+                    ownership.interrupt(self.store, self._last_good_config, d.id, failure)
         elif not (launch and launch.alive) and time.time() - d.updated_at > _ORPHANED_S:
             self.launch(d.id)
+
+    def _has_started(self, delegation: str, launch: Launch) -> bool:
+        """If it has, its end says nothing about a request that came later."""
+        return any(
+            entry.event.type == "runner_started" for entry in self.store.entries(delegation, launch.after)
+        )
 
     def search(self, query: Query) -> list[Summary]:
         for summary in self.store.search(Query(state=("queued", "running"))):
@@ -146,11 +159,14 @@ class Client:
         return delegation
 
     def launch(self, delegation: str) -> None:
-        self._launches[delegation] = Launch(self.home, delegation)
+        # Asking also reaps those that have ended, which a board or a server would otherwise collect.
+        kept = {name: each for name, each in dict(self._launches).items() if each.alive or each.failure}
+        self._launches = {**kept, delegation: Launch(self.home, delegation, self.store.head()[0])}
 
     def serve(self, delegation: str) -> None:
         """Be its runner, in this thread, if it wants one."""
-        ownership.serve(self._writable_store(), self.config, delegation)
+        if ownership.wants_runner(self.store.load(delegation)):
+            ownership.serve(self._writable_store(), self.config, delegation)
 
     def start(self, proposal: Proposal) -> str:
         delegation = self.open(proposal)
@@ -166,7 +182,12 @@ class Client:
     def ask(self, delegation: str, request: Request) -> int:
         """Record a request, without seeing to a runner. Its `seq` finds the answer."""
         refuse_in_child(self.folder)
-        self.repo_of(self.get(delegation))
+        d = self.get(delegation)
+        # Whatever else is broken, a child can be stopped, and work that nothing can reach discarded.
+        if not (isinstance(request, Cancel) and d.driven):
+            self.config  # noqa: B018 (it raises if a runner could not read it)
+        if not (isinstance(request, Cancel) or request == Reject()):
+            self.repo_of(d)
         return self._writable_store().append(delegation, Requested(request=request)).seq
 
     def request(self, delegation: str, request: Request) -> int:
@@ -177,12 +198,24 @@ class Client:
 
     def perform(self, delegation: str, request: Request) -> Settled:
         # A command does such work itself, so that hooks, signing and ssh have the user's terminal.
-        if self.origin == "cli" and request.do in _START_NO_CHILD:
+        # Where lanes wait for a runner, it would become theirs, and not return until they end.
+        if self.origin == "cli" and request.do in _START_NO_CHILD and not self.get(delegation).busy:
             seq = self.ask(delegation, request)
             self.serve(delegation)
         else:
             seq = self.request(delegation, request)
-        return self.answer(delegation, seq)
+        try:
+            return self.answer(delegation, seq)
+        except KeyboardInterrupt:
+            if isinstance(request, Accept) and request.if_verified:
+                self._withdraw(delegation, seq)
+            raise
+
+    def _withdraw(self, delegation: str, seq: int) -> None:
+        """Consent that still waits for the gate ends with the command that gave it."""
+        d = self.store.load(delegation)
+        if d.verdict is None and any(ask.seq == seq for ask in d.pending):
+            self.store.append(delegation, Settled(request=seq, ok=False, message="It was withdrawn."))
 
     def answer(self, delegation: str, seq: int) -> Settled:
         while not (settled := next(ask.settled for ask in self.get(delegation).asks if ask.seq == seq)):
@@ -198,8 +231,15 @@ class Client:
             time.sleep(_POLL_S)
         return True
 
+    @property
+    def _last_good_config(self) -> Config:
+        """For watching and recovering, which a file that is being edited must not stop."""
+        with suppress(UserError):
+            return self.config
+        return self._config[1] if self._config else Config()
+
     def _writable_store(self) -> Store:
-        self.store.secrets = self.config.secrets()
+        self.store.secrets = self._last_good_config.secrets()
         return self.store
 
 

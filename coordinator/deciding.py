@@ -7,7 +7,6 @@ from ..domain import requests as r
 from ..domain.change import touched
 from ..domain.delegation import Delegation
 from ..domain.errors import Refusal, UserError
-from ..domain.lane import LaneState
 from ..domain.text import count, some
 from ..domain.words import OUTCOME_WORDS, lane_status
 from ..workspace.threads import in_thread
@@ -23,7 +22,7 @@ def awaits_verdict(d: Delegation, request: r.Accept) -> bool:
     if not request.if_verified or d.ending:
         return False
     if d.candidate:
-        return d.candidate.tree == request.tree and d.candidate.judgement is None
+        return d.candidate.tree == request.tree and is_due(d)
     lanes = d.required if d.selected else d.lanes
     settled = not any(lane.status in ("queued", "working") for lane in lanes)
     return settled and (is_due(d) or any(lane.status == "judging" for lane in lanes))
@@ -35,6 +34,8 @@ async def accept(run: Run, request: r.Accept) -> str:
     d = run.state
     if request.if_verified and not d.ending and (d.verdict != "verified" or not d.candidate):
         ended = f"ended {OUTCOME_WORDS[d.verdict]}" if d.verdict else "did not verify"
+        if d.interruption is not None:
+            ended = f"was interrupted at the gate, and `twokey resume {d.id}` goes on with it"
         raise Refusal(f"Nothing was committed: the change that you saw {ended}.")
     return await consent.accept(run, request)
 
@@ -48,7 +49,7 @@ async def undo(run: Run, request: r.Undo) -> str:
 async def select(run: Run, request: r.Select) -> str:
     d = run.state
     _refuse_if_closed(d)
-    lanes = [_meant(d, name) for name in dict.fromkeys(request.lanes)]
+    lanes = [d.meant(name) for name in dict.fromkeys(request.lanes)]
     for lane in lanes:
         if not lane.open or lane.verdict is None:
             raise Refusal(f"Lane {lane.name!r} has no judged work to take: {lane_status(lane)}.")
@@ -58,11 +59,6 @@ async def select(run: Run, request: r.Select) -> str:
         raise Refusal(f"There is nothing to commit in {some(lane.name for lane in lanes)}.")
     run.record(e.Reopened(), e.LanesSelected(lanes=tuple(lane.name for lane in lanes)))
     return await _recombined(run, some(lane.name for lane in lanes) or "All lanes")
-
-
-def _meant(d: Delegation, name: str) -> LaneState:
-    """A best-of lane's own name stands for its leading contender."""
-    return next((lane for lane in d.leading if lane.spec.name == name), None) or d.named(name)[0]
 
 
 def _refuse_if_closed(d: Delegation) -> None:
@@ -99,7 +95,7 @@ async def amend(run: Run, request: r.Amend) -> str:
 async def allow(run: Run, request: r.Allow) -> str:
     d = run.state
     _refuse_if_closed(d)
-    run.record(e.PlanRevised(plan=widened(d, _meant(d, request.lane), request.paths)))
+    run.record(e.PlanRevised(plan=widened(d, d.meant(request.lane), request.paths)))
     await _judge_again(run, [lane.name for lane in d.named(request.lane)])
     return await _recombined(run, f"Allowed {some(request.paths)}")
 

@@ -4,7 +4,7 @@ from ..domain.change import touched
 from ..domain.delegation import Delegation
 from ..domain.errors import Refusal
 from ..domain.lane import LaneState
-from ..domain.plan import Lane, Plan
+from ..domain.plan import Lane, Plan, contenders
 from ..domain.requests import Comment, Requeue
 from ..domain.scope import in_scope
 from ..domain.text import clip
@@ -16,13 +16,13 @@ _LONGEST_PATCH = 12_000
 
 
 def lanes_to_send(d: Delegation, request: Requeue, plan: Plan | None) -> list[LaneState]:
-    kept = {lane.name for lane in (plan or d.plan).lanes}
-    lanes = [lane for lane in d.lanes if lane.open and lane.spec.name in kept]
+    kept = {name for spec in (plan or d.plan).lanes for name in contenders(spec)}
+    lanes = [lane for lane in d.lanes if lane.open and lane.name in kept]
     revised = [
         lane for lane in lanes if plan and _task(d.plan, lane.spec) != _task(plan, plan.lane(lane.spec.name))
     ]
     if request.lane:
-        named = [lane for lane in d.named(request.lane) if lane.status != "landed" and lane.spec.name in kept]
+        named = [lane for lane in d.named(request.lane) if lane.status != "landed" and lane.name in kept]
         if not named and not plan:
             raise Refusal(f"Lane {request.lane!r} has already landed. Start a new delegation to change it.")
         return named + [lane for lane in revised if lane not in named]

@@ -35,7 +35,7 @@ async def run_lane(run: Run, name: str) -> None:
         # One lane's trouble, such as a full disk or a failing git filter, leaves the others running.
         if run.state.lane(name).status == "queued":
             run.record(LaneStopped(lane=name, reason=cause(error)))
-        else:
+        elif (last := run.state.lane(name).last) and last.result is None:
             await in_thread(rescue, run, name, cause(error))
 
 
@@ -43,6 +43,8 @@ async def _by_child(run: Run, name: str) -> None:
     await run.see_providers()
     d = run.state
     lane = d.lane(name)
+    if not lane.open:
+        return
     if d.over_budget and lane.ticket.why != "rejudge":
         run.record(LaneStopped(lane=name, reason=f"The budget of {dollars(d.terms.budget_usd)} is spent."))
         return

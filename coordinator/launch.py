@@ -9,13 +9,23 @@ from ..domain.home import Home
 
 
 class Launch:
-    def __init__(self, home: Home, delegation: str) -> None:
+    def __init__(self, home: Home, delegation: str, after: int) -> None:
+        self.after = after
+        """The `seq` of the last event before it."""
         self._log = home.folder("logs") / f"{delegation}.log"
         # `-P` keeps a `twokey/` or `git/` folder of the user's from shadowing ours.
         argv = [sys.executable, "-P", "-m", __package__, str(home.config_file), str(home.data), delegation]
+        # It runs in another folder, where a relative home would be another one for `notify`.
+        env = {**os.environ, "TWOKEY_HOME": str(home.data)} if os.environ.get("TWOKEY_HOME") else None
         with open(self._log, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as log:
             self._process = subprocess.Popen(
-                argv, cwd=home.data, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+                argv,
+                cwd=home.data,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
             )
 
     @property

@@ -1,6 +1,7 @@
 """From a plan to a proposal: every check that can be made before anything starts, and what is then frozen."""
 
 import os
+import re
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -10,9 +11,11 @@ from ..domain.errors import UserError
 from ..domain.plan import Lane, Plan, contenders
 from ..domain.project import Project, load_project
 from ..domain.route import Choice, Wish
+from ..domain.scrubbing import scrubbed
 from ..domain.settings import Config
 from ..domain.terms import Origin, Proposal, Terms
-from ..domain.text import some
+from ..domain.text import mask, one_line, some, storable
+from ..planning.briefs import mention_of
 from ..planning.problems import check_problems, scope_problems, wording_problems
 from ..planning.suggest import infer_tags
 from ..store.store import Store
@@ -47,7 +50,7 @@ def propose(
     base, warnings = _base(repo, head, options.start)
     plan = _completed(plan, project, options, _folders(repo, base, plan))
     lenient = origin == "mcp" or (earlier is not None and earlier.proposal.origin == "mcp")
-    warnings += _checked(plan, lenient)
+    warnings += _checked(plan, lenient) + _carried_whole(plan, repo, config)
     proposal = Proposal(
         origin=origin,
         repo=str(repo.root),
@@ -75,6 +78,7 @@ def checked_revision(store: Store, config: Config, d: Delegation, plan: Plan) ->
     )
     plan = _completed(plan, Project(), Options(), _folders(repo, d.base, plan))
     _checked(plan, d.proposal.origin == "mcp")
+    _carried_whole(plan, repo, config)
     _first_routes(store, config, d.proposal.but(plan=plan))
     return plan
 
@@ -130,6 +134,29 @@ def _checked(plan: Plan, lenient: bool) -> list[str]:
         raise UserError(problem)
     repeats = [lane for lane in plan.lanes if lane.retry_on == "any-failure"]
     return wording + [f"Lane {lane.name} may repeat side effects: {lane.retry_reason}" for lane in repeats]
+
+
+def _carried_whole(plan: Plan, repo: Repo, config: Config) -> list[str]:
+    """Raises for a check that would not mean, in history or in a lane's folder, what it says here."""
+    secrets, root = config.secrets(), mention_of(str(repo.root)).pattern
+    checks = chain(plan.checks or (), *(lane.checks or () for lane in plan.lanes))
+    warnings = []
+    for command in dict.fromkeys(check.run for check in checks):
+        shown = one_line(mask(command, secrets), 100)
+        if mask(command, secrets) != command:
+            raise UserError(f"The check `{shown}` holds a provider's key, which checks never get. Remove it.")
+        if storable(command) != command:
+            raise UserError(f"The check `{shown}` is not valid UTF-8. Write such bytes with printf.")
+        if re.search(rf"\b(cd|pushd) +[\"']?{root}", command):
+            raise UserError(
+                f"The check `{shown}` goes into your own checkout, so it would not test the change."
+                " Checks start at the root of the changed files: write its paths from there."
+            )
+        if re.search(rf"\s[\"']?{root}", command):
+            warnings.append(f"The check `{shown}` names your own checkout, which won't hold the change.")
+    if scrubbed(plan, secrets)[1] != scrubbed(plan, ())[1]:
+        warnings.append("The plan holds a provider's key. History and the child get [masked] in its place.")
+    return warnings
 
 
 def _terms(config: Config, project: Project, plan: Plan, options: Options, rules: tuple[str, ...]) -> Terms:

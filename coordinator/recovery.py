@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from ..domain.attempt import Result
+from ..domain.delegation import Ask
 from ..domain.errors import TwokeyError
 from ..domain.events import AttemptEnded, Event, HandedBack, Interrupted, Rested, Settled
 from ..domain.requests import Accept, Undo
@@ -34,13 +35,14 @@ def rescue(run: Run, name: str, reason: str, outcome: Result | None = None) -> N
 
 def recover(run: Run, reason: str) -> None:
     for lane in run.state.lanes:
-        if lane.status in ("working", "judging"):
+        outrun = not lane.open and lane.last and lane.last.result is None and not lane.last.by_hand
+        if lane.status in ("working", "judging") or outrun:
             rescue(run, lane.name, reason)
     settle_landing(run)
     d = run.state
     answers = [
         Settled(request=ask.seq, ok=True, message="It was done just before the runner stopped.")
-        if isinstance(ask.request, Accept | Undo) and _landed_since(run, ask.seq)
+        if has_landed(run, ask)
         else Settled(request=ask.seq, ok=False, message=f"{reason} Nothing is lost; ask again.")
         for ask in d.pending
     ]
@@ -58,8 +60,10 @@ def settle_landing(run: Run) -> None:
         recover_landing(run)
 
 
-def _landed_since(run: Run, seq: int) -> bool:
-    return any(entry.event.type == "landed" for entry in run.store.entries(run.id, seq))
+def has_landed(run: Run, ask: Ask) -> bool:
+    """Whether a request that was cut short had already changed the user's repository."""
+    lands = isinstance(ask.request, Accept | Undo)
+    return lands and any(entry.event.type == "landed" for entry in run.store.entries(run.id, ask.seq))
 
 
 def free_folders(run: Run) -> None:

@@ -1,16 +1,19 @@
 """What a delegation's runner holds: its state, its means, and the attempts under way."""
 
 import asyncio
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
 from ..attempt.signals import Emit, Signals
 from ..domain.activity import Line
 from ..domain.attempt import Stopped
+from ..domain.errors import UserError
 from ..domain.events import BaseFailing, Event, LaneStopped, Spent
-from ..domain.settings import Config
+from ..domain.settings import Config, load_config
 from ..gate.gate import Gate
 from ..store.output import Transcript
 from ..store.store import Store
@@ -32,6 +35,8 @@ class Run:
         self.signals: dict[str, Signals] = {}
         """Each lane that is in an attempt."""
         self._transcripts: list[Transcript] = []
+        self._turn = threading.Lock()
+        """A landing records from another thread, and an older state must not replace a newer one."""
 
     @cached_property
     def gate(self) -> Gate:
@@ -49,13 +54,24 @@ class Run:
         """Call before choosing a route: on a cluster, the providers are those of today's workers."""
         self.config = await self.executor.routing(self.config)
 
+    def reread_providers(self) -> None:
+        """The user may have mended or added one while other lanes ran. A broken file changes nothing."""
+        with suppress(UserError):
+            now = load_config(self.store.home.config_file)
+            providers = {**self.site.config.providers, **now.providers}
+            self.site = replace(self.site, config=self.site.config.but(providers=providers))
+            self.config = self.config.but(providers=now.providers, pins=now.pins)
+            self.gate.site, self.store.secrets = self.site, self.site.config.secrets()
+
     def record(self, *events: Event) -> None:
         if events:
-            self.state = self.store.append(self.id, *events)
+            with self._turn:
+                self.state = self.store.append(self.id, *events)
 
     def refresh(self) -> None:
         """Take in the requests that clients have appended."""
-        self.state = self.store.load(self.id)
+        with self._turn:
+            self.state = self.store.load(self.id)
 
     @contextmanager
     def attending(self, lane: str) -> Iterator[tuple[Emit, Signals]]:

@@ -9,14 +9,14 @@ from ..attempt.signals import end
 from ..domain.delegation import Ask
 from ..domain.errors import TwokeyError, UserError
 from ..domain.events import Rested, RunnerStarted, Settled
-from ..domain.requests import Accept
+from ..domain.requests import Accept, Cancel
 from ..store.database import StoreError
 from ..workspace.threads import in_thread
 from . import deciding, sending
 from .combine import form_candidate, is_due
 from .lanes import run_lane
 from .notify import Notifier
-from .recovery import cause, free_folders, recover, settle_landing
+from .recovery import cause, free_folders, has_landed, recover, settle_landing
 from .run import Run
 
 Handler = Callable[[Run, Any], Coroutine[Any, Any, str]]
@@ -39,7 +39,7 @@ _IN_TURN: dict[str, Handler] = {
     "mark_known": deciding.mark_known,
 }
 _OF_PLANNING = ("answer", "weigh", "go_on")
-_LEAVE_THE_RESULT_ALONE = ("reroute", "steer")
+_CHOOSE_ROUTES = ("requeue", "reroute", "resume")
 _TICK_S = 0.05
 
 
@@ -76,6 +76,7 @@ class Runner:
         run = self.run
         run.refresh()
         await self._take_requests()
+        await self._stop_needless_lanes()
         self._start_lanes()
         if self._desk is None and is_due(run.state):
             self._desk = asyncio.ensure_future(self._combine())
@@ -91,6 +92,13 @@ class Runner:
             if not task.cancelled():
                 task.result()
         return True
+
+    async def _stop_needless_lanes(self) -> None:
+        """After a landing: the winner's rivals, and optional lanes that nothing is left to join."""
+        d = self.run.state
+        if d.landings:
+            lanes = [x for x in d.lanes if not x.open or (d.ending and not x.spec.read_only)]
+            await self.run.halt(lane.name for lane in lanes if lane.active or lane.name in self.run.tasks)
 
     def _start_lanes(self) -> None:
         run = self.run
@@ -111,14 +119,21 @@ class Runner:
 
                 await self._answer(ask, handle)
             elif request.do in _AT_ONCE:
-                if self._desk_ask and request.do not in ("cancel", *_LEAVE_THE_RESULT_ALONE):
-                    continue
-                if request.do not in _LEAVE_THE_RESULT_ALONE:
-                    await self._clear_desk()
-                await self._answer(ask, _AT_ONCE[request.do])
+                await self._take_at_once(ask)
             elif self._desk is None and ask in self.run.state.pending and not self._must_wait(ask):
                 self._desk_ask = ask
                 self._desk = asyncio.ensure_future(self._answer(ask, _IN_TURN[request.do]))
+
+    async def _take_at_once(self, ask: Ask) -> None:
+        request, handler = ask.request, _AT_ONCE[ask.request.do]
+        if sending.changes_result(self.run.state, request):
+            if self._desk_ask and not isinstance(request, Cancel):
+                return
+            if await self._clear_desk() and not sending.under_way(self.run.state):
+                handler = _stopped_only_a_request
+        if request.do in _CHOOSE_ROUTES:
+            self.run.reread_providers()
+        await self._answer(ask, handler)
 
     def _must_wait(self, ask: Ask) -> bool:
         return isinstance(ask.request, Accept) and deciding.awaits_verdict(self.run.state, ask.request)
@@ -134,19 +149,30 @@ class Runner:
             answer = Settled(request=ask.seq, ok=False, message=message, misuse=isinstance(error, UserError))
         self.run.record(answer)
 
-    async def _clear_desk(self) -> None:
-        """Stop the work on the candidate. What is left unjudged is taken up again if it is still due."""
+    async def _clear_desk(self) -> bool:
+        """Stop the work on the candidate, and say whether that cancelled a request.
+
+        What is left unjudged is taken up again if it is still due.
+        """
         desk, ask = self._desk, self._desk_ask
         if desk is None:
-            return
+            return False
         await end(desk)
         self._desk = self._desk_ask = None
         await in_thread(settle_landing, self.run)
-        if ask in self.run.state.pending and self.interruption is None:
-            landed = self.run.state.ending == "committed" and isinstance(ask.request, Accept)
-            self.run.record(
-                Settled(request=ask.seq, ok=landed, message="" if landed else "It was cancelled.")
+        if ask is None or ask not in self.run.state.pending or self.interruption is not None:
+            return False
+        landed = has_landed(self.run, ask)
+        unpushed = isinstance(ask.request, Accept) and (ask.request.push or ask.request.pr)
+        message = "It had landed when it was cancelled." + " It may not have been pushed." * unpushed
+        self.run.record(
+            Settled(
+                request=ask.seq,
+                ok=landed and not unpushed,
+                message=message if landed else "It was cancelled.",
             )
+        )
+        return not landed
 
     async def _combine(self) -> None:
         try:
@@ -155,3 +181,7 @@ class Runner:
             raise
         except Exception as error:
             self.interruption = f"The lanes could not be combined: {cause(error)}"
+
+
+async def _stopped_only_a_request(run: Run, request: Cancel) -> str:
+    return "Stopped the request that was under way. The work is kept."

@@ -8,12 +8,13 @@ from ..domain.attempt import Result
 from ..domain.delegation import Delegation
 from ..domain.errors import Refusal, UserError
 from ..domain.lane import LaneState
-from ..domain.plan import Plan
+from ..domain.plan import Plan, contenders
 from ..domain.route import Wish
 from ..domain.scope import clean_glob, overlap
 from ..domain.text import dollars, some
 from ..domain.words import lane_status
 from ..workspace.threads import in_thread
+from .combine import is_due
 from .feedback import feedback_for, lanes_to_send
 from .needs import HAND_WISH, first_need
 from .proposal import checked_revision
@@ -29,6 +30,26 @@ def refuse_if_landed(d: Delegation) -> None:
         raise Refusal(f"{d.id} is already {d.ending}. Start a new delegation, or `twokey rerun {d.id}`.")
 
 
+def changes_result(d: Delegation, request: r.Request) -> bool:
+    """Whether the work on the candidate must stop, or end, before this request is taken."""
+    match request:
+        case r.Reroute() | r.Cancel(lane=str()):
+            return False
+        case r.Steer():
+            return bool(request.scope) or any(
+                lane.outcome == "asked" or lane.status == "queued" for lane in d.lanes
+            )
+        case r.Resume():
+            return any(lane.open and _resumption(lane) for lane in d.lanes)
+    return True
+
+
+def under_way(d: Delegation) -> bool:
+    """Whether there is anything to cancel: a lane at work, or a result that is still to be judged."""
+    working = any(lane.active or lane.status == "by_hand" for lane in d.lanes)
+    return not d.ending and (working or d.interruption is not None or is_due(d))
+
+
 def _open_lanes(d: Delegation, name: str | None) -> list[LaneState]:
     lanes = [lane for lane in (d.named(name) if name else d.lanes) if lane.open]
     if name and not lanes:
@@ -36,11 +57,14 @@ def _open_lanes(d: Delegation, name: str | None) -> list[LaneState]:
     return lanes
 
 
-def _budget(d: Delegation, raised_to: float | None) -> list[e.Event]:
-    terms = d.terms.but(budget_usd=raised_to or d.terms.budget_usd)
+def _terms(d: Delegation, budget_usd: float | None, plan: Plan | None = None) -> list[e.Event]:
+    """The change of terms, if any, under which lanes may go again."""
+    terms = d.terms.but(budget_usd=budget_usd or d.terms.budget_usd)
+    if plan:
+        terms = terms.but(known_failures=tuple(dict.fromkeys(terms.known_failures + plan.known_failures)))
     if d.but(terms=terms).over_budget:
         raise Refusal(f"The budget of {dollars(terms.budget_usd)} is spent. Give a larger one with --budget.")
-    return [e.TermsChanged(terms=terms)] if raised_to else []
+    return [e.TermsChanged(terms=terms)] if terms != d.terms else []
 
 
 async def _stop(run: Run, lanes: Sequence[LaneState]) -> None:
@@ -59,9 +83,11 @@ def _rerouted(run: Run, lane: LaneState, wish: Wish) -> e.LaneRerouted:
 async def requeue(run: Run, request: r.Requeue) -> str:
     d = run.state
     refuse_if_landed(d)
-    events = _budget(d, request.budget_usd)
+    events = _terms(d, request.budget_usd, request.plan)
     await run.see_providers()
     plan = request.plan and await in_thread(checked_revision, run.store, run.config, d, request.plan)
+    if plan == d.plan:
+        plan, request = None, request.but(plan=None)
     lanes = lanes_to_send(d, request, plan)
     working = [lane.name for lane in lanes if lane.status in ("queued", "working")]
     if working and not plan:
@@ -91,8 +117,8 @@ async def requeue(run: Run, request: r.Requeue) -> str:
 
 
 def _left_out(d: Delegation, plan: Plan | None) -> list[LaneState]:
-    kept = {lane.name for lane in (plan or d.plan).lanes}
-    return [lane for lane in d.lanes if lane.spec.name not in kept]
+    kept = {name for spec in (plan or d.plan).lanes for name in contenders(spec)}
+    return [lane for lane in d.lanes if lane.name not in kept]
 
 
 async def reroute(run: Run, request: r.Reroute) -> str:
@@ -129,7 +155,7 @@ def _tell(run: Run, lane: LaneState, text: str) -> None:
         ticket = lane.ticket.but(message=f"{lane.ticket.message}\n\n{text}".strip())
         run.record(e.LaneQueued(lane=lane.name, **dict(ticket)))
     elif lane.outcome == "asked" and lane.claim:
-        _budget(run.state, None)
+        _terms(run.state, None)
         message = f"You asked: {lane.claim.summary}\nThe answer: {text}"
         run.record(e.LaneQueued(lane=lane.name, why="answer", message=message))
     elif not (lane.name in run.signals and run.signals[lane.name].steer(text)):
@@ -169,13 +195,12 @@ async def cancel(run: Run, request: r.Cancel) -> str:
     lanes = [lane for lane in _open_lanes(d, request.lane) if lane.active or lane.status == "by_hand"]
     if d.ending == "cancelled":
         return "It was already cancelled."
-    unjudged = not request.lane and (
-        d.interruption is not None or (d.candidate and not d.candidate.judgement)
-    )
-    if d.ending or not (lanes or unjudged):
+    if not (lanes or (request.lane is None and under_way(d))):
         what = f"Lane {request.lane!r}" if request.lane else d.id
         raise Refusal(f"{what} is not running. To discard it, use `twokey reject {d.id}`.")
     await _stop(run, lanes)
+    if run.state.ending:
+        return f"Stopped {some(lane.name for lane in lanes)}."
     if not request.lane or all(lane.outcome == "cancelled" for lane in run.state.lanes if lane.open):
         run.record(e.Closed(state="cancelled"))
     return f"Cancelled. Its work is kept, and `twokey resume {d.id}` goes on from it."
@@ -208,7 +233,7 @@ async def resume(run: Run, request: r.Resume) -> str:
             return "There was nothing to resume."
         raise Refusal(f"Nothing in {d.id} was cut short. Send a lane back with `twokey requeue {d.id}`.")
     spends = any(ticket.why != "rejudge" for ticket in tickets)
-    budget = _budget(d, request.budget_usd) if spends else []
+    budget = _terms(d, request.budget_usd) if spends else []
     run.record(e.Reopened(), *budget, *tickets)
     return f"Resumed {some(ticket.lane for ticket in tickets)}." if tickets else "Resumed."
 

@@ -17,7 +17,9 @@ def sequel(run: Run, d: Delegation, name: str) -> LaneQueued | None:
     lane = d.lane(name)
     last = lane.attempts[-1]
     result = last.result
-    if result is None or last.by_hand or (last.counts and not may_retry(d, lane)):
+    if result is None or last.by_hand or d.ending or not lane.open:
+        return None
+    if last.counts and not may_retry(d, lane):
         return None
     if result.outcome in ("rejected", "gave_up"):
         return LaneQueued(lane=name, why="gap", message=_gap(result), wish=last.ticket.wish)

@@ -51,6 +51,8 @@ class Delegation(Model):
     landing: Landing | None = None
     """A landing that has begun and not ended."""
     landings: tuple[Landing, ...] = ()
+    landed: Candidate | None = None
+    """The candidate of the newest landing that left other lanes open."""
     published: Published | None = None
     ending: Ending | None = None
     planning: Planning | None = None
@@ -71,6 +73,12 @@ class Delegation(Model):
     def named(self, name: str) -> tuple[LaneState, ...]:
         """A lane, or all the contenders of a best-of lane."""
         return tuple(lane for lane in self.lanes if lane.spec.name == name) or (self.lane(name),)
+
+    def meant(self, name: str) -> LaneState:
+        """A best-of lane's own name stands for the contender that landed, or else the one that leads."""
+        named = self.named(name)
+        best = (*(lane for lane in named if lane.status == "landed"), *self.leading)
+        return next((lane for lane in best if lane in named), named[0])
 
     @property
     def pending(self) -> tuple[Ask, ...]:

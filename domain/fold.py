@@ -50,6 +50,8 @@ def _open(entry: e.Entry, event: e.Opened) -> Delegation:
 
 def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
     match event := entry.event:
+        case e.LaneQueued(why="gap" | "fallback") if state.selected and event.lane not in state.selected:
+            return {"lanes": _on_lane(state, event.lane, entry)}
         case e.LaneQueued() | e.LaneDropped() | e.Rejudged():
             selected = () if isinstance(event, e.LaneDropped) else state.selected
             lanes = _on_lane(state, event.lane, entry)
@@ -71,6 +73,8 @@ def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
         case e.Interrupted():
             lanes = tuple(_halted(lane) if lane.active else lane for lane in state.lanes)
             return {"driven": False, "started": True, "interruption": event.reason, "lanes": lanes}
+        case e.Closed(state="committed" | "applied"):
+            return {"ending": event.state, "interruption": None, **_NO_CANDIDATE, "candidate": state.landed}
         case e.Closed():
             return {"ending": event.state, "interruption": None}
         case e.Reopened():
@@ -166,12 +170,18 @@ def _landed(state: Delegation, landing: Landing) -> dict[str, object]:
         for lane in state.lanes
     )
     if any(lane.open and not lane.spec.read_only and not lane.spec.optional for lane in lanes):
-        return {"lanes": lanes, "selected": (), "base": landing.commit or state.base, **_NO_CANDIDATE}
+        base = landing.commit or state.base
+        return {"lanes": lanes, "selected": (), "base": base, "landed": state.candidate, **_NO_CANDIDATE}
     return {"lanes": lanes, "ending": "committed" if landing.commit else "applied", "interruption": None}
 
 
 def _on_lane(state: Delegation, name: str, entry: e.Entry) -> tuple[LaneState, ...]:
-    return tuple(_lane(lane, entry) if lane.name == name else lane for lane in state.lanes)
+    def changed(lane: LaneState) -> LaneState:
+        # A rival that still ran when the winner landed hands its work in, and stays dropped.
+        after = _lane(lane, entry)
+        return after if lane.open or isinstance(entry.event, e.LaneQueued) else after.but(status=lane.status)
+
+    return tuple(changed(lane) if lane.name == name else lane for lane in state.lanes)
 
 
 def _lane(lane: LaneState, entry: e.Entry) -> LaneState:

@@ -96,7 +96,7 @@ class Attempt(Model):
     @property
     def counts(self) -> bool:
         """Whether it uses up one of the approved attempts."""
-        if self.result is None or self.outcome in ("asked", "interrupted"):
+        if self.result is None or self.outcome in ("asked", "interrupted", "cancelled", "over_budget"):
             return False
         fault = self.result.fault
         return fault is None or (self.result.acted and fault.kind != "usage_limit")

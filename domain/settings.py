@@ -7,7 +7,7 @@ import shlex
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from .base import Many, UserModel, Word, nearest
 from .documents import read_document, validate
@@ -29,7 +29,11 @@ def _argv(value: object) -> object:
     return shlex.split(value) if isinstance(value, str) else value
 
 
-Argv = Annotated[tuple[str, ...], BeforeValidator(_argv)]
+def _from_home(argv: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(os.path.expanduser(part) if part.startswith("~/") else part for part in argv)
+
+
+Argv = Annotated[tuple[str, ...], BeforeValidator(_argv), AfterValidator(_from_home)]
 
 
 class Price(UserModel):

@@ -1,5 +1,6 @@
 """The briefs that go out to children. Their fixed words are in `prompts/`."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
@@ -65,11 +66,16 @@ def opinion_brief(plan: Plan, lane: Lane, base: str) -> Brief:
     return Brief(role="second-opinion", text=text)
 
 
+def mention_of(folder: str) -> re.Pattern[str]:
+    """The whole path only: with a repository at `/app`, `src/app/` and `/apple` are something else."""
+    return re.compile(rf"(?:(?<![\w.~*/)}}\]-])|(?<=file://)){re.escape(folder)}(?![\w-]|\.\w)")
+
+
 def without_path(brief: Brief, root: str) -> Brief:
     """A brief never tells a child where the user's checkout is."""
 
     def hide(text: str | None) -> str | None:
-        return text and text.replace(f"{root}/", "./").replace(root, ".")
+        return text and mention_of(root).sub(".", text)
 
     return brief.but(text=hide(brief.text), follow_up=hide(brief.follow_up), short=hide(brief.short))
 

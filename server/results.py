@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from ..coordinator.report import uncertain, verified
 from ..domain.activity import total_cost
 from ..domain.delegation import Delegation
-from ..domain.lane import LaneState
 from ..domain.text import clip
 from ..domain.verdict import Finding
 from ..domain.words import headline, lane_reason, lane_status
@@ -28,27 +27,24 @@ def runs_of(d: Delegation) -> list[RunRef]:
     return [RunRef(d.id, name) for name in dict.fromkeys(lane.spec.name for lane in d.lanes)]
 
 
-def lane_of(d: Delegation, name: str) -> LaneState:
-    """Of a best-of lane, the contender that landed or leads."""
-    named = d.named(name)
-    best = (
-        lane for lane in (*(each for each in named if each.status == "landed"), *d.leading) if lane in named
-    )
-    return next(best, named[0])
-
-
 def status_of(d: Delegation, name: str) -> str:
     # A last lane's result isn't settled until the combined tree has been judged.
-    if any(lane.active for lane in d.named(name)) or (d.busy and not any(lane.active for lane in d.lanes)):
+    settling = d.busy and not d.ending and not any(lane.active for lane in d.lanes) and not _decided(d)
+    if settling or any(lane.active for lane in d.named(name)):
         return "running"
-    lane = lane_of(d, name)
+    lane = d.meant(name)
     if lane.outcome == "cancelled":
         return "cancelled"
     return "failed" if lane.verdict in (None, "rejected") else "completed"
 
 
+def _decided(d: Delegation) -> bool:
+    """The user's consent is under way, which is no part of a run."""
+    return any(ask.request.do == "accept" for ask in d.pending) and d.verdict is not None
+
+
 def brief_result(d: Delegation, name: str) -> dict[str, Any]:
-    lane, status = lane_of(d, name), status_of(d, name)
+    lane, status = d.meant(name), status_of(d, name)
     return {
         "verdict": None if status == "running" else lane.verdict,
         "status": status,
@@ -64,7 +60,7 @@ def brief_result(d: Delegation, name: str) -> dict[str, Any]:
 
 def result(d: Delegation, name: str, among: int = 1) -> dict[str, Any]:
     """`among` results share the room."""
-    lane, rivals = lane_of(d, name), d.named(name)
+    lane, rivals = d.meant(name), d.named(name)
     claim, last = lane.claim, lane.last
     room, most = max(_LEAST_OUTPUT, _ALL_OUTPUT // among), max(2, _MOST_ITEMS * 4 // max(4, among))
     said = last.answer if last else ""

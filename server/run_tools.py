@@ -12,7 +12,7 @@ from ..domain.words import lane_status
 from ..store.summaries import Query
 from ..workspace.trees import patch
 from . import parameters as p
-from .results import RunRef, brief_result, combined, lane_of, result, runs_of, status_of
+from .results import RunRef, brief_result, combined, result, runs_of, status_of
 from .tasks import plan_for
 from .tool import Answer, Call, Tool
 
@@ -59,7 +59,7 @@ async def _after_waiting(call: Call, runs: Sequence[RunRef], timeout_s: float, b
         states = {each: call.client.get(each) for each in {run.delegation for run in runs}}
         going = [(states[run.delegation], run.lane) for run in runs]
         return some(
-            f"{name}: {lane_status(lane_of(d, name))}" for d, name in going if status_of(d, name) == "running"
+            f"{name}: {lane_status(d.meant(name))}" for d, name in going if status_of(d, name) == "running"
         )
 
     await call.wait(pending, timeout_s)
@@ -110,7 +110,7 @@ def list_runs(call: Call, given: p.Nothing) -> Answer:
         {
             **brief_result(d, run.lane),
             "state": d.state,
-            "goal": one_line(d.plan.goal_of(lane_of(d, run.lane).spec), 120),
+            "goal": one_line(d.plan.goal_of(d.meant(run.lane).spec), 120),
         }
         for d in states
         for run in runs_of(d)
@@ -123,8 +123,8 @@ def cancel(call: Call, given: p.OneRun) -> Answer:
     client = call.client
     runs = find(client, given.run_id)
     d = client.get(runs[0].delegation)
-    if d.busy:
-        client.perform(d.id, Cancel(lane=runs[0].lane if len(runs) == 1 else None))
+    if any(status_of(d, run.lane) == "running" for run in runs) or (d.planning and d.busy):
+        client.perform(d.id, Cancel(lane=None if runs == runs_of(d) else runs[0].lane))
     if not any(lane.active for lane in client.get(d.id).lanes):
         client.wait([d.id], 5)
     return _answer(client, runs, False)
@@ -137,7 +137,7 @@ def get_diff(call: Call, given: p.Diff) -> Answer:
     if ":" not in given.run_id and d.candidate:
         base, tree, verdict = d.candidate.base, d.candidate.tree, d.verdict
     else:
-        lane = lane_of(d, _one(client, given.run_id).lane)
+        lane = d.meant(_one(client, given.run_id).lane)
         if lane.last is None or lane.tree is None:
             raise Refusal(f"{given.run_id} has handed nothing back yet. Use wait_for_agent first.")
         base, tree, verdict = lane.last.base, lane.tree, lane.verdict
@@ -166,7 +166,7 @@ async def requeue(call: Call, given: p.SendBack) -> Answer:
 
 def _send_back(client: Client, given: p.SendBack) -> RunRef:
     run = _one(client, given.run_id)
-    lane = lane_of(client.get(run.delegation), run.lane)
+    lane = client.get(run.delegation).meant(run.lane)
     listening = lane.outcome == "asked" or lane.status in ("queued", "working")
     requests: list[Request] = [Steer(lane=run.lane, text=given.feedback, scope=given.scope)]
     if not (listening and given.feedback) or given.fresh or given.fixed:

@@ -1,14 +1,13 @@
 """History: the append-only event log, and the state that follows from it. Any thread may use it."""
 
-import json
 import sqlite3
 import threading
 import time
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from pydantic import ValidationError
-from pydantic_core import PydanticSerializationError
 from sqlite_utils import Database
 
 from ..domain.delegation import Delegation
@@ -16,7 +15,7 @@ from ..domain.errors import UserError
 from ..domain.events import EVENT_TYPES, Entry, Event, read_event
 from ..domain.fold import apply
 from ..domain.home import Home
-from ..domain.text import mask
+from ..domain.scrubbing import scrubbed
 from . import output, summaries
 from .database import connect, explained, open_history
 from .projections import PROJECTIONS
@@ -33,11 +32,10 @@ class Store:
         self._writer, self._write_lock = open_history(home), threading.RLock()
         self._reader, self._read_lock = connect(home.history), threading.RLock()
         self._states: dict[str, Delegation] = {}
-
-    def close(self) -> None:
-        with self._write_lock, self._read_lock:
-            self._reader.close()
-            self._writer.close()
+        self.close = weakref.finalize(
+            self, _close, (self._reader, self._read_lock), (self._writer, self._write_lock)
+        )
+        """Also runs at exit. The last connection to close leaves the whole history in one file."""
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
@@ -76,20 +74,13 @@ class Store:
         return self._remember(delegation, state)
 
     def _insert(self, db: Database, delegation: str, event: Event) -> Entry:
-        try:
-            plain = body = event.model_dump_json()
-        except PydanticSerializationError:
-            plain, body = (
-                "",
-                json.dumps(event.model_dump(), ensure_ascii=False).encode(errors="replace").decode(),
-            )
-        body = mask(body, (json.dumps(secret, ensure_ascii=False)[1:-1] for secret in self.secrets))
+        event, body = scrubbed(event, self.secrets)
         at = time.time()
         seq = db.execute(
             "INSERT INTO events (delegation, at, type, version, body) VALUES (?, ?, ?, ?, ?)",
             (delegation, at, event.type, event.version, body),
         ).lastrowid
-        return Entry(seq or 0, delegation, at, event if body == plain else read_event(event.type, body))
+        return Entry(seq or 0, delegation, at, event)
 
     def load(self, delegation: str) -> Delegation:
         with self.reading() as db:
@@ -133,6 +124,13 @@ class Store:
     def starting_with(self, prefix: str) -> list[str]:
         with self.reading() as db:
             return summaries.starting_with(db, prefix)
+
+
+def _close(*connections: "tuple[Database, threading.RLock]") -> None:
+    for db, lock in connections:
+        if lock.acquire(timeout=1):
+            db.close()
+            lock.release()
 
 
 def _entries(db: Database, delegation: str, after: int) -> list[Entry]:

@@ -144,7 +144,9 @@ def search(db: Database, query: Query) -> list[Summary]:
         "created_at < ?": query.until,
     }
     clauses = [clause for clause, value in filters.items() if value is not None]
-    values: list[object] = [value for value in filters.values() if value is not None]
+    values: list[object] = [
+        storable(v) if isinstance(v, str) else v for v in filters.values() if v is not None
+    ]
     if query.state:
         clauses.append(f"state IN ({', '.join('?' * len(query.state))})")
         values += query.state
