@@ -48,6 +48,8 @@ async def run(job: Job, emit: Emit) -> Reply:
         raise ProviderFailure(kind, f"{argv[0]} exited with {code}" + (f": {said}" if said else "."))
     if code:
         emit(Line("notice", f"{argv[0]} exited with {code}."))
+    # The samples in a brief that is echoed back are no reply.
+    out = out.replace(job.brief.text.strip(), "")
     objects = list(json_objects(out))
     if job.brief.wants_claim:
         objects = [found for found in objects if read_claim(found)]

@@ -38,7 +38,7 @@ def say(text: str = "") -> None:
 
 def note(text: str) -> None:
     # A closed pipe ends the commentary, never the work.
-    with suppress(BrokenPipeError):
+    with suppress(OSError):
         click.echo(visible(text), err=True)
 
 

@@ -61,7 +61,7 @@ def diff(name: str, lane: str | None, attempt: int | None, as_json: bool) -> Non
     d = client.get(client.resolve(name))
     base, tree = sides(d, lane, attempt)
     to_terminal = sys.stdout.isatty()
-    text = patch(client.repo_of(d), base, tree, binary=not to_terminal)
+    text = patch(client.repo_holding(d), base, tree, binary=not to_terminal)
     if as_json:
         print_json({"id": d.id, "base": base, "tree": tree, "patch": text.decode(errors="replace")})
     elif to_terminal:

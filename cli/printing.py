@@ -10,7 +10,7 @@ from ..coordinator.report import attempts_line, cost, size, uncertain, verified
 from ..domain.delegation import Delegation
 from ..domain.lane import LaneState
 from ..domain.terms import Proposal
-from ..domain.text import clip, dollars, one_line, some, visible
+from ..domain.text import clip, count, dollars, one_line, some, visible
 from ..domain.words import headline, lane_status
 from .common import note
 
@@ -94,7 +94,8 @@ def note_proposal(proposal: Proposal) -> None:
     """What running the command approves."""
     plan, terms = proposal.plan, proposal.terms
     checks = [*(plan.checks or ()), *(check for lane in plan.lanes for check in lane.checks or ())]
-    note(f"limits: {terms.attempts} attempts of {terms.timeout_s:g} s, {dollars(terms.budget_usd)} in all")
+    attempts = count(terms.attempts, "attempt")
+    note(f"limits: {attempts} of {terms.timeout_s:g} s, {dollars(terms.budget_usd)} in all")
     if terms.preparation.setup:
         note(f"setup: {terms.preparation.setup}")
     for command in dict.fromkeys(check.run for check in checks):

@@ -59,11 +59,21 @@ def run(work: str, as_json: bool, **given: Any) -> None:
         raise UserError("--check and --no-check contradict each other. Give one of them.")
     client = open_client()
     client.repo.head()
+    _refuse_scope_from_here(client, given["scope"])
     plan = load_plan(Path(work)) if names_a_file(work) else plan_from({"goal": work}, "The goal")
     proposal = client.propose(adjusted := _adjusted(plan, given), options_of(given))
     if names_a_file(work):
         proposal = linked(proposal, Path(work), adjusted=adjusted != plan or given["no_check"])
     finish(carry_out(client, proposal, given["background"], as_json), as_json)
+
+
+def _refuse_scope_from_here(client: Client, scope: tuple[str, ...]) -> None:
+    """A path that the shell completed in a subfolder would match nothing, and cost every attempt."""
+    root = client.repo.root
+    for glob in scope:
+        if os.path.exists(client.folder / glob) and not os.path.exists(root / glob):
+            meant = os.path.relpath(client.folder / glob, root)
+            raise UserError(f"A scope starts at the repository's root. Write {meant} for {glob}.")
 
 
 def _adjusted(plan: Plan, given: dict[str, Any]) -> Plan:

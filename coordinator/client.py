@@ -67,6 +67,17 @@ class Client:
             )
         return Repo(Path(d.proposal.repo), Path(d.proposal.git_dir))
 
+    def repo_holding(self, d: Delegation) -> Repo:
+        """For what needs its work, which a fresh clone in the same place doesn't have."""
+        repo = self.repo_of(d)
+        newest = next((lane.tree for lane in d.lanes if lane.tree), d.base)
+        if repo.objects.attempt("cat-file", "-e", newest).code:
+            raise UserError(
+                f"{d.proposal.repo} no longer holds the work of {d.id}: it was cloned anew, or its"
+                f" refs/twokey/ were deleted. Start over with `twokey rerun {d.id}`."
+            )
+        return repo
+
     def site_of(self, d: Delegation) -> Site:
         return Site(self.repo_of(d), self.home, self.config)
 
@@ -161,7 +172,10 @@ class Client:
     def launch(self, delegation: str) -> None:
         # Asking also reaps those that have ended, which a board or a server would otherwise collect.
         kept = {name: each for name, each in dict(self._launches).items() if each.alive or each.failure}
-        self._launches = {**kept, delegation: Launch(self.home, delegation, self.store.head()[0])}
+        self._launches = {
+            **kept,
+            delegation: Launch(self.home, self.folder, delegation, self.store.head()[0]),
+        }
 
     def serve(self, delegation: str) -> None:
         """Be its runner, in this thread, if it wants one."""
@@ -187,7 +201,7 @@ class Client:
         if not (isinstance(request, Cancel) and d.driven):
             self.config  # noqa: B018 (it raises if a runner could not read it)
         if not (isinstance(request, Cancel) or request == Reject()):
-            self.repo_of(d)
+            self.repo_holding(d)
         return self._writable_store().append(delegation, Requested(request=request)).seq
 
     def request(self, delegation: str, request: Request) -> int:

@@ -30,6 +30,8 @@ def lanes_to_send(d: Delegation, request: Requeue, plan: Plan | None) -> list[La
         return [lane for lane in lanes if lane in revised or lane.needs_user]
     commented = [lane for lane in d.leading if any(_is_about(lane, each) for each in request.comments)]
     stuck = [lane for lane in d.leading if lane.needs_user and lane.status != "by_hand"]
+    if request.feedback and d.consentable:
+        stuck = []  # The words are about the change that is on offer, not only a lane that it left out.
     blamed = [lane for lane in lanes if lane.name in _culprits(d)]
     return commented or stuck or blamed or [lane for lane in d.leading if not lane.active] or lanes
 

@@ -9,19 +9,18 @@ from ..domain.home import Home
 
 
 class Launch:
-    def __init__(self, home: Home, delegation: str, after: int) -> None:
+    def __init__(self, home: Home, folder: Path, delegation: str, after: int) -> None:
         self.after = after
         """The `seq` of the last event before it."""
         self._log = home.folder("logs") / f"{delegation}.log"
         # `-P` keeps a `twokey/` or `git/` folder of the user's from shadowing ours.
         argv = [sys.executable, "-P", "-m", __package__, str(home.config_file), str(home.data), delegation]
-        # It runs in another folder, where a relative home would be another one for `notify`.
-        env = {**os.environ, "TWOKEY_HOME": str(home.data)} if os.environ.get("TWOKEY_HOME") else None
+        # Relative paths in PATH or TWOKEY_HOME then mean what they do in the foreground.
+        folder = folder if folder.is_dir() else home.data
         with open(self._log, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as log:
             self._process = subprocess.Popen(
                 argv,
-                cwd=home.data,
-                env=env,
+                cwd=folder,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -48,6 +48,7 @@ def propose(
     head, project = repo.head(), load_project(repo.root)
     site.level  # noqa: B018 (it raises if a required sandbox is missing)
     base, warnings = _base(repo, head, options.start)
+    plan = _from_root(plan, repo.root)
     plan = _completed(plan, project, options, _folders(repo, base, plan))
     lenient = origin == "mcp" or (earlier is not None and earlier.proposal.origin == "mcp")
     warnings += _checked(plan, lenient) + _carried_whole(plan, repo, config)
@@ -76,6 +77,7 @@ def checked_revision(store: Store, config: Config, d: Delegation, plan: Plan) ->
     plan = plan.but(
         checks=d.plan.checks if plan.checks is None else plan.checks, tags=plan.tags or d.plan.tags
     )
+    plan = _from_root(plan, repo.root)
     plan = _completed(plan, Project(), Options(), _folders(repo, d.base, plan))
     _checked(plan, d.proposal.origin == "mcp")
     _carried_whole(plan, repo, config)
@@ -96,6 +98,18 @@ def _base(repo: Repo, head: str, start: str | None) -> tuple[str, list[str]]:
     dirty = repo.dirty()
     warning = f"Lanes start from HEAD, without your uncommitted edits ({some(dirty, 3)})."
     return head, [f"{warning} --from {WORKTREE} includes them."] * bool(dirty)
+
+
+def _from_root(plan: Plan, root: Path) -> Plan:
+    """Agents write scopes as absolute paths. Under a root such as `/app`, one can't be told from `app/`."""
+    prefix = f"{root}/".lstrip("/")
+    if len(root.parts) < 3 or (root / prefix).exists():
+        return plan
+
+    def inside(glob: str) -> str:
+        return "**" if glob.rstrip("/") == prefix[:-1] else glob.removeprefix(prefix)
+
+    return plan.but(lanes=tuple(lane.but(scope=tuple(map(inside, lane.scope))) for lane in plan.lanes))
 
 
 def _folders(repo: Repo, base: str, plan: Plan) -> set[str]:

@@ -25,12 +25,19 @@ def rescue(run: Run, name: str, reason: str, outcome: Result | None = None) -> N
         try:
             events.append(HandedBack(lane=name, handback=work_of(run, lane)))
         except (TwokeyError, OSError) as error:
-            reason += (
-                f" Its files could not be stored ({cause(error)}) and stay in {lane.attempts[-1].checkout}."
-            )
+            if folder := lane.attempts[-1].checkout:
+                reason += f" Its files could not be stored ({cause(error)}) and stay in {folder}."
     run.record(
         *events, AttemptEnded(lane=name, result=outcome or Result(outcome="interrupted", detail=reason))
     )
+
+
+def rescue_again(run: Run) -> None:
+    """Store the files that could not be stored then, so that the next attempt goes on from them."""
+    for lane in run.state.lanes:
+        unstored = lane.outcome == "interrupted" and lane.last and lane.last.handback is None
+        if unstored and lane.status == "stopped" and held_folder(run, lane):
+            rescue(run, lane.name, "It was cut short.")
 
 
 def recover(run: Run, reason: str) -> None:

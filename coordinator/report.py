@@ -137,7 +137,8 @@ def _unfinished(d: Delegation, lane: LaneState) -> Iterator[str]:
     left_out = d.candidate is not None and lane.name not in d.candidate.lanes and not lane.spec.read_only
     if lane.needs_user and lane.verdict is None:
         reason = lane_reason(lane)
-        yield _of(d, lane, lane_status(lane).capitalize() + (f": {reason}" if reason else "."))
+        status = lane_status(lane)
+        yield _of(d, lane, status[:1].upper() + status[1:] + (f": {reason}" if reason else "."))
     elif left_out and not lane.active and (lane.files or lane.needs_user):
         yield f"{lane.name} is not in the result: {lane_status(lane)}."
     elif lane.stop_reason:

@@ -18,7 +18,7 @@ from .combine import is_due
 from .feedback import feedback_for, lanes_to_send
 from .needs import HAND_WISH, first_need
 from .proposal import checked_revision
-from .recovery import rescue
+from .recovery import rescue, rescue_again
 from .routing import choose
 from .run import Run
 
@@ -81,6 +81,7 @@ def _rerouted(run: Run, lane: LaneState, wish: Wish) -> e.LaneRerouted:
 
 
 async def requeue(run: Run, request: r.Requeue) -> str:
+    await in_thread(rescue_again, run)
     d = run.state
     refuse_if_landed(d)
     events = _terms(d, request.budget_usd, request.plan)
@@ -131,7 +132,9 @@ async def reroute(run: Run, request: r.Reroute) -> str:
 async def steer(run: Run, request: r.Steer) -> str:
     d = run.state
     lanes = _open_lanes(d, request.lane)
-    reachable = [lane for lane in lanes if lane.outcome == "asked" or lane.status in ("queued", "working")]
+    if d.ending in ("discarded", "cancelled"):
+        raise Refusal(f"{d.id} is {d.ending}. `twokey resume {d.id}` brings it back.")
+    reachable = [lane for lane in lanes if lane.listening]
     if not request.lane:
         reachable = [lane for lane in reachable if lane.outcome == "asked"] or reachable
     if not reachable or d.ending:
@@ -225,10 +228,14 @@ async def reject(run: Run, request: r.Reject) -> str:
 
 
 async def resume(run: Run, request: r.Resume) -> str:
+    await in_thread(rescue_again, run)
     d = run.state
     refuse_if_landed(d)
     tickets = [ticket for lane in d.lanes if lane.open and (ticket := _resumption(lane))]
     if not tickets and d.interruption is None and d.ending not in ("cancelled", "discarded"):
+        if request.budget_usd and any(lane.active for lane in d.lanes):
+            run.record(*_terms(d, request.budget_usd))
+            return f"The budget is now {dollars(request.budget_usd)}."
         if any(lane.active for lane in d.lanes) or d.consentable or d.ending:
             return "There was nothing to resume."
         raise Refusal(f"Nothing in {d.id} was cut short. Send a lane back with `twokey requeue {d.id}`.")

@@ -12,11 +12,12 @@ Decision = Literal["implemented", "disagree", "gave_up", "question"]
 
 _DECISIONS: dict[str, Decision] = {
     **dict.fromkeys(("implemented", "implement", "done", "completed", "agree"), "implemented"),
-    **dict.fromkeys(("disagree", "disagreed", "object", "objected", "objection"), "disagree"),
+    **dict.fromkeys(("disagree", "disagreed", "object", "objected", "objection", "refuse"), "disagree"),
     **dict.fromkeys(("gave_up", "give_up", "gaveup"), "gave_up"),
     **dict.fromkeys(("question", "ask", "asked"), "question"),
 }
 _OPENING = re.compile(r'\{\s*"')
+_BROKEN_REPLY = re.compile(r"""^[ \t]*\{\s*["']?decision["']?\s*:\s*["']([\w -]{1,20})["']""", re.I | re.M)
 _MOST_OPENINGS = 2000
 _LONGEST_TEXT = 200_000
 
@@ -60,7 +61,14 @@ def last_json_object(text: str) -> dict[str, Any] | None:
 
 def find_claim(text: str) -> Claim | None:
     """The last object in a text that holds a decision."""
-    return next(filter(None, map(read_claim, reversed(list(json_objects(text))))), None)
+    return next(filter(None, map(read_claim, reversed(list(json_objects(text))))), None) or _salvaged(text)
+
+
+def _salvaged(text: str) -> Claim | None:
+    """A reply that is not valid JSON claims no work, but its objection or question must still be heard."""
+    last = next(reversed(list(_BROKEN_REPLY.finditer(text))), None)
+    claim = last and read_claim({"decision": last[1], "summary": text[last.start() :].strip()})
+    return claim if claim and claim.decision != "implemented" else None
 
 
 def without_claim(text: str) -> str:

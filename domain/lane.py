@@ -127,6 +127,12 @@ class LaneState(Model):
         return self.status in ("queued", "working", "judging")
 
     @property
+    def listening(self) -> bool:
+        """Whether a child would get a message: one that waits for an answer, is at work or will be."""
+        coming = self.status in ("queued", "working") and self.ticket.why != "rejudge"
+        return coming or self.outcome == "asked"
+
+    @property
     def open(self) -> bool:
         return self.status not in ("dropped", "landed")
 

@@ -43,6 +43,12 @@ class Routed(Wish):
     fast: bool | None = Field(default=None, description="The vendor's paid speed tier.")
 
 
+class Fallback(Routed):
+    @classmethod
+    def reshape(cls, data: object) -> object:
+        return {"provider": data} if isinstance(data, str) else data
+
+
 class Task(Routed):
     prompt: Text | None = Field(default=None, description="The whole task. The child sees nothing else.")
     name: Text | None = Field(default=None, max_length=64, description="A short label for the user's board.")
@@ -53,7 +59,7 @@ class Task(Routed):
     permissions: Annotated[str, BeforeValidator(_permission)] | None = Field(
         default=None, description=f"`{READ_ONLY}` or `{EDIT}`. A child never gets more than its own checkout."
     )
-    fallbacks: Many[Routed] = Field(default=(), description="Routes to try in turn if it can't start.")
+    fallbacks: Many[Fallback] = Field(default=(), description="Routes to try in turn if it can't start.")
     retry_on: Word[Literal["startup", "any-failure"]] = Field(
         default="startup", description="`any-failure` also falls back after it has acted; give retry_reason."
     )
@@ -61,6 +67,10 @@ class Task(Routed):
     best_of: int = Field(
         default=1, ge=1, le=MAX_BEST_OF, description="Run it on this many routes; one lands."
     )
+
+    @classmethod
+    def reshape(cls, data: object) -> object:
+        return {"prompt": data} if isinstance(data, str) else data
 
 
 class Spawn(Task):

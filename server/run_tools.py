@@ -10,7 +10,7 @@ from ..domain.requests import Allow, Cancel, Request, Requeue, Steer
 from ..domain.text import one_line, some
 from ..domain.words import lane_status
 from ..store.summaries import Query
-from ..workspace.trees import patch
+from ..workspace.trees import changes, patch
 from . import parameters as p
 from .results import RunRef, brief_result, combined, result, runs_of, status_of
 from .tasks import plan_for
@@ -141,7 +141,11 @@ def get_diff(call: Call, given: p.Diff) -> Answer:
         if lane.last is None or lane.tree is None:
             raise Refusal(f"{given.run_id} has handed nothing back yet. Use wait_for_agent first.")
         base, tree, verdict = lane.last.base, lane.tree, lane.verdict
-    text = patch(client.repo_of(d), base, tree, given.paths).decode(errors="replace")
+    repo = client.repo_holding(d)
+    text = patch(repo, base, tree, given.paths).decode(errors="replace")
+    if given.paths and not text:
+        changed = some((file.path for file in changes(repo, base, tree)), 20) or "nothing"
+        raise UserError(f"No change is in {some(given.paths)}. Name files or folders; it changed {changed}.")
     end = given.offset + _LONGEST_DIFF
     more = {"next_offset": end, "total_characters": len(text)} if end < len(text) else {}
     return {
@@ -167,9 +171,8 @@ async def requeue(call: Call, given: p.SendBack) -> Answer:
 def _send_back(client: Client, given: p.SendBack) -> RunRef:
     run = _one(client, given.run_id)
     lane = client.get(run.delegation).meant(run.lane)
-    listening = lane.outcome == "asked" or lane.status in ("queued", "working")
     requests: list[Request] = [Steer(lane=run.lane, text=given.feedback, scope=given.scope)]
-    if not (listening and given.feedback) or given.fresh or given.fixed:
+    if not (lane.listening and given.feedback) or given.fresh or given.fixed:
         wish = given.wish if given.fixed else None
         requests = [Allow(lane=run.lane, paths=given.scope)] * bool(given.scope)
         requests += [

@@ -18,6 +18,7 @@ from ..domain.documents import validate
 from ..domain.errors import TwokeyError, UserError
 from ..domain.text import one_line, storable
 from . import plan_tools, route_tools, run_tools
+from .arguments import tidied
 from .parameters import schema_of
 from .tool import Answer, Call
 
@@ -65,7 +66,7 @@ async def _list_tools(
 async def _answer(call: Call, request: types.CallToolRequestParams) -> Answer:
     if (tool := TOOLS.get(request.name)) is None:
         raise UserError(f"There is no tool {request.name!r}. {nearest(request.name, list(TOOLS))}")
-    given = validate(tool.parameters, request.arguments or {}, request.name)
+    given = validate(tool.parameters, tidied(request.arguments or {}, request.name), request.name)
     answer = await asyncio.to_thread(tool.run, call, given)
     return await answer if inspect.isawaitable(answer) else answer
 

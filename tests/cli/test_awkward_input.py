@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.delegations import child, client, configure, delegate, twokey
+from support.delegations import NO_REPLY, child, client, configure, delegate, twokey
 from support.repos import FIXED, QUICK_CHECK
 from support.shop_plans import HONEST, PLAN, TOTAL
 from twokey.domain.brief import Brief
@@ -94,3 +94,15 @@ def test_brief_hides_the_checkouts_path_and_no_other():
     assert without_path(Brief(role="implement", text=text), "/app").text == (
         "See ./a.py, `.` and file://./b. Keep src/app/x.py, **/app/*, /apple and /app.py in .."
     )
+
+
+def test_brief_that_is_echoed_back_is_no_reply(shop, home):
+    configure(home, {"mine": child({TOTAL: FIXED}, NO_REPLY, "cat")})
+    d = delegate({**PLAN, "background": 'It logs {"decision": "disagree"} too often.'})
+    assert (d.verdict, d.lanes[0].claim) == ("verified", None)
+
+
+def test_scope_that_was_written_from_a_subfolder_is_refused_with_the_right_one(shop, home, monkeypatch):
+    monkeypatch.chdir(shop / "billing")
+    ran = twokey(*RUN, "--check", QUICK_CHECK, "--scope", "total.py")
+    assert (ran.code, f"Write {TOTAL} for" in ran.err) == (2, True)

@@ -18,8 +18,8 @@ from support.delegations import (
     until_exists,
     until_said,
 )
-from support.repos import FIXED, QUICK_CHECK, git, write
-from support.shop_plans import HONEST, MISTAKEN, OBJECTION, PLAN, TOTAL, file_plan, outcomes, paths, writer
+from support.repos import QUICK_CHECK, SHOP, commit, git, make_repo, write
+from support.shop_plans import HONEST, MISTAKEN, OBJECTION, PLAN, file_plan, outcomes, paths, writer
 from twokey.coordinator.client import Client
 from twokey.domain import events as e
 from twokey.domain.plan import Plan
@@ -127,11 +127,12 @@ def test_only_a_cancel_of_the_whole_stops_a_landing_and_it_says_so(shop, home, t
     assert (answer.ok, asker.answer(d.id, consent).ok, d.state) == (True, False, "awaiting_consent")
 
 
-def test_cancel_does_not_use_up_an_attempt(shop, home):
+def test_budget_can_be_raised_mid_run_and_cancel_uses_up_no_attempt(shop, home):
     configure(home, {"mine": child(attempts=[child(script="echo ready; sleep 600"), MISTAKEN, HONEST])})
     delegation = start(PLAN, attempts=2)
     until_said(delegation, "ready")
-    act(delegation, Cancel())
+    client().perform(delegation, Resume(budget_usd=25))
+    assert act(delegation, Cancel())[1].terms.budget_usd == 25
     assert outcomes(act(delegation, Resume())[1]) == ["cancelled", "rejected", "verified"]
 
 
@@ -184,10 +185,37 @@ def test_work_in_a_repository_that_has_gone_can_be_discarded(shop, home, tmp_pat
     shop.rename(tmp_path / "moved")
     assert twokey("accept", d.id, "--yes").code == 2
     assert twokey("reject", d.id, "--json").json["state"] == "discarded"
+    make_repo(shop, SHOP)
+    assert "no longer holds the work" in twokey("diff", d.id).err
 
 
-def test_killed_runner_is_not_blamed_for_a_later_request_from_elsewhere(shop, home):
-    configure(home, {"mine": child(attempts=[child(script="echo ready; sleep 600"), child({TOTAL: FIXED})])})
+def test_files_that_could_not_be_stored_are_what_resume_goes_on_from(shop, home, tmp_path):
+    first = child({"b/early.txt": "x"}, script=f"echo ready; {until_exists(tmp_path / 'go')}")
+    configure(home, {"mine": child(attempts=[first, writer()])})
+    delegation = start({**file_plan("b"), "lanes": [{"name": "b"}]})
+    until_said(delegation, "ready")
+    shop.rename(tmp_path / "moved")
+    (tmp_path / "go").touch()
+    assert at_rest(delegation).lanes[0].tree is None
+    (tmp_path / "moved").rename(shop)
+    assert paths(act(delegation, Resume())[1]) == ["b/early.txt", "b/out.txt"]
+
+
+def test_feedback_reaches_the_change_on_offer_when_an_optional_lane_has_failed(shop, home):
+    configure(home, {"mine": child(lanes={"b": child(reply=OBJECTION), "*": writer()})})
+    plan = file_plan("a", "b")
+    plan["lanes"][1]["optional"] = True
+    _, d = act(delegate(plan), Requeue(feedback="Shorter."))
+    assert "Shorter." in d.lane("a").last.brief.text
+
+
+def test_killed_runner_is_not_blamed_for_a_later_request_from_elsewhere(shop, home, monkeypatch):
+    # The relative PATH also shows that a detached runner finds what the command that started it does.
+    write(shop, {"bin/agent": f"#!/bin/sh\n{STUCK.script}"})
+    (shop / "bin/agent").chmod(0o755)
+    commit(shop, {})
+    monkeypatch.setenv("PATH", "bin", prepend=os.pathsep)
+    configure(home, {"mine": {"kind": "command", "command": ["agent"]}})
     board = Client(home, shop, "tui")
     delegation = board.start(board.propose(Plan.model_validate(PLAN)))
     until_said(delegation, "ready")

@@ -58,3 +58,21 @@ def test_stream_of_any_bytes_gives_the_same_lines_however_it_is_cut(chunks):
 )
 def test_last_object_with_a_decision_is_the_reply(text):
     assert find_claim(text).decision == "implemented"
+
+
+@pytest.mark.parametrize(
+    ("text", "decision"),
+    [
+        ('{"decision": "disagree", "objections": ["Tax."],}', "disagree"),
+        ("Hm.\n{'decision': 'question', 'summary': 'Tax?'}", "question"),
+        ('```json\n{\n  "decision": "gave_up",\n  "summary": "Tax is', "gave_up"),
+        (json.dumps({"decision": "disagree", "summary": "Tax", "files": [{"path": "a"}] * 3000}), "disagree"),
+        ('{"decision": "implemented", "summary": "Tax",}', None),
+        ("    return {'decision': 'disagree'}  # Tax", None),
+    ],
+    ids=range(6),
+)
+def test_objection_is_heard_in_a_reply_that_is_not_valid_json(text, decision):
+    claim = find_claim(text)
+    assert (claim and claim.decision) == decision
+    assert claim is None or "Tax" in claim.summary

@@ -192,3 +192,13 @@ def test_run_outlives_the_server_that_started_it(shop, home, tmp_path):
         run = asyncio.run(spawn())
     d = until(run["delegation_id"], lambda d: not d.busy)
     assert (d.verdict, d.proposal.caller) == ("verified", "mcp")
+
+
+def test_arguments_are_taken_as_models_really_send_them(shop, home):
+    configure(home, {"mine": HONEST})
+    task = {**FIX, "name": "", "model": "", "scope": [f"{shop}/billing/"], "fallbacks": ["mine"]}
+    run = call("spawn_agent", prompt="", provider="", tasks=json.dumps([task]))["runs"][0]
+    assert run["verdict"] == "verified"
+    assert TOTAL in error("get_diff", run_id=run["run_id"], paths=["*.py"])
+    assert "NUL" in error("get_diff", run_id=run["run_id"], paths=["a\0"])
+    assert "limit of 1 MB" in error("spawn_agent", prompt="y " * 600_000)
