@@ -144,7 +144,9 @@ class Runner:
         except StoreError:
             raise
         except Exception as error:
-            await in_thread(settle_landing, self.run)
+            # Any other request's failure says nothing about a landing, which may be in mid-step.
+            if ask == self._desk_ask:
+                await in_thread(settle_landing, self.run)
             message = cause(error) if isinstance(error, TwokeyError) else f"That failed: {cause(error)}"
             answer = Settled(request=ask.seq, ok=False, message=message, misuse=isinstance(error, UserError))
         self.run.record(answer)

@@ -70,7 +70,8 @@ def _terms(d: Delegation, budget_usd: float | None, plan: Plan | None = None) ->
 async def _stop(run: Run, lanes: Sequence[LaneState]) -> None:
     await run.halt(lane.name for lane in lanes)
     for lane in lanes:
-        if run.state.lane(lane.name).status == "by_hand":
+        # Also one that was stopped between being handed in and reaching the gate.
+        if (last := run.state.lane(lane.name).last) and last.by_hand and last.result is None:
             await in_thread(rescue, run, lane.name, "", Result(outcome="cancelled"))
 
 

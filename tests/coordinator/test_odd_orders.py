@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -18,12 +19,14 @@ from support.delegations import (
     until_exists,
     until_said,
 )
-from support.repos import QUICK_CHECK, SHOP, commit, git, make_repo, write
-from support.shop_plans import HONEST, MISTAKEN, OBJECTION, PLAN, file_plan, outcomes, paths, writer
+from support.repos import FIXED, QUICK_CHECK, SHOP, commit, git, make_repo, write
+from support.shop_plans import HONEST, MISTAKEN, OBJECTION, PLAN, TOTAL, file_plan, outcomes, paths, writer
+from twokey.coordinator import consent_landing
 from twokey.coordinator.client import Client
+from twokey.coordinator.needs import HAND_WISH
 from twokey.domain import events as e
 from twokey.domain.plan import Plan
-from twokey.domain.requests import Accept, Cancel, Reject, Requeue, Resume, Select
+from twokey.domain.requests import Accept, Cancel, Reject, Requeue, Resume, Select, Steer, TakeOver
 
 STUCK = child({"b/early.txt": "x"}, script="echo ready; sleep 600")
 
@@ -125,6 +128,23 @@ def test_only_a_cancel_of_the_whole_stops_a_landing_and_it_says_so(shop, home, t
     assert [ask.seq for ask in asker.get(d.id).pending] == [consent]
     answer, d = act(d, Cancel())
     assert (answer.ok, asker.answer(d.id, consent).ok, d.state) == (True, False, "awaiting_consent")
+
+
+def test_request_that_is_refused_during_a_landing_leaves_it_alone(shop, home):
+    configure(home, {"mine": HONEST})
+    d, asker = delegate(PLAN), client()
+    go_on = threading.Event()
+    with pytest.MonkeyPatch.context() as patch:
+        # The real step, held open.
+        move = consent_landing.move_branch
+        patch.setattr(consent_landing, "move_branch", lambda *a, **k: go_on.wait(20) and move(*a, **k))
+        asker.request(d.id, Accept(tree=d.candidate.tree))
+        until(d.id, lambda d: d.landing)
+        assert not asker.perform(d.id, Steer(text="Too late.")).ok
+        go_on.set()
+        d = at_rest(d.id)
+    assert [landing.commit for landing in d.landings] == [git(shop, "rev-parse", "HEAD")]
+    assert "landing_abandoned" not in [entry.event.type for entry in asker.store.entries(d.id)]
 
 
 def test_budget_can_be_raised_mid_run_and_cancel_uses_up_no_attempt(shop, home):
@@ -237,3 +257,12 @@ def test_command_that_stops_one_lane_does_not_stay_to_run_the_others(shop, home,
     assert command.get(delegation).busy
     (tmp_path / "go").touch()
     assert paths(at_rest(delegation)) == ["b/out.txt"]
+
+
+def test_work_by_hand_that_was_interrupted_on_its_way_to_the_gate_can_be_taken_back(shop, home):
+    d = delegate({**PLAN, "by_hand": True})
+    write(Path(d.lanes[0].last.checkout), {TOTAL: FIXED})
+    handed_in = e.LaneQueued(lane="main", why="rejudge", wish=HAND_WISH)
+    client().store.append(d.id, handed_in, e.Interrupted(reason="Stopped."))
+    assert act(d, TakeOver(lane="main"))[1].lanes[0].status == "by_hand"
+    assert act(d, Resume())[1].verdict == "verified"
