@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import signal
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# Under nohup, or in a script's background, these are ignored, and programs under test would inherit that.
+for number, usual in ((signal.SIGINT, signal.default_int_handler), (signal.SIGHUP, signal.SIG_DFL)):
+    if threading.current_thread() is threading.main_thread() and signal.getsignal(number) is signal.SIG_IGN:
+        signal.signal(number, usual)
 
 AGENT_PROGRAMS = {"codex", "claude", "gemini", "opencode", "ollama", "gh", "glab"}
 KEPT = ("LANG", "PYTEST_", "HF_HUB_", "SSL_CERT_", "REQUESTS_CA_BUNDLE", "TWOKEY_TEST_", "TEXTUAL_SNAPSHOT_")
