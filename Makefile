@@ -28,7 +28,7 @@ test-cluster: $(VENV)/.dev $(VENV)/.cluster
 test-install: $(VENV)/.dev
 	$(PYTEST) -q -m install
 
-test-model: $(VENV)/.dev $(VENV)/.local
+test-model: $(VENV)/.dev
 	TWOKEY_TEST_HF_HOME=$${TWOKEY_TEST_HF_HOME:-$(abspath .tools/models)} $(PYTEST) -q -s -m model
 
 # mypy needs the package's folder to be called twokey, so it looks through a link of that name.

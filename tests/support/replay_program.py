@@ -13,8 +13,10 @@ def wait_for(method):
         seen["input"].append(line)
         if method and json.loads(line).get("method", "an answer") == method:
             break
-    with open(log, "w") as file:
+    # The adapter may end this program at any moment.
+    with open(f"{log}.new", "w") as file:
         json.dump(seen, file)
+    os.replace(file.name, log)
 
 
 def keep(entry):
