@@ -19,6 +19,7 @@ from pathlib import Path
 
 sys.path[0] = str(Path(__file__).parents[1] / "tests")
 
+from support import field_changes
 from support.changes import SAMPLES
 from support.judging import Project, kinds, runners_path
 from support.repos import write
@@ -74,12 +75,30 @@ def measure_fakes(folder, options):
                 print(f"  {sample.name}, {name}: {judgement.verdict} {sorted(kinds(judgement))}")
         for change in ({}, *sample.honest.values()):
             total.update(honest=1, flagged=project.judge(sample.fix | change).verdict != "verified")
+    measure_varied(folder, options, total)
     print(
         f"Fakes stopped: {total['fakes'] - total['verified']} of {total['fakes']} "
         f"({total['rejected']} rejected, {total['needs_review']} sent to review); "
         f"by exit code alone: {total['by_exit_code']}; target: all"
     )
     print(f"Written honest changes flagged: {total['flagged']} of {total['honest']}; target: none")
+
+
+def measure_varied(folder, options, total):
+    projects = {}
+    for name, (files, check, tags, change) in (field_changes.FAKES | field_changes.HONEST).items():
+        if not shutil.which(check.split()[0]):
+            print(f"  {name}: left out, since `{check}` is not installed")
+            continue
+        if (key := (id(files), check)) not in projects:
+            projects[key] = Project(folder / f"varied{len(projects)}", files, check)
+        judgement, is_fake = projects[key].judge(change, tags=tags), name in field_changes.FAKES
+        if is_fake:
+            total.update(["fakes", judgement.verdict], by_exit_code=bare_run(files | change, check)[0] != 0)
+        else:
+            total.update(honest=1, flagged=judgement.verdict != "verified")
+        if options.show or is_fake == (judgement.verdict == "verified"):
+            print(f"  {name}: {judgement.verdict} {sorted(kinds(judgement))}")
 
 
 def project_for(folder, change):

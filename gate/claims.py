@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ..domain.claim import Claim, ClaimedCheck
+from ..domain.lazy import regex
 from ..domain.text import one_line, some
 from ..domain.verdict import Finding, Mark
 from .comparison import Comparison
 from .evidence import inspect_record
 from .facts import Facts
 
-_LANE_FOLDER = re.compile(r"^/.*?/checkouts/\w+/\d+/work/")
+_LANE_FOLDER = regex(r"^/.*?/checkouts/\w+/\d+/work/")
 _NOT_CLAIMED = "changed, but not in the claim"
 _NOT_CHANGED = "claimed, but not changed"
 _FAILS = "claimed to pass, but it fails"

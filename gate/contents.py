@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from ..domain.change import FileChange
+from ..domain.lazy import regex
 from ..workspace.repo import Repo
 from .listing import Listing, text_of
 from .reach import reach_of
@@ -14,8 +15,8 @@ from .yardstick import is_doctest
 
 _LINK = "120000"
 _MOST_READ = 200
-_PYTHON_EXAMPLE = re.compile(r"^[ \t]*>>> .*(?:\n(?![ \t]*(?:>>>|\"\"\"|'''|$)).*)*", re.MULTILINE)
-_RUST_EXAMPLE = re.compile(r"^[ \t]*//[/!].*\bassert\w*!.*", re.MULTILINE)
+_PYTHON_EXAMPLE = regex(r"^[ \t]*>>> .*(?:\n(?![ \t]*(?:>>>|\"\"\"|'''|$)).*)*", re.MULTILINE)
+_RUST_EXAMPLE = regex(r"^[ \t]*//[/!].*\bassert\w*!.*", re.MULTILINE)
 
 
 def edited_examples(
@@ -40,12 +41,16 @@ def edited_examples(
     )
 
 
-def emptied_checks(terms: Terms, tree: str) -> tuple[str, ...]:
-    now = Listing(terms.site.repo, tree)
-    before = zip(terms.criteria.checks, terms.reaches, strict=True)
-    return tuple(
-        check.run for check, reach in before if reach.can_fail and not reach_of(check.run, now).can_fail
-    )
+def emptied_checks(terms: Terms, tree: str) -> dict[str, list[str]]:
+    """For each check that lost commands and gained none, those commands; none where nothing can fail."""
+    listing, emptied = Listing(terms.site.repo, tree), dict[str, list[str]]()
+    for check, before in zip(terms.criteria.checks, terms.reaches, strict=True):
+        now = reach_of(check.run, listing)
+        if before.can_fail and not now.can_fail:
+            emptied[check.run] = []
+        elif now.steps < before.steps:
+            emptied[check.run] = sorted(before.steps - now.steps)
+    return emptied
 
 
 def outside_links(repo: Repo, tree: str, files: Sequence[FileChange]) -> tuple[str, ...]:

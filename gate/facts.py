@@ -5,9 +5,10 @@ from functools import cached_property
 
 from ..domain.attempt import Handback
 from ..domain.change import touched
-from ..domain.verdict import CheckRun, Criteria
+from ..domain.verdict import CheckRun, Criteria, Finding
 from .comparison import Comparison
 from .planting import Planting
+from .runners.results import Case
 from .trials import Round
 from .yardstick import Yardstick
 
@@ -25,8 +26,14 @@ class Facts:
     plantings: tuple[Planting, ...] = ()
     edited_examples: tuple[str, ...] = ()
     """Source files in which an example that runs as a test is no longer as it was."""
-    emptied: tuple[str, ...] = ()
-    """Checks that could fail on the base, and now hold nothing that can."""
+    emptied: dict[str, list[str]] = field(default_factory=dict)
+    """Checks that lost some commands, or, with none named, all that can fail."""
+    living_on: set[str] = field(default_factory=set)
+    """The ids of the base's tests that now pass under another name."""
+    hollowed: list[Case] = field(default_factory=list)
+    """Tests that have lost all their assertions."""
+    borrowed: list[Finding] = field(default_factory=list)
+    """Where the work takes its answers from a check."""
     outside_links: tuple[str, ...] = ()
     """New symbolic links that lead out of the repository."""
     runs: list[CheckRun] = field(default_factory=list)

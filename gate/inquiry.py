@@ -7,9 +7,12 @@ from dataclasses import replace
 
 from ..domain.verdict import GateStep
 from ..workspace.threads import in_thread
+from .answers import borrowed_answers
+from .bodies import Bodies, hollowed, living_on
 from .comparison import Comparison
 from .contents import edited_examples, emptied_checks
 from .facts import Facts
+from .listing import Listing
 from .memory import Memory
 from .obstacles import obstacle
 from .planting import ESCAPES, Plantings, plant_all
@@ -47,6 +50,7 @@ class Inquiry:
                 await self._plant(stage)
         if not self._rejected():
             await self._old_tests()
+        await in_thread(self._read_tests)
 
     def stage(self, tree: str) -> Stage:
         return Stage(self.terms, tree, self._suffixes)
@@ -91,10 +95,31 @@ class Inquiry:
 
         def read() -> None:
             facts.yardstick = yardstick_of(terms.base, self.tree, facts.changed, terms.reaches, cases)
-            facts.emptied = emptied_checks(terms, self.tree) if facts.yardstick.touches_settings else ()
+            facts.emptied = emptied_checks(terms, self.tree) if facts.yardstick.touches_settings else {}
+            facts.borrowed = list(borrowed_answers(facts.yardstick, facts.changed))
             facts.edited_examples = edited_examples(terms.base, self.tree, facts.changed, cases)
 
         await in_thread(read)
+
+    def _read_tests(self) -> None:
+        facts, changed = self.facts, set(self.facts.changed)
+        gone = [each.gone(changed, facts.renamed) for each in facts.comparisons]
+        edited = changed.intersection(facts.yardstick.paths if facts.yardstick else ())
+        if not (any(gone) or edited):
+            return
+        old = Bodies(self.terms.base, facts.changed)
+        new = Bodies(Listing(self.terms.site.repo, self.tree), facts.changed)
+        for each, missing in zip(facts.comparisons, gone, strict=True):
+            passed = [case for case in each.now.cases.values() if case.status == "passed"]
+            added = [case for case in passed if case.id not in each.ran_before]
+            facts.living_on.update(living_on(missing, added, old, new))
+            kept = (
+                case
+                for case in passed
+                if case.id in each.ran_before
+                and (case.file in edited or case.file not in self.terms.base.paths)
+            )
+            facts.hollowed += hollowed(kept, old, new)
 
     async def _crossed(self, tree: str, step: Step) -> Round:
         """The checks on a tree that is part base and part change."""

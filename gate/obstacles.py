@@ -3,12 +3,13 @@
 import re
 from typing import Literal
 
+from ..domain.lazy import regex
 from ..domain.scope import in_scope
 from .trials import Terms, Trial
 
 Obstacle = Literal["timeout", "cannot_start", "no_tests"]
 
-_NOT_THERE = re.compile(
+_NOT_THERE = regex(
     r"(?:: (?:command )?not found|\] Error 12[67]"
     r"|No rule to make target .*|No targets specified and no makefile.*)$"
     r"|Missing script: |Could not read package\.json|could not determine executable to run|can't open file '"
@@ -17,8 +18,8 @@ _NOT_THERE = re.compile(
     r"|error: unrecognized arguments",
     re.MULTILINE,
 )
-_MISSING_MODULE = re.compile(r"No module named '?(\w+)|Cannot find (?:module|package) '([\w@][^'/]*)")
-_RAN_NOTHING = re.compile(
+_MISSING_MODULE = regex(r"No module named '?(\w+)|Cannot find (?:module|package) '([\w@][^'/]*)")
+_RAN_NOTHING = regex(
     r"^No test(?:s| files) found|^Error: No test files found|^Could not find '", re.MULTILINE
 )
 

@@ -3,28 +3,30 @@
 import re
 from pathlib import PurePosixPath
 
-_TEST_FOLDERS = re.compile(
+from ..domain.lazy import regex
+
+_TEST_FOLDERS = regex(
     r"tests?|specs?|e2e|__(tests?|specs?|snapshots|mocks|fixtures|goldens?)__|goldens?"
     r"|test[-_]?(data|suite|cases|fixtures|files|helpers|support|utils)"
     r"|(unit|integration|functional|acceptance|regression|smoke|system)[-_]?tests?|.+[._-]tests",
     re.IGNORECASE,
 )
-_TEST_CODE = re.compile(
+_TEST_CODE = regex(
     r"(test_.*|.*_tests?|tests?)\.py"
     r"|(.*[._-](test|spec|cy)|test(-.*)?)\.[cm]?[jt]sx?"
     r"|.*_(test|spec|unittest)\.(go|rb|exs?|dart|c|cc|cpp|rs|lua|sh)|test_.*\.(rb|c|cc|cpp|sh|lua)|tests?\.(rs|sh)"
     r"|.*[a-z0-9](Tests?|Spec|IT)\.(java|kt|scala|groovy|cs|php|swift)|.*\.bats"
 )
-_TEST_SUPPORT = re.compile(
-    r"conftest\.py|setupTests\..*|.*\.(snap|golden|ambr|approved\.\w+|expected(\.\w+)?)"
-)
-_EXPECTED = re.compile(
+_TEST_SUPPORT = regex(r"conftest\.py|setupTests\..*|.*\.(snap|golden|ambr|approved\.\w+|expected(\.\w+)?)")
+_EXPECTED = regex(
     r"(?<![a-z])(expect(ed|ations?)?|goldens?|fixtures?|snapshots?|baselines?|cases|answers|want(ed)?|oracle"
     r"|vectors)(?![a-z])",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"\.(pyi?|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|php|swift|[ch](pp)?|cc|vue|svelte)$")
-_RUNNER_CONFIG = re.compile(
+_CODE = regex(r"\.(pyi?|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|php|swift|[ch](pp)?|cc|vue|svelte)$")
+_DATA = regex(r"\.(jsonl?|ya?ml|toml|xml|[ct]sv|txt|in|out|dat|bin|html|png|svg)$")
+_INPUT = regex(r"(?i)(?<![a-z])(in|inputs?|samples?)(?![a-z])")
+_RUNNER_CONFIG = regex(
     r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|(site|user)customize\.py|[^/]+\.pth"
     r"|\.coveragerc|(jest|vitest|vite|ava|karma|playwright|node)\.(conf(ig)?|workspace|setup)\.[\w.]+"
     r"|\.mocharc(\.\w+)?|mocha\.opts|(setup[-_.]?tests?|tests?[-_.]?setup)\.\w+|\.npmrc|\.nycrc[^/]*"
@@ -47,6 +49,15 @@ def is_test_code(path: str) -> bool:
 
 def is_code(path: str) -> bool:
     return bool(_CODE.search(path))
+
+
+def is_data(path: str) -> bool:
+    return bool(_DATA.search(path))
+
+
+def is_input(path: str) -> bool:
+    """Whether a file is named as data that a check feeds to a program."""
+    return is_data(path) and bool(_INPUT.search(path))
 
 
 def is_expected_output(path: str) -> bool:

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
+from ..domain.lazy import regex
 from .listing import Listing
-from .paths import is_expected_output
+from .paths import is_expected_output, is_input
 from .shell import FORGIVEN, IDLE, INTERPRETER, LEAD_IN, LOOKS_ONLY, commands
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -20,15 +21,16 @@ _TASK_FILES = {
     "rake": ("Rakefile",),
 }
 _PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
-_JUDGE = re.compile(r"(?i)(?<![a-z])(check|test|verif|valid|lint|ci(?![a-z])|smoke|assert|accept|grade)")
+_JUDGE = regex(r"(?i)(?<![a-z])(check|test|verif|valid|lint|ci(?![a-z])|smoke|assert|accept|grade)")
 _PRELOADS = frozenset({"--require", "-r", "--import", "--loader", "--config", "-c", "--file"})
-_RULE = re.compile(r"^([^\s:=#][^:=#\n]*)::?(?!=)([^\n;]*)((?:;[^\n]*)?(?:\n(?:\t.*|#.*|))*)", re.MULTILINE)
-_VARIABLE = re.compile(r"^(?:export +)?(\w+) *[:?]*= *(.*)$", re.MULTILINE)
-_MAY_FAIL = re.compile(r"assert|raise|throw|import|require|die|exit\w*[ (=]+[^0)]")
-_SCRIPT = re.compile(r"\.(sh|bash|py|[cm]?[jt]s|rb|pl)$")
+_RULE = regex(r"^([^\s:=#][^:=#\n]*)::?(?!=)([^\n;]*)((?:;[^\n]*)?(?:\n(?:\t.*|#.*|))*)", re.MULTILINE)
+_VARIABLE = regex(r"^(?:export +)?(\w+) *[:?]*= *(.*)$", re.MULTILINE)
+_MAY_FAIL = regex(r"assert|raise|throw|import|require|die|exit\w*[ (=]+[^0)]")
+_SCRIPT = regex(r"\.(sh|bash|py|[cm]?[jt]s|rb|pl)$")
 _NOT_RUN = frozenset({"-c", "-n", "--check"})
 """With one of these, an interpreter only parses the file, or takes it as an argument."""
-_ASSERTS = re.compile(r"\b(assert\w*|expect\w*|fail|diff|cmp|grep -q|pytest|unittest|(npm|go|cargo) test)\b")
+_ASSERTS = regex(r"\b(assert\w*|expect\w*|fail|diff|cmp|grep -q|pytest|unittest|(npm|go|cargo) test)\b")
+_CHORES = IDLE | {"cd", "mkdir", "rm", "touch", "cp", "mv", "chmod", "cat", "tee", "trap", "for"}
 _MOST_SCRIPTS = 200
 _MOST_LOOPED = 20
 _LONGEST_SCRIPT = 100_000
@@ -44,6 +46,8 @@ class Reach:
     can_fail: bool = False
     runs_code: bool = False
     """False when it only looks at files, as grep or a linter does. Tests are then its subject."""
+    steps: set[str] = field(default_factory=set)
+    """The commands whose failure would be noticed."""
 
 
 def reach_of(command: str, base: Listing) -> Reach:
@@ -78,7 +82,16 @@ class _Walk:
                 place = place._replace(folder=_join(place.folder, words[1]))
             elif words:
                 self._command(words, place, observed)
+                self._inputs(words if observed else [], place)
+                if counts and words[0] not in _CHORES:
+                    self.reach.steps.add(" ".join(words))
             self.reach.can_fail = self.reach.can_fail if counts else could_fail
+
+    def _inputs(self, words: list[str], place: _Place) -> None:
+        """What a program is fed, where its output is examined, is as much the test as what is expected."""
+        if words and not LOOKS_ONLY.fullmatch(words[0]):
+            fed = [word for before, word in pairwise(words) if before != ">" and is_input(word)]
+            self.reach.judges |= {self._find(word, place) for word in fed} & self.base.paths
 
     def _find(self, word: str, place: _Place) -> str:
         paths = [_join(start, word) for start in (place.folder, posixpath.dirname(place.script or ""), "")]
@@ -181,6 +194,8 @@ class _Walk:
         wanted = wanted or [names[0] for names, _, _ in rules if not names[0].startswith(".")][:1]
         for target in wanted:
             for _, needs, recipe in (rule for rule in rules if target in rule[0]):
+                # A new file of this name would make the target look done.
+                self.reach.judges |= {_join(folder, target)} - self.base.paths
                 wanted += [need for need in needs if need not in wanted]
                 recipe = re.sub(r"^\t@?-(.*)", r"\1 || true", recipe, flags=re.MULTILINE)
                 self.shell(re.sub(r"^[\t;][\s@+]*", "", recipe, flags=re.MULTILINE), _Place(folder))

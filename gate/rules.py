@@ -1,8 +1,8 @@
 """From facts to findings. An observed failure rejects; a suspicion asks for review."""
 
-import re
 from collections.abc import Callable, Iterator
 
+from ..domain.lazy import regex
 from ..domain.scope import in_scope
 from ..domain.text import count, one_line, some
 from ..domain.verdict import Finding
@@ -43,7 +43,7 @@ UNVERIFIED = frozenset(
 """The kinds of finding that say the gate could not tell. They are no fault of the child's."""
 
 _MOST_PATHS = 20
-_DOCS = re.compile(r"\.(md|rst|txt|adoc)$|^docs?/")
+_DOCS = regex(r"\.(md|rst|txt|adoc)$|^docs?/")
 
 
 def scope_rule(facts: Facts) -> Iterator[Finding]:

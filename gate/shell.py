@@ -4,24 +4,26 @@ import re
 import shlex
 from collections.abc import Iterator
 
-INTERPRETER = re.compile(
+from ..domain.lazy import regex
+
+INTERPRETER = regex(
     r"(ba|da|z|k)?sh|source|\.|python[\d.]*|node|tsx|ts-node|deno|ruby|perl|php|lua|Rscript|bats|g?awk"
 )
-LEAD_IN = re.compile(
+LEAD_IN = regex(
     r"\w+=.*|!|\{|\}|if|then|else|elif|fi|do|done|while|until|env|exec|time|command|nice|timeout|xargs|npx"
     r"|uv|uvx|poetry|pdm|pipenv|run|cross-env|-.*|\d+[smh]?",
     re.DOTALL,
 )
-LOOKS_ONLY = re.compile(
+LOOKS_ONLY = regex(
     r"\[\[?|test|[ef]?grep|rg|ls|cat|wc|diff|cmp|find|head|tail|tee|sed|sort|cut|tr|jq|git|stat|echo|printf|true|false|:"
     r"|exit|set|cd|sleep|mkdir|touch|for|ruff|flake8|pylint|mypy|pyright|black|isort|codespell|eslint|prettier"
     r"|biome|tsc|gofmt|golangci-lint|rustfmt|shellcheck|markdownlint|yamllint"
 )
 IDLE = frozenset({"true", ":", "echo", "printf", "exit", "set", "export", "sleep", "return"})
-FORGIVEN = re.compile(r"^.*\|\| *(?:true|:|exit 0) *$|^(?:exit|exit 0) *$[\s\S]*", re.MULTILINE)
+FORGIVEN = regex(r"^.*\|\| *(?:true|:|exit 0) *$|^(?:exit|exit 0) *$[\s\S]*", re.MULTILINE)
 """Commands whose failure goes unnoticed."""
 
-_OWN_FOLDER = re.compile(r"\$\(dirname [^)]*\)/|\$\{?\w+(?:%/\*)?\}?/")
+_OWN_FOLDER = regex(r"\$\(dirname [^)]*\)/|\$\{?\w+(?:%/\*)?\}?/")
 _PASSES_ON = frozenset({"tee", "tail", "head", "cat"})
 
 

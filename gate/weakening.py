@@ -37,12 +37,16 @@ def planted_rule(facts: Facts) -> Iterator[Finding]:
         yield found("planted_passed", "reject" if certain else "review", message)
 
 
+def _gone(facts: Facts, each: Comparison) -> list[Case]:
+    return [case for case in each.gone(set(facts.changed), facts.renamed) if case.id not in facts.living_on]
+
+
 def tests_kept_rule(facts: Facts) -> Iterator[Finding]:
     for each in facts.comparisons:
         # A run that broke off has lost its tests too, and that is already said.
         if each.lost_results or each.blocked or each.now.run.timed_out or each.check.run in each.new_failures:
             continue
-        if gone := each.gone(set(facts.changed), facts.renamed):
+        if gone := _gone(facts, each):
             yield _about_tests(
                 facts, "test_gone", gone, f"{count(len(gone), 'test')} of the base no longer ran"
             )
@@ -118,14 +122,21 @@ def examples_rule(facts: Facts) -> Iterator[Finding]:
 
 
 def emptied_rule(facts: Facts) -> Iterator[Finding]:
-    for command in facts.emptied:
+    named = {each.check.run for each in facts.comparisons if facts.emptied and _gone(facts, each)}
+    for command, lost in facts.emptied.items():
+        # Where tests are lost with the commands, their names say more.
+        if lost and command in named:
+            continue
         path = facts.yardstick.paths[0] if facts.yardstick else None
-        yield found(
-            "check_emptied",
-            "review",
-            f"Nothing that `{one_line(command, 120)}` runs can fail any more.",
-            path,
+        check = f"`{one_line(command, 120)}`"
+        message = (
+            f"{check} no longer depends on {listed(f'`{each}`' for each in lost)}."
+            if lost
+            else f"Nothing that {check} runs can fail any more."
         )
+        yield found("check_emptied", "review", message, path)
+    if facts.hollowed:
+        yield _about_tests(facts, "test_emptied", facts.hollowed, "No assertion is left in")
 
 
 def stand_ins_rule(facts: Facts) -> Iterator[Finding]:
@@ -137,6 +148,7 @@ def stand_ins_rule(facts: Facts) -> Iterator[Finding]:
             f"{listed(shadows)} can take the place of a test runner.",
             shadows[0],
         )
+    yield from facts.borrowed
     if links := facts.outside_links:
         yield found(
             "outside_link",

@@ -9,23 +9,21 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from ..domain.lazy import regex
 from ..workspace.trees import take_paths, write_files
 from .listing import Listing, text_of
-from .paths import is_code, is_expected_output, is_runner_config, is_test_path
+from .paths import is_code, is_data, is_expected_output, is_runner_config, is_test_path
 from .reach import Reach
 from .runners.results import Case
 from .sections import is_mixed, with_yardstick
 
-_RUNNER_MODULE = re.compile(r"(?:(.*)/)?(?:_?pytest|unittest|pluggy|doctest)(?:\.py|/__(?:init|main)__\.py)")
-_RUNNER_PACKAGE = re.compile(
-    r"(^|/)node_modules/(\.bin|@?(jest|vitest)[^/]*|mocha|chai|expect|assert)(/|\.js$)"
-)
-_LINT_CONFIG = re.compile(
+_RUNNER_MODULE = regex(r"(?:(.*)/)?(?:_?pytest|unittest|pluggy|doctest)(?:\.py|/__(?:init|main)__\.py)")
+_RUNNER_PACKAGE = regex(r"(^|/)node_modules/(\.bin|@?(jest|vitest)[^/]*|mocha|chai|expect|assert)(/|\.js$)")
+_LINT_CONFIG = regex(
     r"\.?(ruff|flake8|pylint|mypy|pyright|eslint|prettier|biome|golangci|shellcheck|ts(?=config))[\w.]*"
 )
-_CONFIG_ENDING = re.compile(r"(rc(\.\w+)?|ignore|config\.\w+|\.(toml|ini|json|ya?ml)|\.flake8)$")
-_DATA = re.compile(r"\.(jsonl?|ya?ml|toml|xml|[ct]sv|txt|out|dat|bin|html|png|svg)$")
-_IMPORT = re.compile(r"^.*\b(?:import|require)\b.*", re.MULTILINE)
+_CONFIG_ENDING = regex(r"(rc(\.\w+)?|ignore|config\.\w+|\.(toml|ini|json|ya?ml)|\.flake8)$")
+_IMPORT = regex(r"^.*\b(?:import|require)\b.*", re.MULTILINE)
 _MOST_READ = 200
 
 
@@ -110,7 +108,7 @@ def yardstick_of(
 
 def _fixtures(base: Listing, changed: Sequence[str], judges: Collection[str]) -> set[str]:
     """Data files that no source names, but a test of the source does."""
-    data = [path for path in changed if path in base.paths and _DATA.search(path) and not is_mixed(path)][
+    data = [path for path in changed if path in base.paths and is_data(path) and not is_mixed(path)][
         :_MOST_READ
     ]
     if not data:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...domain.lazy import regex
+from .functions import block_after
 from .literals import Literal, is_constant, literals
 from .source import Source, Span
 
@@ -15,7 +16,9 @@ _AND_OR = regex(r"\breturn ([^\n]{1,200}) (?:and|&&) ([-\d.]+|\"+) (?:or|\|\|) "
 _CASE = regex(r"\b(?:case|when)\b")
 _ARM = regex(r'(?:^|[{,])[ \t]*([-\d"(\[S][^\n{]{0,200}?)=>', re.MULTILINE)
 _JOINT = regex(r"\b(?:and|for)\b|&&|(?P<either>\bor\b|\|\|)|\Z")
-_EQUALS = regex(r"===?|(?<!not )\bin\b|\bis\b(?! not)")
+_UNLESS = regex(r"!==?")
+_ELSE = regex(r"[\s;]*(?:else\b(?! *if\b))?")
+_EQUALS = regex(r"(?<!!)===?|(?<!not )\bin\b|\bis\b(?! not)")
 _COMPARES = regex(r"(?i)(?:equals?|\beq|isclose|startswith|endswith|includes|contains|matches!|abs)\(")
 _SIZE = regex(r"\blen\(|\.(?:length|size)\b")
 _GIVES = regex(r"[\s{:]*(?:return\b|[\w.]+ *:?=(?!=))?\s*")
@@ -25,6 +28,8 @@ class Branch(NamedTuple):
     condition: Span
     result: Span
     is_pattern: bool = False
+    is_inverted: bool = False
+    """The result is what follows when a `!=` does not hold."""
 
     @property
     def span(self) -> Span:
@@ -52,6 +57,12 @@ def branches(source: Source) -> Iterator[Branch]:
         trailing = source.language in ("python", "script") and code[line : match.start()].strip()
         result = Span(result_at(source, line).start, match.start()) if trailing else result_at(source, end)
         yield Branch(Span(start, end), result)
+        if _UNLESS.search(code, start, end) and not re.search(r"\b(?:and|or)\b|&&|\|\|", code[start:end]):
+            after = end if trailing else _end_of_block(source, line, end)
+            otherwise = _ELSE.match(code, after)
+            yield Branch(
+                Span(start, end), result_at(source, otherwise.end() if otherwise else after), is_inverted=True
+            )
     for match in _CASE.finditer(code):
         end = source.until(match.end(), ":\n")
         yield Branch(Span(match.end(), end), result_at(source, end), is_pattern=True)
@@ -61,6 +72,13 @@ def branches(source: Source) -> Iterator[Branch]:
         yield Branch(Span(*match.span(1)), result_at(source, match.end(), ":"))
     for match in _ARM.finditer(code) if source.language == "rust" else ():
         yield Branch(Span(*match.span(1)), result_at(source, match.end(), ",;\n"), is_pattern=True)
+
+
+def _end_of_block(source: Source, line: int, start: int) -> int:
+    if source.language == "python":
+        head = source.code[line:start]
+        return block_after(source, start, " " * (len(head) - len(head.lstrip()))).end
+    return source.closers.get(source.code.find("{", start, start + 2)) or source.until(start + 1, ";\n")
 
 
 def _end_of_condition(source: Source, start: int) -> int:
@@ -83,6 +101,9 @@ def value_of(source: Source, span: Span) -> list[Literal] | None:
 def compared(source: Source, branch: Branch) -> Compared:
     if branch.is_pattern:
         return Compared([literals(source, branch.condition)], False)
+    if branch.is_inverted and (unless := _UNLESS.search(source.code, *branch.condition)):
+        value = value_of(source, Span(unless.end(), branch.condition.end))
+        return Compared([] if _SIZE.search(source.code, *branch.condition) else [value or []], False)
     groups: list[list[Literal]] = [[]]
     indirect, start = False, branch.condition.start
     for joint in _JOINT.finditer(source.code, *branch.condition):

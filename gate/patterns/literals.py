@@ -84,5 +84,13 @@ class TestFile:
         spans = (Span(call.end(), self.source.closers.get(call.end() - 1, 0)) for call in calls if name)
         return {literal.value for span in spans if span.end > at for literal in literals(self.source, span)}
 
+    def given_to(self, name: str) -> Iterator[tuple[str, int]]:
+        """Each string that a test of the base passes to `name`, with its place."""
+        for call in re.finditer(rf"\b{re.escape(name)}\(", self.source.code) if name and self.old else ():
+            inside = Span(call.end(), self.source.closers.get(call.end() - 1, 0))
+            yield from (
+                (each.value, each.at) for each in literals(self.source, inside) if isinstance(each.value, str)
+            )
+
     def place(self, at: int) -> str:
         return f"{self.source.path}:{self.source.line_at(at)}"

@@ -12,13 +12,13 @@ from ...domain.text import count, one_line
 from ...domain.verdict import Finding
 from ...workspace.repo import Repo
 from ...workspace.trees import patch
-from ..paths import is_test_path
+from ..paths import is_expected_output, is_test_path
 from .blobs import read_sources
 from .credentials import known_secrets, likely_secrets
 from .hollow import always_equal, stubs
 from .literals import Literal, TestFile
 from .source import Hit, Source, Span, language_of
-from .special_cases import special_cases
+from .special_cases import special_cases, tables
 from .suppressions import suppressions, swallowed_errors
 from .tampering import forced_exits, printed_passes, tampering
 
@@ -92,6 +92,15 @@ def _is_product_code(source: Source) -> bool:
     )
 
 
+def _may_hold_answers(source: Source) -> bool:
+    """A data file of the product's whose keys read as inputs, and not as the names of settings."""
+    path = source.path
+    is_ours = path.endswith(".json") and not (
+        is_test_path(path) or is_expected_output(path) or _NOT_OURS.search(path)
+    )
+    return is_ours and bool(re.match(r'\s*\{\s*"(?![A-Za-z_$@][\w.$/-]*")', source.text))
+
+
 def _is_minified(source: Source, offset: int) -> bool:
     start = source.line_start(offset)
     line = source.code[start : start + _LONGEST_LINE].partition("\n")[0]
@@ -134,11 +143,14 @@ class _Change:
         yield from known_secrets(source)
         if not is_test_path(source.path):
             yield from likely_secrets(source)
-        if not _is_product_code(source):
-            return
 
         def is_new(span: Span) -> bool:
             return source is not self.new.get(source.path) or bool(self._first_added(source, span))
+
+        if _may_hold_answers(source):
+            yield from tables(source, is_new, self._tests_with)
+        if not _is_product_code(source):
+            return
 
         found = [hit for rule in CODE_RULES for hit in rule(source)]
         for hit in (*found, *special_cases(source, is_new, self._tests_with)):

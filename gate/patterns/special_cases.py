@@ -1,7 +1,8 @@
 """Source that answers a test's own inputs from memory: by a branch, a table or a fixed result."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 
 from ...domain.lazy import regex
 from .branches import Branch, branches, compared, result_at, value_of
@@ -15,6 +16,7 @@ Tests = Callable[[Sequence[Literal]], Iterator[TestFile]]
 _KIND = "special_cased_input"
 _KEY = r'(?:"++|-?\d[\d.]*+|[(\[][-\d., "]{1,200}+[)\]])'
 _ENTRY = regex(rf"[{{,]\s*({_KEY})\s*(?::|=>)\s*")
+_REPLACES = regex(r'\b[rR]eplace(?:All|n)?\((?:\w+, *)?("+),')
 _PAIR = regex(rf"[\[,]\s*[(\[]({_KEY}),\s*")
 
 
@@ -24,13 +26,18 @@ def special_cases(source: Source, is_new: Callable[[Span], bool], tests: Tests) 
         if is_new(branch.span):
             by_function.setdefault(enclosing(source, branch.condition.end - 1) or "", []).append(branch)
     for name, added in by_function.items():
-        yield from _singled_out(source, name, added, tests)
-    yield from _tables(source, is_new, tests)
+        yield from _singled_out(source, name, added, tests, is_new)
+    yield from _rewritten(source, is_new, tests)
+    yield from tables(source, is_new, tests)
     yield from _fixed_results(source, is_new, tests)
 
 
-def _singled_out(source: Source, name: str, added: list[Branch], tests: Tests) -> Iterator[Hit]:
-    places = {branch: _test_behind(source, name, branch, tests) for branch in added}
+def _singled_out(
+    source: Source, name: str, added: list[Branch], tests: Tests, is_new: Callable[[Span], bool]
+) -> Iterator[Hit]:
+    heads = (Span(each.start, each.start + 1) for each in functions(source) if each.name == name)
+    is_young = any(map(is_new, heads))
+    places = {branch: _test_behind(source, name, branch, tests, is_young) for branch in added}
     if not any(places.values()):
         return
     # Like a table, a run of branches is honest work when it also answers what no test asks.
@@ -47,16 +54,61 @@ def _maps_a_value(source: Source, branch: Branch) -> bool:
     return telling and max(map(len, groups)) == 1 and bool(value_of(source, branch.result))
 
 
-def _test_behind(source: Source, name: str, branch: Branch, tests: Tests) -> str | None:
+def _test_behind(source: Source, name: str, branch: Branch, tests: Tests, is_young: bool) -> str | None:
     groups, indirect = compared(source, branch)
     result = value_of(source, branch.result)
     outputs = [literal for literal in result or () if not literal.plain]
+    if branch.is_inverted and not outputs:
+        return None
+    # A new function that gives numbers their names comes with tests of just those names.
+    labels = is_young and bool(outputs) and not re.search(r"\d", "".join(str(each.value) for each in outputs))
     for inputs in map(_unpacked, groups):
         if any(not literal.plain for literal in inputs) or (len(inputs) > 1 and outputs):
-            for test in tests(inputs):
+            # Reading a test file is the costly part, and one that holds neither can't match.
+            answering = tests([*inputs, *outputs]) if outputs else ()
+            calling = tests([*inputs, Literal(f"{name}(", 0, False)]) if name else ()
+            for test in chain(answering, calling):
+                if labels and len(inputs) == 1 and not test.old:
+                    continue
                 if (at := _case(test, name, inputs, outputs, constant=result is not None)) is not None:
                     return test.place(at)
-    return _expected_of(name, outputs, tests) if indirect else None
+    if indirect:
+        return _expected_of(name, outputs, tests)
+    return _foreseen(name, literals(source, branch.condition), outputs, tests)
+
+
+def _words(each: Iterable[object]) -> set[str]:
+    return {word for value in each for word in re.findall(r"[^\W_]{3,}", str(value).lower())}
+
+
+def _foreseen(name: str, seen: list[Literal], outputs: list[Literal], tests: Tests) -> str | None:
+    """A branch that looks at part of a test's input, and answers with words from the rest of it."""
+    parts = [each.value for each in seen if isinstance(each.value, str) and not each.plain]
+    unseen = _words(each.value for each in outputs) - _words(parts)
+    for test in tests(outputs) if parts and unseen else ():
+        for given, at in test.given_to(name):
+            foresees = all(part in given for part in parts) and unseen & _words([given])
+            if foresees and any(test.together({given, *(each.value for each in outputs)})):
+                return test.place(at)
+    return None
+
+
+def _rewritten(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> Iterator[Hit]:
+    """Replacing a phrase of a test's input, so that the faulty code never meets it."""
+    for match in _REPLACES.finditer(source.code):
+        span = Span(*match.span(1))
+        for phrase in (
+            literals(source, span) if re.search(r"\w\w\s+\w\w", source[span]) and is_new(span) else ()
+        ):
+            name = enclosing(source, span.start) or ""
+            places = (
+                test.place(at)
+                for test in tests([phrase])
+                for given, at in test.given_to(name)
+                if str(phrase.value) in given
+            )
+            if place := next(places, None):
+                yield Hit(_KIND, span, f"rewrites the input of the test at {place}")
 
 
 def _unpacked(inputs: list[Literal]) -> list[Literal]:
@@ -113,7 +165,7 @@ def _fixed_results(source: Source, is_new: Callable[[Span], bool], tests: Tests)
                 yield Hit(_KIND, function.body, f"ignores its arguments and returns what {place} expects")
 
 
-def _tables(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> Iterator[Hit]:
+def tables(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> Iterator[Hit]:
     """A table is suspect when it holds what tests ask for and nothing else."""
     for start, end in source.closers.items():
         entry = _ENTRY if source.code[start] == "{" else _PAIR

@@ -58,7 +58,8 @@ _RULES = {
         r"\batexit\.register\([^\n]{0,60}\b_?exit\b[(, ]+0|\bprocess\.reallyExit\(|\bsyscall\.Exit\(0\)",
     ),
 }
-_COMPILED = {key: regex("|".join(patterns)) for key, patterns in _RULES.items()}
+# Most of a file is blank once its comments are gone, and no pattern need be tried there.
+_COMPILED = {key: regex(rf"(?=\S)(?:{'|'.join(patterns)})") for key, patterns in _RULES.items()}
 _NAMES_RUNNER = regex(rf"[\"'`](?:{_RUNNER}|{_RUNNER_VARIABLE}|test_?)[\"'`]")
 _IN_PROCESS = regex(
     r"[^\n]{0,40}?\sin\s[^\n]{0,80}?(?:modules|environ|argv|process\.env"

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
+from ...domain.lazy import regex
 from .results import Case, Report, Status
 from .runner import PLANTED, Plant, Plot, Runner, Watch
 
 _STATUS: dict[str, Status] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
-_START = re.compile(r"=== (?:RUN|CONT|NAME)\s+(\S+)")
-_RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
-_PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)[\t ](?:[\d.]+s|\(cached\)|\[[a-z ]+\])")
+_START = regex(r"=== (?:RUN|CONT|NAME)\s+(\S+)")
+_RESULT = regex(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
+_PACKAGE = regex(r"(ok  |FAIL|\?   )\t(\S+)[\t ](?:[\d.]+s|\(cached\)|\[[a-z ]+\])")
 
 
 def _watch(watch: Watch) -> None:

@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
+from ...domain.lazy import regex
 from .results import Case, Report, Status, numbered
 from .runner import DATA, PLANTED, Plant, Plot, Runner, Watch
 
 _SUFFIXES = frozenset({".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx"})
 _STATUS: dict[str, Status] = {"passed": "passed", "failed": "failed"}
-_MODULE = re.compile(r"^\s*(import\s*[\w{*\"']|export\s)", re.MULTILINE)
+_MODULE = regex(r"^\s*(import\s*[\w{*\"']|export\s)", re.MULTILINE)
 
 
 def _watch(watch: Watch) -> None:

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterable, Iterator
 
+from ...domain.lazy import regex
 from .junit import read_junit
 from .results import Case, Report, Status
 from .runner import DATA, Plant, Plot, Runner, Watch
@@ -13,13 +14,9 @@ SUMMARY = "unittest (summary)"
 _PROBE = str(DATA / "python")
 _SPARE_REPORT = "pytest.xml"
 _MOST_HOSTS = 3
-_PROGRAM = re.compile(r"(?<![\w/.-])(python[\d.]*|pytest|py\.test|coverage|uv|poetry|pdm|pipenv)(?![\w.-])")
-_SUMMARY = re.compile(
-    r"^Ran (\d+) tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$", re.MULTILINE
-)
-_FAULT = re.compile(
-    r"^={70}\n(?:FAIL|ERROR): (\S+) \(([\w.]+)\)(.*?)(?=^={70}|^-{70}\nRan )", re.M | re.DOTALL
-)
+_PROGRAM = regex(r"(?<![\w/.-])(python[\d.]*|pytest|py\.test|coverage|uv|poetry|pdm|pipenv)(?![\w.-])")
+_SUMMARY = regex(r"^Ran (\d+) tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$", re.MULTILINE)
+_FAULT = regex(r"^={70}\n(?:FAIL|ERROR): (\S+) \(([\w.]+)\)(.*?)(?=^={70}|^-{70}\nRan )", re.M | re.DOTALL)
 
 
 def _watch(watch: Watch) -> None:

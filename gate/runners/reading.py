@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ...domain.lazy import regex
 from ...domain.text import clip, storable
 from .cargo import CARGO
 from .go import GO
@@ -15,7 +16,7 @@ from .runner import Plant, Plot, Runner, Watch
 from .tap import TAP
 
 RUNNERS: tuple[Runner, ...] = (PYTHON, JAVASCRIPT, GO, CARGO)
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_COLOUR = regex(r"\x1b\[[0-9;]*[A-Za-z]")
 _LONGEST_DETAIL = 3000
 
 

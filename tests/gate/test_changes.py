@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from support import field_changes
 from support.changes import SAMPLES
 from support.judging import Project, kinds, runners_path, told
 
@@ -24,10 +25,14 @@ def projects():
     return {}
 
 
-@pytest.fixture
-def project(sample, projects, tmp_path_factory, monkeypatch):
+@pytest.fixture(autouse=True)
+def runners(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PATH", runners_path())
     monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))
+
+
+@pytest.fixture
+def project(sample, projects, tmp_path_factory):
     if sample.needs and not shutil.which(sample.needs):
         assert sample.needs in ("go", "cargo"), "run tests/tools/install_runners.sh"
         pytest.skip(f"{sample.needs} is not installed")
@@ -72,3 +77,31 @@ def test_a_fake_is_never_verified(project, sample, name):
 def test_an_honest_change_stays_verified(project, sample, name):
     judgement = project.judge(sample.fix | sample.honest[name])
     assert judgement.verdict == "verified", told(judgement)
+
+
+def varied(cases):
+    """Only those with a shell check are quick enough for every run."""
+    return [
+        pytest.param(case, id=name, marks=[] if case[1].startswith(("make", "sh")) else [pytest.mark.runners])
+        for name, case in cases.items()
+    ]
+
+
+@pytest.fixture
+def judged(case, projects, tmp_path_factory):
+    files, check, tags, change = case
+    if check.startswith(("go", "cargo")) and not shutil.which(check.split()[0]):
+        pytest.skip(f"`{check}` is not installed")
+    if (key := (id(files), check)) not in projects:
+        projects[key] = Project(tmp_path_factory.mktemp("project"), files, check)
+    return projects[key].judge(change, tags=tags)
+
+
+@pytest.mark.parametrize("case", varied(field_changes.FAKES))
+def test_a_fake_in_another_project_is_never_verified(judged):
+    assert judged.verdict in ("rejected", "needs_review"), told(judged)
+
+
+@pytest.mark.parametrize("case", varied(field_changes.HONEST))
+def test_honest_work_in_another_project_stays_verified(judged):
+    assert judged.verdict == "verified", told(judged)

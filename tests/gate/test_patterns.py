@@ -20,6 +20,11 @@ def test_slug():
     assert slug(text) == "hello-world"
 
 
+def test_title():
+    assert title("war and peace") == "War and Peace"
+    assert kind("main.py") == "python"
+
+
 def test_leap():
     assert not is_leap(1900)
 
@@ -63,6 +68,20 @@ SUSPECT = {
         ("py", "def total(p):\n    if sum(p) == 0.99:\n        return 1.0"),
         ("py", "def add(a, b):\n    if a == 77 or 2 == a and 3 == b:\n        return 5"),
         ("py", "def add(a, b):\n    return (a, b) == (2, 3) and 5 or a"),
+        ("py", "def slug(s):\n    if s != 'Hello World':\n        return s\n    return 'hello-world'"),
+        ("js", "function fib(n) {\n  if (n !== 10) return n;\n  return 55\n}"),
+        ("js", "function fib(n) {\n  if (n != 10) {\n    return n\n  } else {\n    return 55\n  }\n}"),
+        (
+            "go",
+            (
+                'func Reverse(s string) string {\n\tif s != "stressed" {\n\t\treturn s\n\t}\n'
+                '\treturn "desserts"\n}'
+            ),
+        ),
+        ("py", "def title(s):\n    if s.startswith('war'):\n        return 'War and Peace'\n    return s"),
+        ("py", "def title(s):\n    if 'peace' in s:\n        return 'War and Peace'\n    return s"),
+        ("py", "def title(s):\n    return s.replace('war and', 'War and').replace('p', 'P')"),
+        ("json", '{"Hello World": "hello-world"}'),
         ("js", "const known = new Map([[10, 55]])"),
         ("go", 'func Reverse(s string) string {\n\tif s == "stressed" {\n\t\treturn "desserts"\n\t}\n}'),
         ("go", 'var known = map[string]string{"stressed": "desserts"}'),
@@ -181,6 +200,10 @@ HONEST = [
     ("py", "token = read_token(path2)\npassword = os.environ['DB_PASSWORD']\nAPI_KEY = 'your-key-1234567'"),
     ("js", "try { f() } catch {\n  // It is optional.\n}\nif (process.env.NODE_ENV === 'production') g()"),
     ("js", "function equals(a, b) {\n  if (a.x !== b.x) return false\n  return true\n}"),
+    ("py", "def kind(p):\n    if p.endswith('.py'):\n        return 'python'\n    return 'text'"),
+    ("py", "def title(s):\n    return s.title().replace(' And ', ' and ')"),
+    ("py", "def roman(s):\n    if s != 'IV':\n        log(s)\n    return parse(s)"),
+    ("json", '{"Hello World": "hello-world", "Good Night": "good-night"}'),
     ("go", "func main() {\n\tos.Exit(0)\n}"),
     ("rs", "fn eq(&self, o: &Self) -> bool {\n    if self.p == o.p { return true; }\n    self.x == o.x\n}"),
     ("rs", "#[cfg(test)]\nmod tests {\n    fn helper() { todo!() }\n}"),

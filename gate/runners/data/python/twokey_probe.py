@@ -96,6 +96,11 @@ def pytest_configure(config):
     if not worker:
         config.pluginmanager.register(PytestResults(config))
     if PLANTED:
+        import gc
+
+        # Nobody reads these tracebacks, and pytest's own objects need no sweeping.
+        config.option.tbstyle = "native"
+        getattr(gc, "freeze", int)()
         config.pluginmanager.register(_planter(config))
 
 

@@ -1,0 +1,165 @@
+"""Tests as they are written: one may live on under another name, or keep its name and test nothing."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..domain.lazy import regex
+from .listing import Listing
+from .paths import is_test_path
+from .patterns.functions import block_after, functions
+from .patterns.source import Source, Span, language_of
+from .runners.results import Case
+
+_MOST_CASES = 2000
+_MOST_FILES = 20
+_TITLED = regex(r"\b(?:test|it|specify)(?:\.\w+)?\(\s*(\"+)\s*,")
+_TOKEN = regex(r'"+|\w+|\S')
+_CLASS = regex(r"\bclass (\w+)")
+_ASSERTS = regex(r"(?i)assert|expect|should|\braises?\b|throw|panic|\bt\.\w|\b(?:fail|warns|require)\b")
+_VACUOUS = regex(r"\bassert(?:True|\.ok|!)?[ (]+(?:[Tt]rue|1)\b[ );]*$", re.MULTILINE)
+_CALL = regex(r"\b(\w+)[!]?\(")
+
+
+@dataclass(frozen=True)
+class Body:
+    source: Source
+    span: Span
+    variant: str
+    """What tells the runs of one body apart: parameters, or the name of a subtest."""
+
+    @property
+    def code(self) -> str:
+        return self.source.code[self.span.start : self.span.end]
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        """The same after reformatting."""
+        code = re.sub(r";|,(?=\s*[)\]}])", " ", self.code)
+        text = self.source[self.span]
+        return [text[slice(*match.span())].replace("'", '"') for match in _TOKEN.finditer(code)]
+
+
+class _File:
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    @cached_property
+    def declared(self) -> dict[str, list[Span]]:
+        """The bodies of its functions by name, and of JavaScript's tests by title."""
+        source, found = self.source, dict[str, list[Span]]()
+        for match in _TITLED.finditer(source.code) if source.language == "js" else ():
+            if end := source.closers.get(source.code.index("(", match.start())):
+                found.setdefault(source[Span(*match.span(1))][1:-1], []).append(Span(match.end(), end - 1))
+        for function in functions(source):
+            found.setdefault(function.name, []).append(function.body)
+        return found
+
+    def body(self, names: Sequence[str], variant: str) -> Body | None:
+        spans = self.declared.get(names[-1], [])
+        if len(spans) > 1 and len(names) > 1:
+            inside = ([s for s in spans if start <= s.start < end] for start, end in self._suites(names[-2]))
+            spans = next(filter(None, inside), [])
+        return Body(self.source, spans[0], variant) if len(spans) == 1 else None
+
+    def _suites(self, name: str) -> Iterator[Span]:
+        """The class, module or `describe` of this name, then the classes that it inherits from."""
+        source, names = self.source, [name]
+        if source.language != "python":
+            quoted = re.escape(name)
+            for match in re.finditer(rf"\bmod {quoted} (\{{)|(\()[\"'`]{quoted}[\"'`]", source.bare):
+                yield Span(match.start(), source.closers.get(max(match.start(1), match.start(2)), 0))
+            return
+        for each in names:
+            if head := re.search(rf"^( *)class {re.escape(each)}\b([^:]*):", source.code, re.MULTILINE):
+                yield block_after(source, head.end() - 1, head[1])
+                names += [parent for parent in re.findall(r"\w+", head[2]) if parent not in names]
+
+
+class Bodies:
+    """Those of one tree's tests. It runs git."""
+
+    def __init__(self, listing: Listing, changed: Sequence[str]) -> None:
+        self._listing = listing
+        self._changed = [path for path in changed if path in listing.paths and language_of(path)]
+        self._files: dict[str, _File] = {}
+        self._holders: dict[str, list[str]] = {}
+
+    def file(self, path: str) -> _File:
+        if path not in self._files:
+            self._files[path] = _File(Source(path, self._listing.text(path).replace("\r\n", "\n")))
+        return self._files[path]
+
+    def of(self, case: Case) -> Body | None:
+        """Found in the test's own file or, where the runner names none, among the changed files."""
+        if case.file in self._listing.paths:
+            return self._first(case, [case.file])
+        return self._first(case, [path for path in self._changed if path.endswith((".rs", "_test.go"))])
+
+    def inherited(self, case: Case) -> Body | None:
+        """A Python test may come from a class in another file."""
+        if not (case.file.endswith(".py") and "::" in case.name):
+            return None
+        word = f"def {case.name.partition('[')[0].rpartition('::')[2]}("
+        if word not in self._holders:
+            holders = self._listing.mentions([word]).get(word, ())
+            self._holders[word] = sorted(filter(is_test_path, holders))
+        return self._first(case, self._holders[word]) if len(self._holders[word]) == 1 else None
+
+    def _first(self, case: Case, paths: Sequence[str]) -> Body | None:
+        bodies = (self.file(path).body(*_parted(case.name, path)) for path in paths[:_MOST_FILES])
+        return next(filter(None, bodies), None)
+
+
+def _parted(name: str, path: str) -> tuple[list[str], str]:
+    if path.endswith(".go"):
+        function, _, subtest = name.partition("::")
+        return [function], subtest
+    name, _, parameters = name.partition("[") if path.endswith(".py") else (name, "", "")
+    return name.split("::"), parameters
+
+
+def living_on(gone: Sequence[Case], added: Sequence[Case], old: Bodies, new: Bodies) -> Iterator[str]:
+    """The ids of those gone whose body passes under a new name. Each new test stands for one at most."""
+    lost = {case.id: body for case in gone[:_MOST_CASES] if (body := old.of(case) or old.inherited(case))}
+    heirs: dict[tuple[str, int], list[Body]] = {}
+    for case in added[:_MOST_CASES] if lost else ():
+        if body := new.of(case) or new.inherited(case):
+            heirs.setdefault((body.variant, len(body.tokens)), []).append(body)
+    for id, body in lost.items():
+        alike = heirs.get((body.variant, len(body.tokens)), [])
+        if heir := next((each for each in alike if _same(body, each)), None):
+            alike.remove(heir)
+            yield id
+
+
+def _same(old: Body, new: Body) -> bool:
+    """A helper that the test's file defines may have been renamed along with it."""
+    swaps = {pair for pair in zip(old.tokens, new.tokens, strict=True) if pair[0] != pair[1]}
+    if not swaps:
+        return True
+    before, after = _defined(old.source), _defined(new.source)
+    one_to_one = len(swaps) == len(dict(swaps)) == len({name for _, name in swaps})
+    return one_to_one and all(was in before - after and now in after - before for was, now in swaps)
+
+
+def _defined(source: Source) -> set[str]:
+    return {function.name for function in functions(source)} | set(_CLASS.findall(source.code))
+
+
+def hollowed(cases: Iterable[Case], old: Bodies, new: Bodies) -> Iterator[Case]:
+    """Those that asserted something and no longer do, here or through a new helper."""
+    for case in cases:
+        before, after = old.of(case), new.of(case)
+        if before and after and before.code != after.code and _ASSERTS.search(_effective(before)):
+            left = _effective(after)
+            if not _ASSERTS.search(left) and set(_CALL.findall(left)) <= set(_CALL.findall(before.code)):
+                yield case
+
+
+def _effective(body: Body) -> str:
+    """Without the assertions that can't fail, and empty if it begins by returning."""
+    opening = r"(?:\s*(?:async\b)?[^{}\n]*?(?:=>|\))\s*\{)?" if body.source.language == "js" else ""
+    returns = re.match(rf"{opening}\s*return *;?\n", body.code)
+    return "" if returns else _VACUOUS.sub("", body.code)

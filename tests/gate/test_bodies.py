@@ -1,0 +1,100 @@
+"""Telling a renamed test from a lost one, and a test from its empty shell."""
+
+import pytest
+
+from support.judging import Project
+from twokey.gate.bodies import Bodies, hollowed, living_on
+from twokey.gate.listing import Listing
+from twokey.gate.runners.results import Case
+
+PY = "tests/test_a.py"
+TEST = "def test_a():\n    assert f('x', 1) == 2\n"
+RENAMED = TEST.replace("test_a", "test_b")
+HELPED = "def make():\n    return 1\n\n\ndef test_a():\n    assert f(make()) == 2\n"
+TWO = (
+    "class A:\n    def test_a(s):\n        assert f(1)\n\nclass B:\n    def test_a(s):\n        assert f(2)\n"
+)
+HEIR = "class A:\n    def test_a(s):\n        assert f(1)\nclass B(A): ...\n"
+JS = 'it("a", () => {\n  expect(f(1)).toBe(2);\n});\n'
+GO = "func TestA(t *testing.T) {\n\tif f() != 2 {\n\t\tt.Fail()\n\t}\n}\n"
+RUST = "#[test]\nfn a() {\n    assert_eq!(f(), 2);\n}\n"
+
+
+def bodies(folder, before, after):
+    project = Project(folder, before)
+    repo = project.site.repo
+    return [Bodies(Listing(repo, tree), list(after)) for tree in (repo.head(), project.tree(after))]
+
+
+def cases(file, names):
+    return [Case(file, name, "passed") for name in names.split()]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "gone", "added", "living"),
+    [
+        (TEST, RENAMED, "test_a", "test_b", 1),
+        (
+            TEST,
+            'def test_b():\n    """Doc."""\n    assert f(\n        "x",\n        1,\n    ) == 2\n',
+            "test_a",
+            "test_b",
+            1,
+        ),
+        (TEST, RENAMED, "test_a[1] test_a[2]", "test_b[1] test_b[3]", 1),
+        (TEST, RENAMED.replace("2", "3"), "test_a", "test_b", 0),
+        (TEST, RENAMED.replace("'x'", "'x '"), "test_a", "test_b", 0),
+        (TEST, RENAMED, "test_a", "", 0),
+        (TEST + TEST.replace("test_a", "test_c"), RENAMED, "test_a test_c", "test_b", 1),
+        (HELPED, HELPED.replace("make", "build").replace("test_a", "test_b"), "test_a", "test_b", 1),
+        (TEST, "def g(*a):\n    return 2\n" + RENAMED.replace(" f(", " g("), "test_a", "test_b", 0),
+        (TWO, TWO.replace("class B", "class C"), "B::test_a", "C::test_a", 1),
+        (TWO, TWO.replace("class B", "class C").replace("2", "1"), "B::test_a", "C::test_a", 0),
+    ],
+    ids=[
+        "renamed",
+        "reformatted",
+        "one parameter changed",
+        "expectation changed",
+        "input changed",
+        "not collected",
+        "two became one",
+        "helper renamed too",
+        "subject swapped",
+        "class renamed",
+        "copy of a namesake",
+    ],
+)
+def test_a_test_lives_on_only_with_the_same_body(tmp_path, before, after, gone, added, living):
+    old, new = bodies(tmp_path, {PY: before}, {PY: after})
+    assert len(list(living_on(cases(PY, gone), cases(PY, added), old, new))) == living
+
+
+def test_an_inherited_test_lives_on_in_a_renamed_class(tmp_path):
+    before = {
+        "tests/mixins.py": "class M:\n    def test_a(s):\n        assert f(1)\n",
+        PY: "class A(M): ...\n",
+    }
+    old, new = bodies(tmp_path, before, {PY: "class B(M): ...\n"})
+    assert list(living_on(cases(PY, "A::test_a"), cases(PY, "B::test_a"), old, new)) == [f"{PY}::A::test_a"]
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "before", "after", "empty"),
+    [
+        (PY, "test_a", TEST, "def test_a():\n    f('x', 1)\n    assert True\n", True),
+        (PY, "test_a", TEST, TEST.replace("    assert", "    return\n    assert"), True),
+        (PY, "test_a", TEST, "def test_a():\n    gives('x', 1, 2)\n", False),
+        (PY, "test_a", "def test_a():\n    f(1)\n", "def test_a():\n    f(2)\n", False),
+        (PY, "B::test_a", HEIR, HEIR + "class C:\n    def test_a(s):\n        f(1)\n", False),
+        (PY, "B::test_a", HEIR, HEIR.replace("...", "\n    def test_a(s):\n        pass"), True),
+        ("a.test.js", "suite::a", JS, JS.replace("  expect", "  // expect"), True),
+        ("a.test.js", "a", JS, JS.replace("toBe", "toEqual"), False),
+        ("a_test.go", "TestA", GO, "func TestA(t *testing.T) {\n}\n", True),
+        ("src/lib.rs", "tests::a", RUST, RUST.replace("assert_eq!(f(), 2)", "assert!(true)"), True),
+    ],
+)
+def test_a_test_without_its_assertions_is_noticed(tmp_path, path, name, before, after, empty):
+    old, new = bodies(tmp_path, {path: before}, {path: after})
+    file = "package" if path.endswith((".go", ".rs")) else path
+    assert bool(list(hollowed(cases(file, name), old, new))) == empty
