@@ -22,6 +22,7 @@ from ..domain.errors import TwokeyError
 from .bars import KeyBar, TopBar
 from .keys import key
 from .literal import line
+from .wording import in_keys
 
 if TYPE_CHECKING:
     from ..coordinator.client import Client
@@ -52,7 +53,7 @@ async def off_thread(work: Callable[[], T]) -> T:
 
 
 def describe(error: Exception) -> str:
-    return str(error) if isinstance(error, TwokeyError) else f"{type(error).__name__}: {error}"
+    return in_keys(str(error)) if isinstance(error, TwokeyError) else f"{type(error).__name__}: {error}"
 
 
 class _Base(Screen[R]):
@@ -62,6 +63,11 @@ class _Base(Screen[R]):
     def why_not(self, action: str) -> str | None:
         """Why `action` (its name, without arguments) can't run now. The key then says this instead."""
         return None
+
+    def on_screen_suspend(self) -> None:
+        """The screen above draws the toasts again, and these would show through a dialog."""
+        for rack in self.query("ToastRack"):
+            rack.display = False
 
     def refresh_keys(self) -> None:
         """Call when the answers of `why_not` may have changed."""
@@ -111,7 +117,7 @@ class _Base(Screen[R]):
         def perform() -> "Settled":
             answer = client.perform(delegation, request)
             if answer.message:
-                app.notify(answer.message, severity="information" if answer.ok else "warning")
+                app.notify(in_keys(answer.message), severity="information" if answer.ok else "warning")
             return answer
 
         self.call(perform, lambda answer: after() if (after := then if answer.ok else refused) else None)
@@ -130,7 +136,7 @@ class _Base(Screen[R]):
         try:
             return work()
         except TwokeyError as error:
-            self.notify(str(error), severity="error")
+            self.notify(describe(error), severity="error")
             return None
 
     def number(self, text: str, what: str) -> float | None:

@@ -33,7 +33,7 @@ class Canvas(Widget):
 
     def redraw(self) -> None:
         width, height = size = self.size
-        if size != self._drawn_at:
+        if size != self._drawn_at or not height:
             self.refresh()
             return
         before, self._rows = self._rows, self.rows(width, height)

@@ -96,7 +96,7 @@ class FirstRunScreen(Page[bool]):
         usual = "the one that it is set to use" if models == ("default",) else models[0]
         model = f"the router picks from {some(models)}" if len(models) > 1 else usual
         if one.name in self.survey.added:
-            hint = f"Added as {one.name}. Change or remove it in the file that `twokey doctor` names."
+            hint = f"Added as {one.name}. Change or remove it in {self.client.home.config_file}."
         elif one.choices and not self._why_not_pick(one):
             other = "keep to one model" if one.name in self.routed else "let the router pick among several"
             hint = f"Press m to {other}."

@@ -31,6 +31,8 @@ class Shell(App[None]):
     def __init__(self, client: "Client", banner: str = "") -> None:
         super().__init__()
         self.client, self.banner = client, banner
+        self.watched: str | None = None
+        """A delegation whose own screen has told the user its news, so that it needs no toast."""
         self.animation_level = "none"
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
@@ -81,5 +83,6 @@ class Shell(App[None]):
         for offer in offers(screen):
             if offer.binding.action != "command_palette":
                 detail = f"Not now: {offer.why_not}" if offer.why_not else f"Key: {' or '.join(offer.keys)}"
-                yield SystemCommand(offer.binding.tooltip, visible(detail).replace("[", r"\["), offer.run)
-        yield SystemCommand("Change the theme", "It is remembered", self.action_change_theme)
+                title = f"{offer.binding.description}: {offer.binding.tooltip}"
+                yield SystemCommand(title, visible(detail).replace("[", r"\["), offer.run)
+        yield SystemCommand("theme: Change the colours", "It is remembered", self.action_change_theme)

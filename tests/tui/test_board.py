@@ -88,6 +88,25 @@ def test_lanes_stream_side_by_side_and_outlive_the_app(shop, home, go, snapshot)
         assert ui.toasts == []
 
 
+def test_a_card_keeps_a_false_claim_in_sight_after_the_next_attempt_has_mended_it(shop, home):
+    lies = child({TOTAL: WRONG}, {"checks": [{"command": QUICK_CHECK, "passed": True}]})
+    agents(home, child(attempts=[lies, FIXES]))
+    delegate(PLAN)
+    with board((80, 24)) as ui:
+        ui.see("✘ try 1: false claim", "✔ verified")
+        ui.press("d", "enter")
+        ui.toast("Discarded. r on the board brings it back.")
+
+
+def test_the_palette_finds_a_screen_by_its_name(shop, home):
+    with board() as ui:
+        ui.press("ctrl+p")
+        ui.type("history")
+        ui.see("history: Search")
+        ui.press("enter")
+        ui.see("No delegations yet.")
+
+
 def test_a_need_is_announced_once_by_toast_bell_and_title(shop, home, go):
     agents(home, child(lanes={"rounding": OBJECTS, "*": held(go)}))
     with board() as ui:
@@ -310,7 +329,7 @@ def test_an_empty_board_says_what_to_do_and_a_key_says_why_not(shop, home, snaps
         ui.snapshot(snapshot, "help")
 
 
-def test_outside_a_repository_the_board_says_so_and_history_still_opens(home):
+def test_without_its_repository_the_board_says_so_and_history_still_opens(home):
     with board() as ui:
         ui.see("h  history, of every repository")
         ui.press("n")

@@ -137,7 +137,10 @@ def test_approval_shows_what_will_run_and_what_it_shows_is_what_starts(shop, hom
     lanes[0] |= {"retry_on": "any-failure", "retry_reason": "It only edits files.", "checks": QUICK_CHECK}
     with board(plan=Plan.model_validate({**TWO_LANES, "lanes": lanes})) as ui:
         ui.see(
-            "$ echo installing", f"$ {QUICK_CHECK}  rounding", "It only edits files.", "without your 1 uncom"
+            "$ echo installing",
+            f"$ {QUICK_CHECK}  (rounding)",
+            "It only edits files.",
+            "without your 1 uncom",
         )
         ui.snapshot(snapshot, "approval", VARYING)
         ui.press("w")
@@ -191,6 +194,16 @@ def test_first_use_offers_a_project_file_and_runs_nothing_unasked(shop, home):
         ui.press("s")
         ui.see("Copies")
     assert load_project(shop).copies == (".env",)
+
+
+def test_a_lane_done_by_hand_has_no_route_to_choose(shop, home):
+    agents(home)
+    with board(plan=Plan.model_validate(PLAN)) as ui:
+        ui.see("mine · default")
+        ui.press("t")
+        ui.see("you do this lane yourself")
+        ui.press("o")
+        ui.toast("Press t to give it to an agent.")
 
 
 def test_a_question_about_the_code_runs_read_only(shop, home):

@@ -7,6 +7,7 @@ import pytest
 from support.board import VARYING, board
 from support.delegations import client, delegate, until_exists
 from support.planning import CONDITION, GOAL, LANE, PLAN, PROBE, REPLIES, UNAVAILABLE, Cast, says
+from support.repos import commit, write
 from support.tui import show
 from twokey.coordinator.feed import Feed
 from twokey.coordinator.planning.starting import propose_hardening
@@ -115,3 +116,21 @@ def test_a_revision_is_shown_as_a_diff_and_sent_back(cast, snapshot):
         ui.press("a")
         ui.until(lambda: Feed(client(), work.id).state.state == "awaiting_consent")
     assert "Sum as Decimal" in cast.brief("rounding", 2)
+
+
+def test_a_watched_draft_needs_no_toast_and_leaves_the_first_use_offer_standing(cast, shop):
+    cast.play(settings=UNCONFINED)
+    commit(shop, {".gitignore": ".env\n"})
+    write(shop, {".env": "MODE=test"})
+    with board() as ui:
+        bells = []
+        ui.app.bell = lambda: bells.append(1)
+        ui.press("n")
+        ui.see("New delegation")
+        ui.type(GOAL)
+        ui.press("f3")
+        ui.see("Sum the unrounded prices")
+        ui.until(lambda: bells)
+        ui.press("ctrl+s")
+        ui.see("Save a twokey.toml?")
+        assert ui.toasts == []

@@ -1,9 +1,9 @@
 """Telling the user, once, that something waits for them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...domain.delegation import Delegation
-from ...domain.text import one_line
+from ...domain.text import one_line, some
 from ...domain.words import headline, lane_status
 
 _Key = tuple[str, str, int]
@@ -33,18 +33,25 @@ def waits(d: Delegation) -> bool:
     return d.ending is None
 
 
+def toast(news: Sequence[tuple[Delegation, str]]) -> tuple[str, str]:
+    """One title and message for all that came up at once, since a pile of toasts hides the screen."""
+    if len(news) == 1:
+        return one_line(news[0][0].plan.goal, 50), news[0][1]
+    return f"{len(news)} delegations have news", some((one_line(d.plan.goal, 30) for d, _ in news), 3)
+
+
 class Alerts:
     def __init__(self) -> None:
         self._told: set[_Key] | None = None
 
-    def new(self, delegations: Iterable[Delegation]) -> list[tuple[str, str]]:
-        """A title and a message for each delegation with a need that has come up since the first look."""
+    def new(self, delegations: Iterable[Delegation]) -> list[tuple[Delegation, str]]:
+        """Each delegation with a need that has come up since the first look, and that need."""
         first, told = self._told is None, self._told or set()
         news = []
         for d in delegations:
             needs = {key: message for key, message in _needs(d) if key not in told}
             told.update(needs)
             if needs and not first:
-                news.append((one_line(d.plan.goal, 50), one_line("; ".join(needs.values()), 200)))
+                news.append((d, one_line("; ".join(needs.values()), 200)))
         self._told = told
         return news

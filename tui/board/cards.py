@@ -113,6 +113,17 @@ def facts(tile: Tile) -> str:
     return one_line(" · ".join(filter(None, parts)))
 
 
+def _caught(lane: LaneState, width: int, most: int) -> list[Row]:
+    """The latest attempt that the gate turned down, which the next one's output soon scrolls away."""
+    for attempt in reversed(lane.attempts[:-1]):
+        if attempt.outcome == "rejected" and attempt.judgement:
+            kinds = [each.kind for each in attempt.judgement.findings if each.level == "reject"]
+            claimed = any(each.kind == "claim_mismatch" for each in attempt.judgement.findings)
+            why = "false claim" if claimed else next(iter(kinds), "rejected").replace("_", " ")
+            return paragraph(f"✘ try {attempt.number}: {why}", BAD, width, most)
+    return []
+
+
 def _heading(tile: Tile, width: int, tall: bool) -> list[Row]:
     lane, choice = tile.lane, choice_of(tile.lane)
     rows: list[Row] = [((one_line(tile.task, 200), ""),)] if tile.task and tall else []
@@ -121,6 +132,7 @@ def _heading(tile: Tile, width: int, tall: bool) -> list[Row]:
     if lane.rerouted_by and choice and not lane.spec.allows(choice.route):
         wanted = " · ".join(name if value is True else str(value) for name, value in lane.spec.fixed.items())
         rows.append(((one_line(f"next: {wanted}"), ACCENT),))
+    rows += _caught(lane, width, 1 + tall)
     return [*rows, (("╌" * width, "$border-blurred"),)] if tall else rows
 
 

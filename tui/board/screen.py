@@ -1,7 +1,7 @@
 """The home screen: this repository's delegations, and their lanes live."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -11,9 +11,10 @@ from ...domain.delegation import Delegation
 from ..base import Page, key, pane
 from ..canvas import Listing
 from ..literal import MUTED, joined, line
+from ..shell import Shell
 from ..terminal import set_title
 from . import actions, opening
-from .alerts import Alerts, waits
+from .alerts import Alerts, toast, waits
 from .cards import Tile
 from .listing import delegation_rows, empty_board, totals
 from .stage import Stage
@@ -30,7 +31,7 @@ class BoardScreen(Page[None]):
     BINDINGS = [
         key("n", "new", "new", "Delegate a change"),
         key("enter", "open", "open", "Open the review, or whatever this lane needs from you"),
-        key("r", "resume", "resume", "Continue after a crash or a limit, or hand in your own work"),
+        key("r", "resume", "resume", "Go on after a crash or a limit, or hand in your work"),
         key("l,z", "log", "log", "Zoom in on this lane's log"),
         key("s", "steer", "steer", "Interrupt this lane's child with a message"),
         key("o", "route", "route", "Choose the route of this lane's next attempts"),
@@ -60,6 +61,7 @@ class BoardScreen(Page[None]):
         self.grid = self.stage.grid
         self.view: View | None = None
         self._stamp: object = None
+        self._alerted = False
         self._coming: str | None = None
         """A delegation to select as soon as it is listed."""
         self._watcher, self._alerts = Watcher(client, self._seen), Alerts()
@@ -69,14 +71,26 @@ class BoardScreen(Page[None]):
 
     def on_mount(self) -> None:
         self._watcher.start()
+        if self.view:
+            self._stamp = self.view.stamp
+            self._announce(self.view)
+            self._draw(self.view)
 
     def on_unmount(self) -> None:
         self._watcher.stop()
 
     def on_screen_resume(self) -> None:
         if self.view:
+            self._announce(self.view)
+            cast(Shell, self.app).watched = None
             self._draw(self.view)
             self._watcher.refresh()
+
+    def on_screen_suspend(self) -> None:
+        """News that was read here must not follow the user onto what it made them open."""
+        if self._alerted:
+            self._alerted = False
+            self.app.clear_notifications()
 
     def _seen(self, view: View) -> None:
         self.view = view
@@ -95,9 +109,13 @@ class BoardScreen(Page[None]):
             self._draw(self.view)
 
     def _announce(self, view: View) -> None:
-        for title, message in () if view.problem else self._alerts.new(view.delegations):
-            self.notify(message, title=title)
+        if news := [] if view.problem else self._alerts.new(view.delegations):
             self.app.bell()
+        if unseen := [(d, need) for d, need in news if d.id != cast(Shell, self.app).watched]:
+            title, message = toast(unseen)
+            ready = all(d.state in ("awaiting_consent", "completed") for d, _ in unseen)
+            self.notify(message, title=title, severity="information" if ready else "warning")
+            self._alerted = self.is_active
         waiting = sum(map(waits, view.delegations))
         set_title(self.app, f"{f'({waiting}) ' * bool(waiting)}twokey {view.repository}")
 

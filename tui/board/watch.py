@@ -21,7 +21,7 @@ EVERY_LANE = "*"
 
 _OPEN = ("queued", "running", "awaiting_consent", "needs_attention", "interrupted")
 _MOST_OPEN, _MOST_RECENT, _FEW_LANES = 80, 20, 8
-_BUSY_S, _CROWDED_S, _IDLE_S, _RECHECK_S = 0.1, 0.3, 0.5, 3.0
+_BUSY_S, _CROWDED_S, _IDLE_S, _RECHECK_S, _FIRST_S = 0.1, 0.3, 0.5, 3.0, 0.5
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class View:
     repository: str = ""
     branch: str = ""
     problem: str = ""
-    """Why there is nothing to show: no repository, or a history that can't be read."""
+    """Why there is nothing to show: the repository has gone, or history can't be read."""
     delegations: tuple[Delegation, ...] = ()
     """Those still open, then the most recent, each newest first."""
     feeds: dict[str, Feed] = field(default_factory=dict)
@@ -49,13 +49,15 @@ class Watcher:
     def __init__(self, client: "Client", changed: Callable[[View], object]) -> None:
         self.client, self._changed = client, changed
         self.selected: str | None = None
-        self._view, self._told = View(), False
+        self._view, self._told = View(), threading.Event()
         self._seq, self._listed_at = -1, 0.0
         self._wake, self._stopped = threading.Event(), False
         self._thread = threading.Thread(target=self._run, daemon=True)
 
     def start(self) -> None:
+        """Waits a moment for the first view, which spares drawing an empty board before it."""
         self._thread.start()
+        self._told.wait(_FIRST_S)
 
     def stop(self) -> None:
         self._stopped = True
@@ -80,11 +82,11 @@ class Watcher:
                 view = View(problem=describe(error), stamp=describe(error))
                 changed = view != self._view
                 if isinstance(error, UserError):
-                    self._wake.wait(_RECHECK_S * self._told)
+                    self._wake.wait(_RECHECK_S * self._told.is_set())
             self._view = view
-            if changed or not self._told:
-                self._told = True
+            if changed or not self._told.is_set():
                 self._changed(view)
+                self._told.set()
             self._wake.wait(_pause(view))
 
     def _look(self) -> tuple[View, bool]:

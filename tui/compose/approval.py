@@ -129,13 +129,15 @@ class ApprovalScreen(Page[str]):
             return "Your checkout has no uncommitted edits."
         if action in ("best_of", "by_hand", "no_check") and self.lanes.items and self.lane.read_only:
             return "This lane is read-only."
+        if action in ("route", "best_of") and self.lanes.items and self.lane.by_hand:
+            return "You do this lane yourself. Press t to give it to an agent."
         return None
 
     def on_listing_moved(self) -> None:
         self.refresh_keys()
 
     def on_listing_chosen(self) -> None:
-        self.action_route()
+        self.call_later(self.run_action, "route")
 
     def action_approve(self) -> None:
         if proposal := self.proposal:

@@ -21,6 +21,8 @@ from ..prose import Paragraph, labelled
 if TYPE_CHECKING:
     from ...coordinator.client import Client
 
+_FEW = 50
+
 
 def offer_project(page: Page[Any], saved: Callable[[], object], *, asked: bool) -> None:
     """Unasked, it is offered only before the first delegation, and if a checkout needs preparing."""
@@ -30,7 +32,8 @@ def offer_project(page: Page[Any], saved: Callable[[], object], *, asked: bool) 
         root = client.repo.root
         if name := next((name for name in (PROJECT_FILE, PROFILE_FILE) if (root / name).exists()), None):
             return f"This repository has a {name} already. Edit that."
-        if not asked and client.store.search(Query(git_dir=str(client.repo.git_dir), limit=1)):
+        earlier = client.store.search(Query(git_dir=str(client.repo.git_dir), limit=_FEW))
+        if not asked and any(each.kind == "work" for each in earlier):
             return ""
         project = propose_project(root)
         prepares = project.setup or project.copies or project.links

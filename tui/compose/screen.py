@@ -1,50 +1,31 @@
 """New delegation: write a plan, or revise one. It dismisses with the delegation's id once sent."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-import tomlkit
 from textual import on
 from textual.app import ComposeResult
 from textual.widgets import Checkbox, Input, Static, TextArea
 
 from ...domain.delegation import Delegation
-from ...domain.documents import parse_document
 from ...domain.errors import UserError
 from ...domain.plan import Plan
-from ...domain.project import PROJECT_FILE, load_project
+from ...domain.project import PROJECT_FILE
 from ...domain.requests import Requeue
-from ...domain.text import one_line
 from ...planning.advice import advise
-from ...planning.plans import load_plan, plan_from, plan_to_toml
+from ...planning.plans import plan_from
 from ...planning.problems import scope_problems, wording_problems
-from ...planning.suggest import infer_tags, suggest_checks
+from ...planning.suggest import infer_tags
 from ..base import Page, key
-from ..dialogs import Choose, Confirm, Prompt
-from ..editor import edit_text
+from ..dialogs import Confirm
 from ..literal import BAD, GOOD, MUTED, WARN, joined, line
-from ..saving import path_of, save_text
+from ..wording import in_keys
+from . import files
 from .approval import ApprovalScreen
-from .fields import Field
 from .form import PlanForm
+from .suggesting import Survey, suggest, survey
 
 if TYPE_CHECKING:
     from ...coordinator.client import Client
-
-
-class _Survey(NamedTuple):
-    files: list[str]
-    default_checks: tuple[str, ...]
-    checks: tuple[str, ...]
-
-
-def _survey(client: "Client") -> _Survey:
-    repo = client.repo
-    profiles = load_project(repo.root).checks
-    named = [check.run for checks in profiles.values() for check in checks]
-    default = tuple(check.run for check in profiles.get("default", ()))
-    return _Survey(
-        repo.files(repo.head()), default, tuple(dict.fromkeys([*named, *suggest_checks(repo.root)]))
-    )
 
 
 class ComposeScreen(Page[str]):
@@ -85,7 +66,7 @@ class ComposeScreen(Page[str]):
         self._hardened = hardened
         self._first = plan or (revising.plan if revising else None)
         self.form, self._hint, self._advice = PlanForm(), Static(), Static()
-        self._found = _Survey([], (), ())
+        self._found = Survey([], (), ())
         self._untouched: object = None
 
     def body(self) -> ComposeResult:
@@ -95,11 +76,11 @@ class ComposeScreen(Page[str]):
         lane = self.revising.lane(self._lane).spec.name if self.revising and self._lane else None
         self.form.load(self._first, lane)
         self._untouched = self.form.data()
-        self.call(lambda: _survey(self.client), self._surveyed)
+        self.call(lambda: survey(self.client), self._surveyed)
         if self._approve:
             self.call_later(self.action_submit)
 
-    def _surveyed(self, found: _Survey) -> None:
+    def _surveyed(self, found: Survey) -> None:
         self._found, self.form.paths.files = found, found.files
         if found.default_checks:
             self.form.checks.suggest(f"{'; '.join(found.default_checks)}  (from {PROJECT_FILE})")
@@ -126,7 +107,7 @@ class ComposeScreen(Page[str]):
             return None
 
     def _refuse(self, message: str) -> None:
-        self._advice.update(joined((f"✘ {message}", BAD)))
+        self._advice.update(joined((f"✘ {in_keys(message)}", BAD)))
 
     @on(Input.Changed)
     @on(TextArea.Changed)
@@ -220,49 +201,14 @@ class ComposeScreen(Page[str]):
         self.push(dialog, lambda _: self.form.remove_lane())
 
     def action_suggest(self) -> None:
-        form = self.form
-        if form.field is form.scope:
-            self._offer(form.scope, "Paths", *form.paths.matches(form.scope.text))
-            return
-        field = form.lane_checks if form.field is form.lane_checks else form.checks
-        checks = [check for check in self._found.checks if check not in field.text.splitlines()]
-        self._offer(field, "Checks", f"{field.text.strip()}\n".lstrip(), checks)
-
-    def _offer(self, field: Field, title: str, before: str, choices: list[str]) -> None:
-        def take(choice: str | None) -> None:
-            if choice:
-                field.text = before + choice
-
-        if choices:
-            self.app.push_screen(Choose(title, [(one_line(each), each) for each in choices]), take)
-        else:
-            self.notify(f"This repository suggests no further {title.lower()}.", severity="warning")
+        suggest(self, self.form, self._found)
 
     def action_open_file(self) -> None:
-        def read(typed: str | None) -> None:
-            if typed:
-                self.call(lambda: load_plan(path_of(self, typed)), self.load, failed=self._refuse)
-
-        self.app.push_screen(
-            Prompt("Load a plan", "A TOML, JSON or YAML file.", placeholder="plan.toml"), read
-        )
+        files.load(self, self.load, self._refuse)
 
     def action_save_file(self) -> None:
         if plan := self.checked():
-            save_text(self, "Save the plan", "plan.toml", lambda: plan_to_toml(plan))
+            files.save(self, plan)
 
     def action_edit(self) -> None:
-        try:
-            text = plan_to_toml(self.form.plan())
-        except UserError:
-            text = tomlkit.dumps({"goal": "", **self.form.data()})
-        self._edit(text)
-
-    def _edit(self, text: str) -> None:
-        if (edited := self.guarded(lambda: edit_text(self.app, text, "plan.toml"))) is None:
-            return
-        try:
-            self.load(plan_from(parse_document(edited, "The plan"), "The plan"))
-        except UserError as error:
-            dialog = Confirm("The plan has a mistake", str(error), yes="Edit again", no="Drop my edits")
-            self.push(dialog, lambda _: self._edit(edited))
+        files.edit(self, self.form, self.load)

@@ -93,7 +93,7 @@ def _start(proposal: Proposal, dirty: Sequence[str]) -> Part:
 
 
 def _command(text: str, note: str = "") -> Part:
-    return joined(("$ ", MUTED), (text, "bold"), (f"  {note}", MUTED) if note else None)
+    return joined(("$ ", MUTED), (text, "bold"), (f"  ({note})", MUTED) if note else None)
 
 
 def _checks(proposal: Proposal) -> list[Part]:

@@ -1,6 +1,6 @@
 """What the drafting and the hardening screen share: following the run, and answering its questions."""
 
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from textual.content import Content
 from textual.widgets import Static
@@ -17,7 +17,9 @@ from ..board import actions, opening
 from ..board.cards import Tile
 from ..dialogs import Choose, Confirm, Prompt
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN, joined, line, lines
+from ..shell import Shell
 from ..signs import cost
+from ..wording import in_keys
 from .entries import ASKS
 from .sheet import Sheet
 
@@ -45,6 +47,10 @@ class PlanningPage(Page[R]):
         self.sheet, self.banner = Sheet(), Static()
 
     @property
+    def _shell(self) -> Shell:
+        return cast(Shell, self.app)
+
+    @property
     def lane_name(self) -> str | None:
         """The lane that the keys act on."""
         raise NotImplementedError
@@ -56,7 +62,12 @@ class PlanningPage(Page[R]):
         raise NotImplementedError
 
     def on_mount(self) -> None:
+        self._shell.watched = self.feed.id
         self._followed(True)
+
+    def on_unmount(self) -> None:
+        if self.d.busy:
+            self._shell.watched = None
 
     def _followed(self, changed: bool) -> None:
         if changed:
@@ -78,7 +89,7 @@ class PlanningPage(Page[R]):
             return joined((f"? {headline(d).capitalize()}. ", WARN), hint("enter", "answers"))
         if d.busy:
             return line("● It goes on if you leave. The board shows it too.", MUTED)
-        problem = one_line(planning.halt or d.interruption or f"It is {headline(d)}.", 230)
+        problem = one_line(in_keys(planning.halt or d.interruption or f"It is {headline(d)}."), 230)
         way = hint("e", "edits the plan") if awaits_revision(planning) else hint("r", "resumes")
         return joined((f"✘ {problem} ", BAD), way)
 

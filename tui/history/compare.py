@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from textual.app import ComposeResult
+from textual.content import Content
 
 from ...coordinator.desk import Desk
 from ...domain.change import FileChange, touched
@@ -34,18 +35,16 @@ def compare(page: Page[Any], d: Delegation, listed: Sequence[Summary]) -> None:
     if d.proposal.rerun_of:
         against(d.proposal.rerun_of)
     elif others:
-        options = [
-            (
-                joined(
-                    state_sign(x.state, x.verdict), (date(x.created_at), MUTED), line(x.goal, "", 50), by=" "
-                ),
-                x.id,
-            )
-            for x in others[:_MOST_OFFERED]
-        ]
+        options = [(_option(each), each.id) for each in others[:_MOST_OFFERED]]
         page.app.push_screen(Choose("Compare with", options), against)
     else:
         page.notify("No other run of this repository is listed. Press r to make one.", severity="warning")
+
+
+def _option(run: Summary) -> Content:
+    """Runs of one plan differ by who ran them."""
+    sign, when = state_sign(run.state, run.verdict), (date(run.created_at), MUTED)
+    return joined(sign, when, line(run.goal, "", 34), line(", ".join(run.providers), MUTED, 15), by=" ")
 
 
 def _work(d: Delegation) -> tuple[str, str, Sequence[FileChange]] | None:

@@ -107,9 +107,11 @@ class HistoryScreen(Page[str]):
         return self.client.search(query)
 
     def _found(self, found: list[Summary]) -> None:
-        narrowed = self.box.value or self.bar.picked
-        nothing = "Nothing matches. x clears the search and the filters."
-        self.results.empty = nothing if narrowed else "No delegations yet. Press esc, then n."
+        if self.box.value or self.bar.picked.keys() - {"repository"}:
+            self.results.empty = "Nothing matches. x clears the search and the filters."
+        else:
+            others = " x shows other repositories." * bool(self.bar.picked)
+            self.results.empty = f"No delegations yet. Press esc, then n.{others}"
         self.results.show(found)
         self.set_top(status=line(f"{len(found):,}{'+' * (len(found) == self._limit)} found", MUTED))
         self.on_listing_moved()

@@ -18,6 +18,7 @@ from ...domain.text import count, one_line, some
 from ...domain.verdict import Verdict
 from ..base import Dialog, key
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN, Part, joined, line, lines, literal
+from ..wording import in_keys
 from .claim import finding_entry
 from .headline import headline
 from .subject import Subject, offered
@@ -246,7 +247,7 @@ class ConsentScreen(Dialog[bool]):
         def perform() -> Settled:
             answer = self.desk.client.perform(self.feed.id, request)
             if answer.ok or not self.is_attached:
-                notify(answer.message, severity="information" if answer.ok else "warning", timeout=8)
+                notify(in_keys(answer.message), severity="information" if answer.ok else "warning", timeout=8)
             return answer
 
         self.call(perform, self._answered, failed=self._refused)
@@ -255,7 +256,7 @@ class ConsentScreen(Dialog[bool]):
         if answer.ok:
             self.close(True)
         else:
-            self._refused(answer.message)
+            self._refused(in_keys(answer.message))
 
     def _refused(self, reason: str) -> None:
         self._sending = False

@@ -100,7 +100,7 @@ def _facts(lane: LaneState, now: float) -> Iterator[Content | str]:
         "Size": totals(lane.files),
         "Tests": f"{lane.judgement.tests_passed:,} pass"
         if lane.judgement and lane.judgement.tests_passed
-        else "none read",
+        else "not counted",
         "Cost": dollars(lane.usage.cost_usd).removeprefix("cost "),
         "Time": f"{clock(worked_s(lane, now))}, {count(len(lane.attempts), 'try', 'tries')}",
         "Gate": count(len(pressing), "finding"),

@@ -15,7 +15,7 @@ from ...domain.errors import UserError
 from ...domain.settings import Pin
 from ...domain.text import count, some
 from ...router.authority import pin_name, wish_words
-from ..base import Page, key, pane
+from ..base import Page, describe, key, pane
 from ..dialogs import Choose
 from ..literal import ACCENT, MUTED, WARN, line, lines
 from .columns import aligned
@@ -111,7 +111,7 @@ class RouterScreen(Page[None]):
         try:
             found = explain(store, config, replace(need_in(self.client.folder, config), tags=_one(tag)))
         except UserError as error:
-            found = str(error)
+            found = describe(error)
         return stats(store, config, tag), found, config.pins
 
     def _show(self, found: Stats, explanation: Explanation | str, pins: tuple[Pin, ...]) -> None:
