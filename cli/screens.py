@@ -1,6 +1,9 @@
 """The commands that open the TUI."""
 
+import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -24,16 +27,30 @@ def open_app(client: "Client | None" = None, **opening: Any) -> None:
     # A bad config or history is one plain message, before the screen takes over.
     client.store.secrets = client.config.secrets()
     app = TwokeyApp(client, **opening)
+    # What start-up has made lives as long as the app, so no collection need ever look at it.
+    gc.freeze()
+    gc.enable()
     app.run()
     if app.return_code:
         sys.exit(app.return_code)
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Imports make no garbage, so the search for it waits until `open_app` has built the app."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 def board() -> None:
-    client = open_client("tui")
-    client.repo.head()
-    need_terminal("the commands that `twokey --help` lists")
-    open_app(client)
+    with _uncollected():
+        client = open_client("tui")
+        client.repo.head()
+        need_terminal("the commands that `twokey --help` lists")
+        open_app(client)
 
 
 @click.command()

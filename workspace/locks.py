@@ -5,17 +5,21 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
-from filelock import BaseFileLock, FileLock, Timeout
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 _POLL_S = 0.05
-_held: WeakValueDictionary[Path, BaseFileLock] = WeakValueDictionary()
+_held: WeakValueDictionary[Path, "BaseFileLock"] = WeakValueDictionary()
 """This process's own locks, which a search for a free one can pass without asking the system."""
 
 
-def try_lock(path: Path) -> BaseFileLock | None:
+def try_lock(path: Path) -> "BaseFileLock | None":
     """The held lock, or None if someone else has it. Any thread may release it."""
+    from filelock import FileLock, Timeout  # Slow to import, and reading history takes no lock.
+
     if (ours := _held.get(path)) and ours.is_locked:
         return None
     lock = FileLock(path, thread_local=False, mode=0o600)
@@ -27,7 +31,7 @@ def try_lock(path: Path) -> BaseFileLock | None:
     return lock
 
 
-def first_free(folder: Path) -> tuple[int, BaseFileLock]:
+def first_free(folder: Path) -> tuple[int, "BaseFileLock"]:
     """The lowest number that nobody holds."""
     return next((n, lock) for n in count() if (lock := try_lock(folder / f"{n}.lock")))
 

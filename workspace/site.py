@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
-
-from filelock import BaseFileLock
+from typing import TYPE_CHECKING
 
 from ..domain.attempt import SandboxLevel
 from ..domain.home import CHILD_MARK, Home
@@ -22,6 +21,9 @@ from .locks import first_free, try_lock
 from .repo import Repo
 from .sandbox import Jail, level_for
 from .threads import in_thread
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 _NOT_INHERITED = frozenset(
     {
@@ -71,7 +73,7 @@ class Site:
             number_lock.release()
             lock.release()
 
-    def _take(self, prefer: str | None) -> tuple[Checkout, BaseFileLock]:
+    def _take(self, prefer: str | None) -> tuple[Checkout, "BaseFileLock"]:
         pool = self.pool
         preferred = [Path(prefer).parent] if prefer and Path(prefer).parent.parent == pool else []
         for slot in chain(preferred, (pool / f"{number:03}" for number in count())):
