@@ -17,11 +17,11 @@ import scene
 from PIL import Image
 
 from support.board import board
-from support.delegations import act, client, configure, delegate
+from support.delegations import act, client, configure, delegate, until_exists
 from support.gaps import had_gap
 from support.history import Story
 from support.model_server import ModelServer
-from support.planning import GOAL, Cast
+from support.planning import GOAL, PLAN, Cast, says
 from support.repos import make_repo, write
 from support.tui import to_png
 from twokey.domain.events import Rested, RunnerStarted
@@ -177,11 +177,16 @@ def written_history(camera, ui):
 
 
 def planning(camera, ui, home):
-    Cast(home, home.data / "briefs").play(providers=("planner", "critic"))
+    cast = Cast(home, home.data / "briefs")
+    looks = "echo Reading billing/total.py; echo Reading tests/test_total.py; echo Each price is rounded."
+    draft = f"{looks}; {until_exists(cast.folder / 'go')}; {says(PLAN)}"
+    cast.play(providers=("planner", "critic"), draft=draft)
     ui.press("escape", "n")
     ui.see("New delegation")
     ui.type(GOAL)
     ui.press("f3")
+    camera.shoot(ui, "drafting", "Each price is rounded.")
+    (cast.folder / "go").touch()
     ui.see("Sum the unrounded prices")
     ui.press("f4")
     ui.click("Light")
