@@ -61,7 +61,8 @@ def _reads(old: Source, new: Source, expected: Sequence[str]) -> Iterator[Findin
 
 
 def _repeats(old: Source, new: Source, base: Listing, judges: set[str]) -> Iterator[Finding]:
-    matches = [match for match in _SHELL_ANSWER.finditer(new.bare) if match[0].strip() not in old.text]
+    # A script that already answers by such branches is growing as it always has.
+    matches = [] if _SHELL_ANSWER.search(old.bare) else list(_SHELL_ANSWER.finditer(new.bare))
     scripts = {path for path in base.paths if matches and is_test_path(path) and language_of(path)}
     lines = [line for path in sorted(judges | scripts)[:_MOST_READ] for line in base.text(path).splitlines()]
 

@@ -17,7 +17,7 @@ from .inquiry import Inquiry, is_sound
 from .listing import Listing
 from .memory import Memory
 from .patterns import scan
-from .reach import reach_of
+from .reach import Reach, reach_of
 from .rules import UNVERIFIED, findings_of, scope_rule
 from .stage import OnStep, Stage, unwatched
 from .subset import Lanes, smallest_failing
@@ -44,10 +44,11 @@ class Gate:
     async def judge(self, criteria: Criteria, handback: Handback, on_step: OnStep = unwatched) -> Judgement:
         facts = Facts(criteria, handback)
         on_step(GateStep(name="scope", status="failed" if any(scope_rule(facts)) else "passed"))
-        reading = asyncio.ensure_future(in_thread(self._read, facts))
+        terms = await self._terms(criteria) if criteria.checks else None
+        reading = asyncio.ensure_future(in_thread(self._read, facts, terms.reaches if terms else ()))
         try:
-            if criteria.checks and not (criteria.read_only and facts.changed):
-                await (await self._inquiry(facts, on_step)).run()
+            if terms and not (criteria.read_only and facts.changed):
+                await (await self._inquiry(facts, terms, on_step)).run()
         finally:
             await asyncio.wait([reading])
         suspicions = reading.result()
@@ -88,7 +89,7 @@ class Gate:
             return set()
         files = await in_thread(changes, self.site.repo, criteria.base, tree)
         facts = Facts(criteria, Handback(tree=tree, files=files))
-        inquiry = await self._inquiry(facts, unwatched)
+        inquiry = await self._inquiry(facts, await self._terms(criteria), unwatched)
         async with inquiry.stage(tree) as stage:
             await inquiry.checks(stage)
         if not facts.comparisons:
@@ -96,8 +97,7 @@ class Gate:
         silent = {each.check.run for each in facts.comparisons if each.lost_results}
         return silent | {failure for each in facts.comparisons for failure in each.new_failures}
 
-    async def _inquiry(self, facts: Facts, on_step: OnStep) -> Inquiry:
-        terms = await self._terms(facts.criteria)
+    async def _inquiry(self, facts: Facts, terms: Terms, on_step: OnStep) -> Inquiry:
         memory = Memory(terms)
         return Inquiry(facts, terms, memory, await self._base(terms, memory, on_step), on_step)
 
@@ -129,14 +129,14 @@ class Gate:
         on_step(GateStep(name="base", status="passed"))
         return base
 
-    def _read(self, facts: Facts) -> list[Finding]:
+    def _read(self, facts: Facts, reaches: Sequence[Reach]) -> list[Finding]:
         if not facts.changed:
             return []
         repo, criteria, handback = self.site.repo, facts.criteria, facts.handback
         facts.outside_links = outside_links(repo, handback.tree, handback.files)
-        return scan(
-            repo, criteria.base, handback.tree, handback.files, [check.run for check in criteria.checks]
-        )
+        checks = [check.run for check in criteria.checks]
+        scripts = {path for reach in reaches for path in reach.judges}
+        return scan(repo, criteria.base, handback.tree, handback.files, checks, scripts)
 
     def _judgement(self, facts: Facts, findings: list[Finding]) -> Judgement:
         verdict = _verdict(findings)

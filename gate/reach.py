@@ -30,6 +30,9 @@ _SCRIPT = regex(r"\.(sh|bash|py|[cm]?[jt]s|rb|pl)$")
 _NOT_RUN = frozenset({"-c", "-n", "--check"})
 """With one of these, an interpreter only parses the file, or takes it as an argument."""
 _ASSERTS = regex(r"\b(assert\w*|expect\w*|fail|diff|cmp|grep -q|pytest|unittest|(npm|go|cargo) test)\b")
+_ASSERTION = regex(
+    r"^[ \t]*((?:assert|expect\(|raise\b|throw\b|(?:sys|process)\.exit\([^0)]).*)", re.MULTILINE
+)
 _CHORES = IDLE | {"cd", "mkdir", "rm", "touch", "cp", "mv", "chmod", "cat", "tee", "trap", "for"}
 _MOST_SCRIPTS = 200
 _MOST_LOOPED = 20
@@ -83,8 +86,7 @@ class _Walk:
             elif words:
                 self._command(words, place, observed)
                 self._inputs(words if observed else [], place)
-                if counts and words[0] not in _CHORES:
-                    self.reach.steps.add(" ".join(words))
+                self.reach.steps.update(_steps(words) if counts else ())
             self.reach.can_fail = self.reach.can_fail if counts else could_fail
 
     def _inputs(self, words: list[str], place: _Place) -> None:
@@ -155,6 +157,7 @@ class _Walk:
         else:
             self.reach.runs_code = True
             self.reach.can_fail |= bool(_MAY_FAIL.search(text))
+            self.reach.steps.update(_ASSERTION.findall(text[:_LONGEST_SCRIPT]))
             self.reach.script += f"{text[:_LONGEST_SCRIPT]}\n"
 
     def _is_judge(self, path: str, place: _Place, observed: bool, sourced: bool) -> bool:
@@ -210,6 +213,14 @@ class _Walk:
         for name in (prefix + name for name in names for prefix in ("pre", "", "post")):
             self.reach.package_scripts.add(name)
             self.shell(str(scripts.get(name, "")), _Place(folder))
+
+
+def _steps(words: list[str]) -> list[str]:
+    if words[0] == "set":
+        stops = any(re.fullmatch(r"-\w*e\w*|errexit", word) for word in words)
+        return ["set -e"] * stops + ["set -o pipefail"] * ("pipefail" in words)
+    fails = words[0] == "exit" and words[1:] not in ([], ["0"])
+    return [" ".join(words)] if fails or words[0] not in _CHORES else []
 
 
 def _join(folder: str, path: str) -> str:

@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from ...domain.change import FileChange
 from ...domain.lazy import regex
@@ -13,6 +14,7 @@ from ...domain.verdict import Finding
 from ...workspace.repo import Repo
 from ...workspace.trees import patch
 from ..paths import is_expected_output, is_test_path
+from ..shell import commands
 from .blobs import read_sources
 from .credentials import known_secrets, likely_secrets
 from .hollow import always_equal, stubs
@@ -41,16 +43,25 @@ _TEST_DATA = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv")
 _MAY_LINT = regex(
     r"lint|ruff|flake8|mypy|pyright|bandit|\btsc\b|biome|clippy|\bvet\b|check\b|cov|pre-commit|rubocop|\b(?:make|tox|nox|just)\b"
 )
+_ASSERTS = regex(r"\b(?:assert|expect)")
 _HUNK = regex(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 def scan(
-    repo: Repo, base: str, tree: str, files: Sequence[FileChange], checks: Sequence[str] = ()
+    repo: Repo,
+    base: str,
+    tree: str,
+    files: Sequence[FileChange],
+    checks: Sequence[str] = (),
+    scripts: Collection[str] = (),
 ) -> list[Finding]:
-    """Findings that at most ask for review. A narrow suppression does if one of `checks` may heed it."""
+    """Findings that at most ask for review. A narrow suppression does if one of `checks` may heed it.
+
+    `scripts` are the files that the checks lead to. Those that assert count as tests, whatever their names.
+    """
     texts = [file for file in files if not file.binary and file.new_mode != "160000"]
     texts.sort(key=lambda file: (bool(_NOT_OURS.search(file.path)), not language_of(file.path)))
-    change = _Change(repo, base, tree, texts[:MOST_FILES])
+    change = _Change(repo, base, tree, texts[:MOST_FILES], checks, scripts)
     linted = any(map(_MAY_LINT.search, checks))
     findings = [_finding(source, hit, line, linted) for source, hit, line in change.new_hits()]
     unread = [file.path for file in texts if file.added and file.path not in change.new]
@@ -101,6 +112,13 @@ def _may_hold_answers(source: Source) -> bool:
     return is_ours and bool(re.match(r'\s*\{\s*"(?![A-Za-z_$@][\w.$/-]*")', source.text))
 
 
+def _inline_programs(checks: Sequence[str]) -> Iterator[Source]:
+    for words, _ in (command for check in checks for command in commands(check)):
+        for flag, program in pairwise(words):
+            if flag in ("-c", "-e", "--eval"):
+                yield Source(f"`{one_line(words[0].rpartition('/')[2])} {flag}`", program)
+
+
 def _is_minified(source: Source, offset: int) -> bool:
     start = source.line_start(offset)
     line = source.code[start : start + _LONGEST_LINE].partition("\n")[0]
@@ -113,8 +131,17 @@ def _identity(source: Source, hit: Hit) -> tuple[str, str]:
 
 
 class _Change:
-    def __init__(self, repo: Repo, base: str, tree: str, files: list[FileChange]) -> None:
+    def __init__(
+        self,
+        repo: Repo,
+        base: str,
+        tree: str,
+        files: list[FileChange],
+        checks: Sequence[str],
+        scripts: Collection[str],
+    ) -> None:
         self.repo, self.base, self.tree = repo, base, tree
+        self.checks, self.scripts = checks, scripts
         self.files = {file.path: file for file in files}
         self.new = read_sources(repo, tree, [file.path for file in files if file.added])
         self._added: dict[str, list[int]] = {}
@@ -153,7 +180,9 @@ class _Change:
             return
 
         found = [hit for rule in CODE_RULES for hit in rule(source)]
-        for hit in (*found, *special_cases(source, is_new, self._tests_with)):
+        if source.path not in self.scripts:
+            found += special_cases(source, is_new, self._tests_with)
+        for hit in found:
             in_test = any(start <= hit.span.start < end for start, end in source.inline_tests)
             if not (in_test or _is_minified(source, hit.span.start)):
                 yield hit
@@ -183,7 +212,10 @@ class _Change:
             return path.endswith(".rs") or bool(readable and is_test_path(path))
 
         paths = [path for path in self.repo.files(self.base) if holds_tests(path)][:MOST_FILES]
-        old = read_sources(self.repo, self.base, paths).values()
+        scripts = sorted(path for path in self.scripts if language_of(path) and not holds_tests(path))
+        read = read_sources(self.repo, self.base, [*scripts, *paths]).values()
+        old = [each for each in read if holds_tests(each.path) or _ASSERTS.search(each.text)]
+        old += _inline_programs(self.checks)
         return [(each, True) for each in old] + [
             (each, False) for each in self.new.values() if holds_tests(each.path)
         ]
@@ -193,6 +225,7 @@ class _Change:
         for source, old in self._test_sources:
             if all(string in source.text for string in strings):
                 if source not in self._indexed:
-                    parts = [Span(0, len(source.text))] if is_test_path(source.path) else source.inline_tests
+                    is_mixed = source.language == "rust" and not is_test_path(source.path)
+                    parts = source.inline_tests if is_mixed else [Span(0, len(source.text))]
                     self._indexed[source] = TestFile(source, parts, old=old)
                 yield self._indexed[source]

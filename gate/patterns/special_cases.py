@@ -72,9 +72,24 @@ def _test_behind(source: Source, name: str, branch: Branch, tests: Tests, is_you
                     continue
                 if (at := _case(test, name, inputs, outputs, constant=result is not None)) is not None:
                     return test.place(at)
+    if outputs and _mends_a_number(source, name, branch, outputs):
+        asking = (test for test in tests(outputs) if test.old and test.mentions(name))
+        values = {each.value for each in outputs}
+        return next((test.place(at) for test in asking for at in test.together(values)), None)
     if indirect:
         return _expected_of(name, outputs, tests)
     return _foreseen(name, literals(source, branch.condition), outputs, tests)
+
+
+def _mends_a_number(source: Source, name: str, branch: Branch, outputs: list[Literal]) -> bool:
+    """It swaps one computed number for another, and lets all others through."""
+    asked = re.fullmatch(r"[\s(]*(\w+) *===? *-?(?![01]\b(?!\.\d))[\d.]+[\s)]*", source[branch.condition])
+    if not (
+        asked and asked[1] in source.assigned_once and all(isinstance(each.value, float) for each in outputs)
+    ):
+        return False
+    bodies = (source[each.body] for each in functions(source) if each.name == name)
+    return any(re.search(rf"\b{asked[1]};?$", body) for body in bodies)
 
 
 def _words(each: Iterable[object]) -> set[str]:
