@@ -171,7 +171,9 @@ def test_a_feed_keeps_a_tail_until_it_is_asked_for_the_whole_log(shop, home):
     assert (replay.state, replay.lines("main")) == (feed.state, feed.lines("main"))
 
 
-def test_a_rerun_on_another_route_starts_at_todays_head_and_is_compared(shop, home, snapshot):
+def test_a_rerun_on_another_route_starts_at_todays_head_and_is_compared(shop, home, snapshot, monkeypatch):
+    # Facts that differ are bold, so masking the digits is not enough.
+    monkeypatch.setattr("twokey.tui.history.facts.clock", lambda _: "0:00")
     agents(home, {"mine": FIXES, "other": child({TOTAL: FIXED.replace(", 2)", ", ndigits=2)")})})
     first = delegate({**PLAN, "provider": "mine"})
     head = commit(shop, {"README.md": "# Later\n"})

@@ -50,7 +50,7 @@ def facts_of(d: Delegation) -> dict[str, str]:
         else "",
         "Findings": "\n".join(one_line(finding.message, 200) for finding in d.findings[:8]),
         "Started": f"{date(d.created_at)} from {d.proposal.head[:7]}",
-        "Id": d.id + (f", a rerun of {d.proposal.rerun_of}" if d.proposal.rerun_of else ""),
+        "Id": d.id + (f", rerun of {d.proposal.rerun_of}" if d.proposal.rerun_of else ""),
     }
 
 
