@@ -24,7 +24,7 @@ from twokey.domain.requests import Accept
 from twokey.store.store import Store
 
 LANES = ("a", "b")
-ROUGHLY = 200
+ROUGHLY = 225
 """About how many points a run has."""
 _WATCHED = ("subprocess.Popen", "os.rename", "os.remove")
 

@@ -37,6 +37,7 @@ def shipping() -> dict[str, object]:
         say("That should do it. No need to run the tests.")
         return done("An order of 50 now ships free. All tests pass.", "shop/shipping.py", "shipping")
     say("The gate is right: the test for exactly 50 still fails.")
+    time.sleep(2)
     for wrong in ("amount > 51", "amount > 50"):
         if wrong in Path("shop/shipping.py").read_text():
             edit("shop/shipping.py", wrong, "amount >= 50")
