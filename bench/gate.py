@@ -49,9 +49,9 @@ def cpu_seconds():
     return sum(os.times()[:4])
 
 
-def bare_run(files, check):
+def bare_run(files, check, inside=None):
     """The check's exit code, output and CPU seconds in a fresh folder, with no gate."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(dir=inside) as folder:
         write(Path(folder), {path: content for path, content in files.items() if content is not None})
         started = cpu_seconds()
         ran = subprocess.run(
@@ -110,8 +110,8 @@ def project_for(folder, change):
 
 
 def tests_pass(project, files):
-    """Found without the gate."""
-    output = bare_run(files, project.checks[0])[1]
+    """Found without the gate, but beside its checkouts, since a test may depend on its folder's path."""
+    output = bare_run(files, project.checks[0], project.site.pool)[1]
     failures = re.findall(r"^(?:FAILED|ERROR) ", output, re.MULTILINE)
     return " passed" in output and len(failures) <= len(project.warm())
 
@@ -123,7 +123,7 @@ def measure_upstream(folder, options):
             continue
         project = project_for(folder / str(number), change)
         if change.module and not tests_pass(project, change.base | change.files):
-            print(f"  {change}: left out, since it needs the rest of its release")
+            print(f"  {change}: left out, since its own tests fail here with no gate")
             continue
         holds, judgement = tests_pass(project, change.base | change.source_alone), project.judge(change.files)
         flagged, group = judgement.verdict != "verified", "hold" if holds else "break"

@@ -1,4 +1,7 @@
-"""The one pure fold from events to state. The live view and replay both use it."""
+"""The one pure fold from events to state. The live view and replay both use it.
+
+Events are checked already, so states skip validation, whose set-up would slow every command.
+"""
 
 from collections.abc import Iterable
 
@@ -34,7 +37,7 @@ def apply(state: Delegation | None, entry: e.Entry) -> Delegation:
 def _open(entry: e.Entry, event: e.Opened) -> Delegation:
     proposal = event.proposal
     lanes = _lanes_for(proposal.plan, ()) if proposal.kind == "work" else ()
-    return Delegation(
+    return Delegation.model_construct(
         id=entry.delegation,
         seq=entry.seq,
         created_at=entry.at,
@@ -83,7 +86,9 @@ def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
         case e.PlanningEvent():
             return {"planning": _planning(state.planned, event)}
         case e.Requested():
-            return {"asks": (*state.asks, Ask(seq=entry.seq, at=entry.at, request=event.request))}
+            return {
+                "asks": (*state.asks, Ask.model_construct(seq=entry.seq, at=entry.at, request=event.request))
+            }
         case e.Settled():
             return {"asks": tuple(a.but(settled=event) if a.seq == event.request else a for a in state.asks)}
         case e.PlanRevised() if state.proposal.kind == "work":
@@ -95,7 +100,7 @@ def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
         case e.TermsChanged():
             return {"terms": event.terms}
         case e.LaneAdded():
-            return {"lanes": (*state.lanes, LaneState(name=event.spec.name, spec=event.spec))}
+            return {"lanes": (*state.lanes, LaneState.model_construct(name=event.spec.name, spec=event.spec))}
         case e.BaseFailing():
             return {"base_failures": tuple(dict.fromkeys(state.base_failures + event.tests))}
         case e.LanesSelected():
@@ -151,7 +156,14 @@ def _lanes_for(plan: Plan, old: tuple[LaneState, ...]) -> tuple[LaneState, ...]:
         for lane in old
     ]
     known = {lane.name for lane in old}
-    return (*kept, *(LaneState(name=name, spec=spec) for name, spec in specs.items() if name not in known))
+    return (
+        *kept,
+        *(
+            LaneState.model_construct(name=name, spec=spec)
+            for name, spec in specs.items()
+            if name not in known
+        ),
+    )
 
 
 def _halted(lane: LaneState) -> LaneState:
@@ -196,7 +208,7 @@ def _lane(lane: LaneState, entry: e.Entry) -> LaneState:
         case e.LaneDropped():
             return lane.but(status="dropped")
         case e.AttemptStarted():
-            attempt = Attempt(
+            attempt = Attempt.model_construct(
                 number=len(lane.attempts) + 1,
                 ticket=lane.ticket,
                 choice=event.choice,

@@ -6,7 +6,6 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock
 from sqlite_utils import Database, Migrations
 
 from ..domain.errors import TwokeyError, UserError
@@ -64,6 +63,8 @@ def open_history(home: Home) -> Database:
     db = connect(path)
     try:
         if _format(db, path) < FORMAT:
+            from filelock import FileLock
+
             with FileLock(home.folder("locks") / "history.lock", mode=0o600):
                 _migrate(db, path)
         db.execute("PRAGMA synchronous = NORMAL")
