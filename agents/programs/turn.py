@@ -97,6 +97,8 @@ class Turn:
 
     def say(self, kind: Speech, piece: str) -> None:
         """A part of a message, cut anywhere. It is shown line by line."""
+        if not isinstance(piece, str):
+            raise TypeError("a message is text")
         self._heard()
         if kind != self._kind:
             self._end_line()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import sys
 from pathlib import Path
 
@@ -263,3 +264,28 @@ def test_opencode_is_started_again_after_a_crash_at_its_start(site):
     once = '[ -e crashed ] && exec "$@"; touch crashed; exit 1'
     ran = run_adapter(site, table | {"command": ["sh", "-c", once, "sh", *table["command"]]})
     assert (ran.reply.data["decision"], len(ran.texts("notice"))) == ("implemented", 1)
+
+
+def mangled(value, chance):
+    """JSON with some of its parts swapped for values of another kind."""
+    if chance.random() < 0.15:
+        return chance.choice([None, True, -1, 1e308, "", "\x1b[/", [], [None], {}, {"type": []}])
+    if isinstance(value, dict):
+        return {key: mangled(part, chance) for key, part in value.items()}
+    return [mangled(part, chance) for part in value] if isinstance(value, list) else value
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("program", [CODEX, CLAUDE], ids=["codex", "claude"])
+def test_arbitrary_bytes_and_mangled_events_do_not_hide_the_end_of_a_stream(play, program, seed):
+    chance = random.Random(seed)
+    recorded = [
+        json.loads(line) for line in (STREAMS / f"{program.name}-work.jsonl").read_text().splitlines()
+    ]
+    first, *middle, last = [entry for entry in recorded if isinstance(entry.get("out"), dict)]
+    noise = [{"out": chance.randbytes(80).decode("latin-1")} for _ in range(20)]
+    noise += [{"out": mangled(entry["out"], chance)} for entry in middle * 10]
+    chance.shuffle(noise)
+    ran = play(program, [first, *noise, *middle, last])
+    assert ran.fault is None and "implemented" in ran.reply.text + json.dumps(ran.reply.data)
+    assert all(isinstance(line.text, str) for line in ran.lines)
