@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from filelock import FileLock
+
 from twokey.gate.paths import is_test_path
 
 CACHE = Path(__file__).parents[2] / ".tools/upstream"
@@ -25,11 +27,12 @@ GENERATED = (".egg-info/", "PKG-INFO")
 
 
 def make_venv(folder, *packages):
-    """Its Python."""
-    if not (folder / "ready").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        pip(folder / "bin/python", "install", *packages)
-        (folder / "ready").touch()
+    """Its Python. Tests that run in parallel take turns."""
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "ready").exists():
+            subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+            pip(folder / "bin/python", "install", *packages)
+            (folder / "ready").touch()
     return folder / "bin/python"
 
 
@@ -45,9 +48,10 @@ def tools():
 def release(package, version):
     """The bytes of each file of a source distribution."""
     folder = CACHE / f"{package}-{version}"
-    if not any(folder.glob("*.tar.gz")):
-        options = ("--no-deps", "--no-build-isolation", "--no-binary", package, "--dest", folder)
-        pip(tools(), "download", *options, f"{package}=={version}")
+    with FileLock(f"{folder}.lock"):
+        if not any(folder.glob("*.tar.gz")):
+            options = ("--no-deps", "--no-build-isolation", "--no-binary", package, "--dest", folder)
+            pip(tools(), "download", *options, f"{package}=={version}")
     with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
         files = [
             file for file in archive if file.isfile() and not any(word in file.name for word in GENERATED)
