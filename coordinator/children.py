@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..domain.errors import UserError
 from ..domain.home import CHILD_MARK
-from ..workspace.locks import try_lock
+from ..workspace.locks import is_held
 
 
 def refuse_in_child(folder: Path) -> None:
@@ -19,9 +19,6 @@ def _is_running_lane(folder: Path) -> bool:
     if folder.name != "work" or slot.parent.parent.name != "checkouts" or not (slot / "claim.json").exists():
         return False
     try:
-        lock = try_lock(slot.with_suffix(".lock"))
+        return is_held(slot.with_suffix(".lock"))
     except OSError:
         return True
-    if lock:
-        lock.release()
-    return lock is None

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..domain.errors import TwokeyError
 from ..store.summaries import Query
 from ..workspace.checkout import remove
-from ..workspace.locks import try_lock
+from ..workspace.locks import is_held, try_lock
 from .client import Client
 from .ownership import owning
 from .recovery import free_folders
@@ -78,10 +78,7 @@ def _store_leftovers(client: Client, slot: Path) -> None:
 def _caches(client: Client, in_use: bool, dry_run: bool) -> Iterator[Item]:
     """A worker's attempts aren't in this history, so a held checkout also counts as use."""
     data = client.home.data
-    locks = [try_lock(path) for path in data.glob("checkouts/*/*.lock")]
-    in_use |= None in locks
-    for lock in filter(None, locks):
-        lock.release()
+    in_use = in_use or any(map(is_held, data.glob("checkouts/*/*.lock")))
     for kind, name in (("setup cache", "setup"), ("gate cache", "gate"), ("runner logs", "logs")):
         for path in sorted(data.glob(f"{name}/*")):
             yield _taken(kind, path, "something is running" * in_use, dry_run)

@@ -33,9 +33,8 @@ class Local:
         if terms.max_lanes:
             ceilings = {f"slots-{site.key}": terms.max_lanes, **ceilings}
         self._locks = [
-            [folder / f"{number}.lock" for number in range(ceiling)]
+            [site.home.folder("locks", name) / f"{number}.lock" for number in range(ceiling)]
             for name, ceiling in ceilings.items()
-            if (folder := site.home.folder("locks", name))
         ]
         self._own = asyncio.Semaphore(min(ceilings.values()))
         self._turn = asyncio.Lock()

@@ -31,6 +31,12 @@ def try_lock(path: Path) -> "BaseFileLock | None":
     return lock
 
 
+def is_held(path: Path) -> bool:
+    if lock := try_lock(path):
+        lock.release()
+    return lock is None
+
+
 def first_free(folder: Path) -> tuple[int, "BaseFileLock"]:
     """The lowest number that nobody holds."""
     return next((n, lock) for n in count() if (lock := try_lock(folder / f"{n}.lock")))
