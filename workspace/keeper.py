@@ -1,7 +1,7 @@
 """Run one program, and end all of its processes when it exits or the lifeline pipe closes.
 
-Usage: keeper.py LIFELINE_FD [WRITABLE...] -- PROGRAM [ARG...]. With any WRITABLE, Landlock lets the
-program write only there. This runs as a script with `python -I -S`, so it imports nothing of twokey's.
+Usage: keeper.py LIFELINE_FD GRACE_S [WRITABLE...] -- PROGRAM [ARG...]. With any WRITABLE, Landlock lets
+the program write only there. This runs as a script with `python -I -S`, so it imports nothing of twokey's.
 """
 
 import ctypes
@@ -12,7 +12,6 @@ import struct
 import sys
 import time
 
-GRACE_S = 1.0
 _SET_CHILD_SUBREAPER, _SET_NO_NEW_PRIVS = 36, 38
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _WRITE_FILE, _REFER, _TRUNCATE = 1 << 1, 1 << 13, 1 << 14
@@ -90,7 +89,7 @@ def become(program: list[str], writable: list[str]) -> None:
     os._exit(127)
 
 
-def keep(inherited: int, writable: list[str], program: list[str]) -> int:
+def keep(inherited: int, grace_s: float, writable: list[str], program: list[str]) -> int:
     # A busy runner hands over a descriptor that is too high for `select`.
     lifeline = os.dup(inherited)
     os.close(inherited)
@@ -110,7 +109,7 @@ def keep(inherited: int, writable: list[str], program: list[str]) -> int:
             break
     if reap(codes) or sys.platform != "linux":
         signal_all(child, signal.SIGTERM)
-    deadline = time.monotonic() + GRACE_S
+    deadline = time.monotonic() + grace_s
     while reap(codes):
         if time.monotonic() > deadline:
             signal_all(child, signal.SIGKILL)
@@ -122,4 +121,4 @@ def keep(inherited: int, writable: list[str], program: list[str]) -> int:
 
 if __name__ == "__main__":
     split = sys.argv.index("--")
-    os._exit(keep(int(sys.argv[1]), sys.argv[2:split], sys.argv[split + 1 :]))
+    os._exit(keep(int(sys.argv[1]), float(sys.argv[2]), sys.argv[3:split], sys.argv[split + 1 :]))

@@ -10,13 +10,13 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
-from .sandbox import Jail
+from .sandbox import GRACE_S, Jail
 
 TIMED_OUT = 124
 LONGEST_LINE = 32_000_000
 KEPT_OUTPUT = 8_000_000
 _CHUNK = 1 << 16
-_LAST_WORDS_S = 2.5
+_LAST_WORDS_S = 1.5
 
 
 class LaunchError(OSError):
@@ -88,14 +88,19 @@ def _ended_stream() -> asyncio.StreamReader:
 
 
 async def _end(process: asyncio.subprocess.Process, *, kill: bool) -> None:
-    if kill and process.returncode is None:
-        # The whole group: while bubblewrap is still setting up, its inner half doesn't yet die with it.
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
     # The pipes close when the last of the program's processes has gone.
     draining = [asyncio.create_task(_drain(stream)) for stream in (process.stdout, process.stderr) if stream]
+    ending = [*draining, asyncio.create_task(process.wait())]
     try:
-        await asyncio.wait([*draining, asyncio.create_task(process.wait())], timeout=_LAST_WORDS_S)
+        try:
+            await asyncio.wait(ending, timeout=GRACE_S)
+        finally:
+            # The program may have ended the lifeline's watcher. The whole group, because while bubblewrap
+            # is still setting up, its inner half doesn't yet die with it.
+            if kill and process.returncode is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+        await asyncio.wait(ending, timeout=_LAST_WORDS_S)
     finally:
         transport = process._transport  # type: ignore[attr-defined]
         # Closing the transport would kill a keeper that still has processes to end.

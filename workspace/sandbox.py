@@ -14,6 +14,8 @@ from ..domain.errors import UserError
 from ..domain.settings import SandboxMode
 from .commons import commons
 
+GRACE_S = 1
+"""From SIGTERM to SIGKILL. An agent program needs a moment to save the end of its conversation."""
 _KEEPER = str(Path(__file__).with_name("keeper.py"))
 _VIEW = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 # Root would otherwise keep the power to mount its read-only folders anew.
@@ -21,7 +23,8 @@ _BUBBLEWRAP = (*_VIEW, "--unshare-pid", "--die-with-parent", "--cap-drop", "CAP_
 # --die-with-parent misses a runner that dies while bubblewrap starts, so the lifeline is watched from inside.
 # Being process 2 shows that this is a namespace of its own, which is all that `kill -1` then reaches.
 _WATCH = (
-    "[ $$ = 2 ] && ( (exec </proc/self/fd/{} && {{ read -r _; kill -KILL -1; }}) >/dev/null 2>&1 & )"
+    "[ $$ = 2 ] && ( (exec </proc/self/fd/{lifeline} && "
+    "{{ read -r _; kill -TERM -1; command -p sleep {grace}; kill -KILL -1; }}) >/dev/null 2>&1 & )"
     '; exec "$@"'
 )
 
@@ -61,9 +64,10 @@ class Jail:
     def wrap(self, argv: Sequence[str], lifeline: int) -> list[str]:
         if self.level == "bubblewrap":
             sandbox = [shutil.which("bwrap") or "bwrap", *_BUBBLEWRAP, "--new-session", *self._mounts()]
-            return [*sandbox, "--", "/bin/sh", "-c", _WATCH.format(lifeline), "sh", *argv]
+            watch = _WATCH.format(lifeline=lifeline, grace=GRACE_S)
+            return [*sandbox, "--", "/bin/sh", "-c", watch, "sh", *argv]
         writable = self._allowed() if self.level == "landlock" else []
-        return [sys.executable, "-I", "-S", _KEEPER, str(lifeline), *writable, "--", *argv]
+        return [sys.executable, "-I", "-S", _KEEPER, str(lifeline), str(GRACE_S), *writable, "--", *argv]
 
     def _modes(self) -> dict[Path, bool]:
         """Whether each of these places is writable. The most specific one decides."""

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from twokey.agents.protocol import Job, ProviderFailure, Reply
 from twokey.agents.registry import agent_for
+from twokey.attempt.signals import end
 from twokey.domain.activity import Fault, Line, Session, Usage
 from twokey.domain.brief import Brief
 from twokey.domain.project import Preparation
@@ -187,8 +188,11 @@ class Ran:
         return [line.text for line in self.lines if line.kind == kind]
 
 
-def run_adapter(site, table, *, brief=BRIEF, session=None, **route):
-    """One run in a real lane of `site`. The lane's folder is the same each time."""
+def run_adapter(site, table, *, brief=BRIEF, session=None, cut_at=None, **route):
+    """One run in a real lane of `site`, cut short the moment that the event `cut_at` is set.
+
+    The lane's folder is the same each time.
+    """
     provider, ran = Provider.model_validate(table), Ran([])
     route = Route(**{"provider": "it", "model": provider.models[0], **route})
 
@@ -199,8 +203,12 @@ def run_adapter(site, table, *, brief=BRIEF, session=None, **route):
             job = Job(
                 brief, route, provider, site.home, "main", 1, jail.with_env(provider.env), jail, session
             )
+            running = asyncio.ensure_future(agent_for(provider).run(job, ran.said.append))
+            if cut_at:
+                assert await asyncio.to_thread(cut_at.wait, 120)
+                return await end(running)
             try:
-                ran.reply = await asyncio.wait_for(agent_for(provider).run(job, ran.said.append), 120)
+                ran.reply = await asyncio.wait_for(running, 120)
             except ProviderFailure as failure:
                 ran.fault = failure.fault
 

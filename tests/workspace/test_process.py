@@ -58,6 +58,18 @@ def test_a_cancel_ends_processes_that_ignore_signals_and_flood_their_output(jail
 
 
 @every_level
+def test_a_cancel_lets_the_program_save_its_state(jail):
+    async def cancel():
+        async with spawn(
+            ["sh", "-c", "trap 'touch saved; exit' TERM; echo; sleep 600 & wait"], jail
+        ) as process:
+            await process.stdout.readline()
+
+    asyncio.run(cancel())
+    assert (jail.folder / "saved").exists()
+
+
+@every_level
 def test_a_cancel_at_any_moment_of_the_start_leaves_nothing(jail):
     async def cancel_after(seconds):
         task = asyncio.create_task(run_shell("sleep 600", jail, 600))
@@ -97,7 +109,7 @@ def test_the_lifeline_ends_a_sandbox_that_missed_the_runners_death(jail, gone):
         assert process.stdout.readline() == b"started\n"
         os.close(lifeline)
     process.communicate(timeout=60)
-    assert process.returncode == 137
+    assert process.returncode in ((137,) if gone == "after the start" else (137, 143))
 
 
 @every_level

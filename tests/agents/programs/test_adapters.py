@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.model_server import Fail, ModelServer, Say, refusing_url
+from support.model_server import Fail, Hang, ModelServer, Say, refusing_url
 from support.programs import BRIEF, STAND_INS, in_turn, replaying, require_isolation, run_adapter
 from support.recording import Recorder
 from support.repos import BUGGY, FIXED
@@ -63,6 +63,20 @@ def test_work_streams_as_typed_events_and_a_continuation_counts_only_its_own_cos
     assert second.lines == [Line("text", "Yes.")]
     assert second.session == first.session
     assert second.usage == spent(program, 1)
+
+
+@pytest.mark.agents
+@every_program
+def test_a_turn_cut_short_continues_with_all_that_came_before(site, program):
+    require_isolation()
+    first = Say("My first thought.", [program.shell("cat README.md")])
+    with ModelServer(in_turn(first, Hang(), program.reply())) as server:
+        table = program.provider(server.url)
+        cut = run_adapter(site, table, cut_at=server.hanging)
+        run_adapter(site, table, brief=BRIEF.continued("Keep the signature."), session=cut.session)
+        told = [request for request in server.requests if request.tools][-1].text
+    parts = (BRIEF.text, "My first thought.", "# Shop", "Keep the signature.")
+    assert [part for part in parts if part not in told] == []
 
 
 def spent(program, requests):
