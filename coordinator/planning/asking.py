@@ -21,6 +21,7 @@ from ...workspace.threads import in_thread
 from ..lanes import attempt
 from ..routing import NoRoute
 from ..run import Run
+from .probing import plan_problems
 from .routes import PLANNING, route_for
 
 _DELTA_TRIES = 2
@@ -61,6 +62,8 @@ async def ask(run: Run, part: Part) -> Answered:
             if before.files:
                 raise Malformed(f"You changed {some(file.path for file in before.files)}. Change no file.")
             product = part.read(fields_of(before.handback.reply), shown)
+            if product.plan and (problems := await in_thread(plan_problems, run, product.plan)):
+                raise Malformed(*problems)
         except Malformed as error:
             _reject(run, part, before, str(error))
             problem, reply = one_line(str(error), 600), before.handback.reply

@@ -1,11 +1,15 @@
-"""Stage F's probes: looks at the repository's files, and commands in a throwaway checkout."""
+"""Holding a plan against the repository: its files, and stage F's commands in a throwaway checkout."""
 
+import os
+import subprocess
 from collections.abc import Sequence
 
 from ...domain.delegation import Delegation
+from ...domain.plan import Plan
 from ...domain.planning import Probe
 from ...domain.scope import in_scope
 from ...domain.text import clip, storable
+from ...planning.stages.grounding import ungrounded
 from ...planning.stages.result import checks_in, reviewed_plan
 from ...workspace.preparation import prepare
 from ...workspace.process import run_shell
@@ -15,6 +19,22 @@ from ..run import Run
 _LONGEST_OUTPUT = 2000
 _CANNOT_RUN = (126, 127)
 _A_CHECK = "This check can run on the base."
+
+
+def plan_problems(run: Run, plan: Plan) -> list[str]:
+    """What is wrong with a model's plan, as far as can be told without running any of it."""
+    d, root = run.state, run.repo.root
+    files, preparation = run.repo.files(d.base), d.terms.preparation
+    folders = [*(str(root / link / "bin") for link in preparation.links), os.environ.get("PATH", os.defpath)]
+
+    def can_run(program: str) -> bool:
+        if d.terms.cluster or os.path.normpath(program) in files or ("/" in program and preparation.setup):
+            return True
+        look = ["/bin/sh", "-c", 'command -v -- "$0"', program]
+        env, there = {"PATH": os.pathsep.join(folders)}, root if root.is_dir() else None
+        return subprocess.run(look, cwd=there, env=env, capture_output=True, check=False).returncode == 0
+
+    return ungrounded(plan, d.proposal.plan, files, can_run)
 
 
 def with_checks(d: Delegation, proposed: Sequence[Probe], confined: bool) -> tuple[Probe, ...]:

@@ -15,6 +15,7 @@ from .steps import Part
 
 _SHARED = re.compile(r"\{((?:plan|delta)-(?:rules|shape))\}")
 _LONGEST_ECHO = 8000
+_SHORTEST_COPY = 4
 
 
 @cache
@@ -24,6 +25,12 @@ def _prompt(name: str) -> str:
 
 def _filled(text: str) -> str:
     return _SHARED.sub(lambda found: _prompt(found[1]), text)
+
+
+def is_from_prompt(text: str) -> bool:
+    words = text.strip(" .").lower()
+    rules = " ".join(map(_prompt, ("draft", "parent", "reply"))).replace("`", "").lower()
+    return len(words.split()) >= _SHORTEST_COPY and words.replace("`", "") in rules
 
 
 def material_for(d: Delegation, part: Part) -> dict[str, str]:

@@ -62,3 +62,13 @@ def test_after_an_objection_the_planner_proposes_a_revision_as_a_diff(cast):
     assert '-steps = ["Sum the unrounded prices in total()."]\n+steps = ["Round the sum."]' in ran.err
     assert load_plan(Path("../revised.toml")).lanes[0].provider == "one"
     assert twokey("requeue", d.id, "--plan", "../revised.toml").code == 0
+
+
+def test_a_draft_that_misses_the_repository_goes_back_and_is_never_printed(cast):
+    cast.play(
+        draft=PLAN | {"checks": ["cd billing", "no-such-runner"], "lanes": [LANE | {"scope": ["src/"]}]}
+    )
+    ran = twokey("plan", GOAL, "--attempts", "2")
+    assert (ran.code, ran.out) == (1, "")
+    told = cast.brief("draft", 2)
+    assert "'src/' matches no file" in told and "starts 'no-such-runner'" in told and "'cd'" not in told
