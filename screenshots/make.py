@@ -48,7 +48,6 @@ class Camera:
 
     def save(self, ui, name, size):
         ui.resize(size)
-        ui.idle()
         picture = Image.open(io.BytesIO(to_png(ui.svg(), ZOOM)))
         flat = Image.alpha_composite(Image.new("RGBA", picture.size, FRAME), picture).convert("RGB")
         flat.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(

@@ -5,6 +5,9 @@ with drive(TwokeyApp(client)) as ui:            # or: with show(client, lambda: 
     ui.type("Round once")
     ui.see("Approve")                           # waits for the text
     ui.snapshot(snapshot, "approval")           # at both sizes; record with --snapshot-update
+
+A key or a click returns once the app has nothing left to do, blocking calls included. What a runner does
+reaches the screen later, so wait for that with `see` or `until`.
 """
 
 import asyncio
@@ -14,6 +17,7 @@ import time
 from contextlib import contextmanager
 
 from textual import events
+from textual.keys import _character_to_key, key_to_character
 from textual.widgets import Input, TextArea
 
 from twokey.tui.shell import Shell
@@ -25,6 +29,9 @@ PATIENCE_S = float(os.environ.get("TWOKEY_TEST_PATIENCE_S", 90))
 class Driver:
     def __init__(self, app, runner, pilot):
         self.app, self._run, self._pilot = app, runner.run, pilot
+        # Textual's own pause guesses from CPU use, which says "idle" of a process that is kept waiting.
+        pilot.pause = self._settle
+        self._lasting = set()
         self.results = []
         """What a screen opened by `show` was dismissed with."""
 
@@ -43,12 +50,32 @@ class Driver:
         return result
 
     def settle(self):
-        self._run(self._pilot.pause(0.01))
+        self._run(self._settle())
 
-    def press(self, *keys):
+    async def _settle(self, calls=True):
+        app, runnable = self.app, asyncio.get_running_loop()._ready
+        deadline = time.monotonic() + PATIENCE_S
+        while app.is_running and not app._exception:
+            await asyncio.sleep(0)
+            if not runnable:
+                # These two would otherwise wait for their timers.
+                app._check_resize()
+                app.screen._on_timer_update()
+            if runnable:
+                continue
+            working = {worker for worker in app.workers if not worker.is_finished} - self._lasting
+            if not (working and calls):
+                self._lasting |= working
+                return
+            assert time.monotonic() < deadline, f"Gave up on {working}."
+            await asyncio.sleep(0.005)
+
+    def press(self, *keys, wait=True):
+        """Without `wait`, for a key whose call lasts until the test lets it end."""
         for key in keys:
-            self._run(self._pilot.press(key))
-        self.settle()
+            name = _character_to_key(key) if len(key) == 1 else key
+            self.app.post_message(events.Key(name, key if len(key) == 1 else key_to_character(key)))
+            self._run(self._settle(wait))
 
     def type(self, text):
         """Into the focused field. A newline presses Enter."""
@@ -56,18 +83,15 @@ class Driver:
             name = {"\n": "enter", " ": "space"}.get(char, char)
             self.app.post_message(events.Key(name, "\r" if char == "\n" else char))
         self.settle()
-        self.settle()
 
     def click(self, text, times=1):
         """On the first place where `text` is shown."""
         self.see(text)
         y, row = next((y, row) for y, row in enumerate(self.text.splitlines()) if text in row)
         self._run(self._pilot.click(offset=(row.index(text), y), times=times))
-        self.settle()
 
     def resize(self, size):
         self._run(self._pilot.resize_terminal(*size))
-        self.settle()
 
     @property
     def text(self):
@@ -89,7 +113,7 @@ class Driver:
             if self.app._exception:
                 raise self.app._exception
             assert time.monotonic() < deadline, f"Gave up on {what}.\n{self.text}\nToasts: {self.toasts}"
-            self._run(asyncio.sleep(0.05))
+            self._run(asyncio.sleep(0.03))
         self.settle()
         return result
 
@@ -103,10 +127,6 @@ class Driver:
         """Wait until a screen of this class is on top, and give it."""
         self.until(lambda: isinstance(self.screen, screen_class) and self.screen.is_mounted, screen_class)
         return self.screen
-
-    def idle(self):
-        """Wait until no blocking call is under way."""
-        self.until(lambda: not any(not worker.is_finished for worker in self.app.workers), "workers")
 
     def svg(self):
         def steady():
@@ -123,16 +143,12 @@ class Driver:
         before = tuple(self.app.size)
         for size in (SMALL, LARGE):
             self.resize(size)
-            self.idle()
             picture = self.svg()
             for pattern in mask:
                 picture = _blank(picture, pattern)
             stored = snapshot(name=f"{name}-{size[0]}x{size[1]}", extension_class=SVGImageExtension)
             assert picture == stored, self.text
         self.resize(before)
-
-    def png(self, path):
-        path.write_bytes(to_png(self.svg()))
 
 
 def _blank(svg, pattern):

@@ -65,7 +65,6 @@ def test_a_goal_becomes_a_commit_by_keys_alone(shop, home):
         ui.on(ReviewScreen)
         ui.press("a")
         ui.see("Commit message", "Round once")
-        ui.idle()
         ui.press("ctrl+s")
         ui.until(lambda: ui.newest().state == "committed" and isinstance(ui.screen, ReviewScreen))
         ui.press("escape")

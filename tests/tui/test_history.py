@@ -43,7 +43,6 @@ def test_search_and_filters_narrow_the_list(shop, home, snapshot):
         ui.snapshot(snapshot, "history", (*VARYING, r"\b[0-9a-f]{8}\b"))
 
         def listed():
-            ui.idle()
             return [each.goal for each in ui.screen.results.items]
 
         ui.press("slash")

@@ -138,7 +138,7 @@ def test_the_diff_is_readable_while_checks_run_and_consent_waits_for_the_verdict
             ui.see("CHECKING", "return round(sum(prices), 2)", "of about 0:0")
             ui.press("a")
             ui.see("Commit if it verifies")
-            ui.press("enter")
+            ui.press("enter", wait=False)
             ui.see("commits if it verifies")
             assert ui.state().commit is None
         finally:

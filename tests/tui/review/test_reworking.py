@@ -26,7 +26,6 @@ def test_comments_outlast_the_screen_and_reach_the_child(shop, home):
         ui.press("G", "c")
         ui.type("Say [/why")
         ui.press("ctrl+s")
-        ui.idle()
     with reviewing(d) as ui:
         ui.see("» you: Say [/why")
         ui.press("r")
@@ -136,7 +135,6 @@ def test_the_plan_is_revised_after_an_objection_and_a_question_is_answered(shop,
         ui.see("CHILD OBJECTS", "Tax needs lines.", "Use Decimal.")
         ui.press("p")
         ui.see("Round once")
-        ui.idle()
         ui.type(" Use Decimal.")
         ui.press("ctrl+s")
         ui.see("CHILD ASKS", "Half up?")
