@@ -32,10 +32,14 @@ class Peer:
 
     async def receive(self) -> Event | None:
         try:
-            return await self._link.receive()
+            message = await self._link.receive()
         except Exception as error:
             self._break(error)
             return None
+        # The library would stop reading at an error that is no object, and the agent's words would be lost.
+        if message and not isinstance(message.get("error") or {}, dict):
+            message["error"] = {"message": str(message["error"])}
+        return message
 
     async def close(self) -> None:
         self.listening = False

@@ -289,3 +289,25 @@ def test_arbitrary_bytes_and_mangled_events_do_not_hide_the_end_of_a_stream(play
     ran = play(program, [first, *noise, *middle, last])
     assert ran.fault is None and "implemented" in ran.reply.text + json.dumps(ran.reply.data)
     assert all(isinstance(line.text, str) for line in ran.lines)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("program", [GEMINI, OPENCODE], ids=["gemini", "opencode"])
+def test_arbitrary_bytes_and_mangled_messages_do_not_hide_the_end_of_an_acp_turn(play, program, seed):
+    chance = random.Random(seed)
+    recorded = map(json.loads, (STREAMS / f"{program.name}-work.jsonl").read_text().splitlines())
+    updates = [entry for entry in recorded if "method" in entry.get("out", ())]
+    noise = [{"out": chance.randbytes(80).decode("latin-1")} for _ in range(20)]
+    noise += [{"out": mangled(entry["out"], chance)} for entry in updates * 10]
+    noise += [{"out": {"id": odd, "result": {}}} for odd in ([], {}, None, "2", 99)]
+    chance.shuffle(noise)
+    last = update("agent_message_chunk", messageId="last", content={"text": program.reply()})
+    ran = play(STRANGER, acp_stream(*noise, last))
+    assert (ran.fault, ran.reply.data) == (None, {"decision": "implemented"})
+    assert all(isinstance(line.text, str) for line in ran.lines)
+
+
+@pytest.mark.parametrize("error", ["No way.", ["No way."], {"code": [], "message": "No way."}])
+def test_an_acp_error_of_any_shape_ends_the_turn(play, error):
+    *start, _ = acp_stream()
+    assert "No way." in play(STRANGER, [*start, {"out": {"id": 2, "error": error}}]).fault.message
