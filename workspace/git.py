@@ -98,8 +98,9 @@ class Git:
         return self.with_env(LANGUAGE="en")
 
     def as_user(self) -> "Git":
-        """With the user's hooks and settings in force."""
-        return replace(self, config=())
+        """With the user's hooks and settings in force, and their locale, which GitPython would set to C."""
+        locale = {name: os.environ.get(name, "") for name in ("LC_ALL", "LANGUAGE")}
+        return replace(self, env={**locale, **self.env}, config=())
 
     def attempt(self, *args: str, stdin: bytes = b"") -> Ran:
         settings = [part for setting in self.config for part in ("-c", setting)]
