@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..domain.errors import UserError
 from ..domain.home import CHILD_MARK
+from ..workspace.checkout import claim_in
 from ..workspace.locks import is_held
 
 
@@ -16,9 +17,9 @@ def refuse_in_child(folder: Path) -> None:
 
 def _is_running_lane(folder: Path) -> bool:
     slot = folder.parent
-    if folder.name != "work" or slot.parent.parent.name != "checkouts" or not (slot / "claim.json").exists():
+    if folder.name != "work" or slot.parent.parent.name != "checkouts":
         return False
     try:
-        return is_held(slot.with_suffix(".lock"))
+        return claim_in(slot) is not None and is_held(slot.with_suffix(".lock"))
     except OSError:
         return True

@@ -1,6 +1,5 @@
 """Freeing disk. History and snapshots stay, and so does any folder that holds the only copy of something."""
 
-import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from ..domain.errors import TwokeyError
 from ..store.summaries import Query
-from ..workspace.checkout import remove
+from ..workspace.checkout import claim_in, remove
 from ..workspace.locks import is_held, try_lock
 from .client import Client
 from .ownership import owning
@@ -52,22 +51,14 @@ def _checkouts(client: Client, dry_run: bool) -> Iterator[Item]:
                 lock.release()
 
 
-def _claimant(slot: Path) -> str | None:
-    try:
-        return str(json.loads((slot / "claim.json").read_text())["delegation"])
-    except FileNotFoundError:
-        return None
-    except (ValueError, KeyError, TypeError):
-        return "an unknown delegation"
-
-
 def _unstored(slot: Path) -> str:
-    claimant = _claimant(slot)
-    return f"holds work of {claimant} that has no snapshot" if claimant else ""
+    claim = claim_in(slot)
+    return f"holds work of {claim['delegation']} that has no snapshot" if claim else ""
 
 
 def _store_leftovers(client: Client, slot: Path) -> None:
-    if delegation := _claimant(slot):
+    if claim := claim_in(slot):
+        delegation = claim["delegation"]
         with suppress(TwokeyError):
             client.store.load(delegation)
             with owning(client.store, delegation) as free:

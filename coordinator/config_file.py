@@ -6,12 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from ..domain.documents import parse_document, read_text, validate
 from ..domain.errors import UserError
 from ..domain.home import Home
 from ..domain.settings import Config
+from ..workspace.locks import locked
 
 
 @contextmanager
@@ -22,7 +21,7 @@ def editing_config(home: Home) -> Iterator[dict[str, Any]]:
     path = home.config_file.resolve()
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(home.folder("locks") / "config.lock"):
+        with locked(home.folder("locks") / "config.lock"):
             before = read_text(path) if path.exists() else ""
             parse_document(before, str(path))
             document = tomlkit.parse(before)

@@ -63,9 +63,9 @@ def open_history(home: Home) -> Database:
     db = connect(path)
     try:
         if _format(db, path) < FORMAT:
-            from filelock import FileLock
+            from ..workspace.locks import locked
 
-            with FileLock(home.folder("locks") / "history.lock", mode=0o600):
+            with locked(home.folder("locks") / "history.lock"):
                 _migrate(db, path)
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA foreign_keys = ON")

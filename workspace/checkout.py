@@ -20,7 +20,20 @@ from .installed import Installed
 from .repo import Repo
 from .snapshots import take_snapshot
 
-__all__ = ["Checkout", "remove"]
+__all__ = ["Checkout", "claim_in", "remove"]
+
+_CLAIM = "claim.json"
+
+
+def claim_in(slot: Path) -> dict[str, str] | None:
+    """Whose work a slot holds, for as long as that work has no stored snapshot."""
+    try:
+        claim = json.loads((slot / _CLAIM).read_text())
+        return {"delegation": str(claim["delegation"]), "lane": str(claim["lane"])}
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError):
+        return {"delegation": "an unknown delegation", "lane": ""}
 
 
 class Checkout:
@@ -35,7 +48,7 @@ class Checkout:
         self.placed = slot / "placed.json"
         """Lists what was put here beside the tree, which no snapshot may hold."""
         self._index = slot / "index"
-        self._claim = slot / "claim.json"
+        self._claim = slot / _CLAIM
 
     @property
     def git(self) -> Git:
@@ -91,11 +104,7 @@ class Checkout:
 
     @property
     def claim(self) -> dict[str, str] | None:
-        """Whose work this folder holds, for as long as that work has no stored snapshot."""
-        try:
-            return dict(json.loads(self._claim.read_text()))
-        except FileNotFoundError:
-            return None
+        return claim_in(self.slot)
 
     def claim_for(self, delegation: str, lane: str) -> None:
         draft = self._claim.with_suffix(".new")

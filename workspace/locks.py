@@ -1,34 +1,51 @@
 """Locks that die with their process. They stand in for a daemon."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+import fcntl
+import os
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
-from weakref import WeakValueDictionary
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 _POLL_S = 0.05
-_held: WeakValueDictionary[Path, "BaseFileLock"] = WeakValueDictionary()
-"""This process's own locks, which a search for a free one can pass without asking the system."""
 
 
-def try_lock(path: Path) -> "BaseFileLock | None":
-    """The held lock, or None if someone else has it. Any thread may release it."""
-    from filelock import FileLock, Timeout  # Slow to import, and reading history takes no lock.
+class Lock:
+    """Held from its making. Any thread may release it."""
 
-    if (ours := _held.get(path)) and ours.is_locked:
-        return None
-    lock = FileLock(path, thread_local=False, mode=0o600)
+    def __init__(self, path: Path, *, wait: bool) -> None:
+        if not os.path.isdir(os.path.dirname(path)):
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "rb", buffering=0)
+        try:
+            fcntl.flock(self._file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except BaseException:
+            self._file.close()
+            raise
+
+    def release(self) -> None:
+        # Closing is not enough while a program that is just starting has a copy of the descriptor.
+        with self._file:
+            fcntl.flock(self._file, fcntl.LOCK_UN)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait for this lock, and hold it."""
+    lock = Lock(path, wait=True)
     try:
-        lock.acquire(blocking=False)
-    except Timeout:
+        yield
+    finally:
+        lock.release()
+
+
+def try_lock(path: Path) -> Lock | None:
+    """The held lock, or None if someone else has it."""
+    try:
+        return Lock(path, wait=False)
+    except BlockingIOError:
         return None
-    _held[path] = lock
-    return lock
 
 
 def is_held(path: Path) -> bool:
@@ -37,7 +54,7 @@ def is_held(path: Path) -> bool:
     return lock is None
 
 
-def first_free(folder: Path) -> tuple[int, "BaseFileLock"]:
+def first_free(folder: Path) -> tuple[int, Lock]:
     """The lowest number that nobody holds."""
     return next((n, lock) for n in count() if (lock := try_lock(folder / f"{n}.lock")))
 

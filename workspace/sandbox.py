@@ -1,5 +1,6 @@
 """Confinement: bubblewrap where it works, Landlock otherwise."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -59,7 +60,7 @@ class Jail:
     def may_write(self, path: Path) -> bool:
         """What a sandbox would say, for a caller that has to decide without one."""
         modes, path = self._modes(), path.resolve()
-        return next((modes[place] for place in (path, *path.parents) if place in modes), False)
+        return next((modes[place] for place in map(str, (path, *path.parents)) if place in modes), False)
 
     def wrap(self, argv: Sequence[str], lifeline: int) -> list[str]:
         if self.level == "bubblewrap":
@@ -69,20 +70,20 @@ class Jail:
         writable = self._allowed() if self.level == "landlock" else []
         return [sys.executable, "-I", "-S", _KEEPER, str(lifeline), str(GRACE_S), *writable, "--", *argv]
 
-    def _modes(self) -> dict[Path, bool]:
+    def _modes(self) -> dict[str, bool]:
         """Whether each of these places is writable. The most specific one decides."""
         # A home in a temporary folder, as in a container, is still not the child's to write.
-        home = {Path(self.env["HOME"]).resolve(): False} if self.env.get("HOME") else {}
-        modes = home | dict.fromkeys((*commons(self.env), *self.writable), True)
-        return modes | dict.fromkeys((path.resolve() for path in self.protected), False)
+        home = {os.path.realpath(self.env["HOME"]): False} if self.env.get("HOME") else {}
+        modes = home | dict.fromkeys(map(str, (*commons(self.env), *self.writable)), True)
+        return modes | dict.fromkeys(map(os.path.realpath, self.protected), False)
 
     def _mounts(self) -> list[str]:
         modes = self._modes()
         if self.git_dir:
-            modes |= {self.git_dir: True, self.git_dir / "HEAD": False, self.git_dir / "refs": False}
+            modes |= {f"{self.git_dir}": True, f"{self.git_dir}/HEAD": False, f"{self.git_dir}/refs": False}
         # A later mount covers an earlier one. The root is there already, with /dev and /proc above it.
         mounts: dict[str, bool] = {}
-        for path, writable in sorted((str(path), mode) for path, mode in modes.items() if path.name):
+        for path, writable in sorted(item for item in modes.items() if item[0] != "/"):
             around = [mode for outer, mode in mounts.items() if path.startswith(f"{outer}/")]
             # Each mount takes time, so one that would change nothing is left out.
             if writable != (around[-1] if around else False):
@@ -92,7 +93,7 @@ class Jail:
 
     def _allowed(self) -> list[str]:
         # Landlock can only grant, so a common folder that holds something protected is left out.
-        shut = [path for path, writable in self._modes().items() if not writable]
+        shut = [Path(path) for path, writable in self._modes().items() if not writable]
         common = [
             place for place in commons(self.env) if not any(path.is_relative_to(place) for path in shut)
         ]

@@ -8,26 +8,27 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..domain.lazy import regex
 from .site import Lease
 
-_INSTALLER = re.compile(
+_INSTALLER = regex(
     r"(?:\w+=[\w./-]* )*(?:[\w./-]*/)?"
     r"(?:npm (?:ci|install|i)|(?:pnpm|bun) (?:install|i)|yarn(?: install|$|(?= -))"
     r"|corepack enable|uv (?:sync|venv|pip)|(?:poetry|pdm|pipenv|bundle|composer) (?:install|sync)"
     r"|(?:python[\d.]* -m )?pip3? install|python[\d.]* -m venv)(?: [^;|&<>`$()\n]*)?"
 )
-_INPUT = re.compile(
+_INPUT = regex(
     rb"(?:^|/)(?:[^/]*[.-]lock(?:b|\.json|\.yaml)?|npm-shrinkwrap\.json|package\.json|pnpm-workspace\.yaml"
     rb"|\.(?:npmrc|yarnrc|yarnrc\.yml|nvmrc|node-version|python-version|tool-versions|pnpmfile\.cjs)"
     rb"|pyproject\.toml|uv\.toml|setup\.(?:py|cfg)|Pipfile|(?:[^/]*(?:requirements|constraints)[^/]*"
     rb"|requirements/.*)\.(?:txt|in)|Gemfile|[^/]*\.(?:gemspec|patch|prisma|gyp)|composer\.json"
     rb"|go\.(?:mod|sum)|Cargo\.toml|(?:pre|post)install\.\w+)$"
 )
-_DEPENDENCIES = re.compile(
+_DEPENDENCIES = regex(
     r"(?:^|/)(?:node_modules|\.?venv|\.?env|vendor|\.bundle|\.yarn|\.pnp\.[\w.]+|\.pnpm-store|\.husky"
     r"|[^/]*\.egg-info|_version\.py)(?:/|$)"
 )
-_COPIED_SOURCE = re.compile(r"/\.pnpm/[^/]*file\+[^/]*$")
+_COPIED_SOURCE = regex(r"/\.pnpm/[^/]*file\+[^/]*$")
 _TOOLS = ("node", "python", "python3", "ruby", "php")
 
 

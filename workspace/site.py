@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..domain.attempt import SandboxLevel
 from ..domain.home import CHILD_MARK, Home
@@ -17,13 +16,10 @@ from ..domain.settings import Config
 from .checkout import Checkout
 from .git import LOCATING_VARIABLES
 from .guard import guard_env
-from .locks import first_free, try_lock
+from .locks import Lock, first_free, try_lock
 from .repo import Repo
 from .sandbox import Jail, level_for
 from .threads import in_thread
-
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
 
 _NOT_INHERITED = frozenset(
     {
@@ -73,7 +69,7 @@ class Site:
             number_lock.release()
             lock.release()
 
-    def _take(self, prefer: str | None) -> tuple[Checkout, "BaseFileLock"]:
+    def _take(self, prefer: str | None) -> tuple[Checkout, Lock]:
         pool = self.pool
         preferred = [Path(prefer).parent] if prefer and Path(prefer).parent.parent == pool else []
         for slot in chain(preferred, (pool / f"{number:03}" for number in count())):

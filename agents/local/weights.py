@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from filelock import FileLock
 from huggingface_hub import cached_assets_path
 
+from ...workspace.locks import locked
 from .hub import Tell, Unavailable, download, files_of, gigabytes
 from .names import DEFAULTS, ModelError, as_path
 
@@ -22,7 +22,7 @@ def gguf_for(model: str, tell: Tell) -> Path:
         return _on_disk(path, tell)
     # Remembered, so that a model works offline and `default` stays the same model.
     memo = _cache() / f"{_digest(model)}.path"
-    with FileLock(memo.with_suffix(".lock")):
+    with locked(memo.with_suffix(".lock")):
         if not (memo.exists() and Path(memo.read_text()).is_file()):
             memo.write_text(str(_first_served(DEFAULTS if model == "default" else (model,), tell)))
         return Path(memo.read_text())
@@ -87,7 +87,7 @@ def _converted(folder: Path, name: str, tell: Tell) -> Path:
     version = _digest(repr([(path, path.stat().st_size, path.stat().st_mtime_ns) for path in tensors]))
     target = _cache() / version / f"{name}-Q4_0.gguf"
     target.parent.mkdir(exist_ok=True)
-    with FileLock(target.with_suffix(".lock")):
+    with locked(target.with_suffix(".lock")):
         if not target.exists():
             tell(notice=f"Converting {name} to GGUF. This is done once.")
             convert(folder, tensors, target.with_suffix(".part"))

@@ -69,3 +69,12 @@ def test_clean_frees_idle_folders_and_never_unstored_work(shop, home):
     git(shop, "gc", "--quiet", "--prune=now")
     assert "sum(prices) + 1" in twokey("diff", done.id).out
     assert act(held, Resume())[1].verdict == "verified"
+
+
+def test_a_folder_with_a_damaged_claim_is_neither_reused_nor_cleaned(shop, home):
+    configure(home, {"mine": MISTAKEN})
+    folder = Path(delegate(PLAN, attempts=1).lanes[0].last.checkout)
+    write(folder.parent, {"claim.json": "", "work/only-copy.txt": "Mine."})
+    assert delegate(PLAN, attempts=1).verdict == "rejected"
+    assert "an unknown delegation" in twokey("clean").out
+    assert (folder / "only-copy.txt").exists()

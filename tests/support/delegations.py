@@ -18,6 +18,7 @@ import tomlkit
 
 from twokey.cli.main import invoke
 from twokey.coordinator.client import Client
+from twokey.coordinator.ownership import owning
 from twokey.coordinator.proposal import Options
 from twokey.domain.home import Home
 from twokey.domain.plan import Plan
@@ -114,7 +115,14 @@ def act(d, request):
     asker, delegation = client(), getattr(d, "id", d)
     answer = asker.perform(delegation, request)
     assert asker.wait([delegation], PATIENCE_S)
+    until(delegation, lambda d: d.busy or _unowned(asker, delegation))
     return answer, asker.get(delegation)
+
+
+def _unowned(asker, delegation):
+    """A runner lets go of its lock a moment after it has said that it rests."""
+    with owning(asker.store, delegation) as free:
+        return free
 
 
 def until(delegation, condition):

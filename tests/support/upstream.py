@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from filelock import FileLock
-
 from twokey.gate.paths import is_test_path
+from twokey.workspace.locks import locked
 
 CACHE = Path(__file__).parents[2] / ".tools/upstream"
 # pip builds a source distribution's metadata to download it, so the build backends are here too.
@@ -28,7 +27,7 @@ GENERATED = (".egg-info/", "PKG-INFO")
 
 def make_venv(folder, *packages):
     """Its Python. Tests that run in parallel take turns."""
-    with FileLock(f"{folder}.lock"):
+    with locked(Path(f"{folder}.lock")):
         if not (folder / "ready").exists():
             subprocess.run([sys.executable, "-m", "venv", folder], check=True)
             pip(folder / "bin/python", "install", *packages)
@@ -48,7 +47,7 @@ def tools():
 def release(package, version):
     """The bytes of each file of a source distribution."""
     folder = CACHE / f"{package}-{version}"
-    with FileLock(f"{folder}.lock"):
+    with locked(Path(f"{folder}.lock")):
         if not any(folder.glob("*.tar.gz")):
             options = ("--no-deps", "--no-build-isolation", "--no-binary", package, "--dest", folder)
             pip(tools(), "download", *options, f"{package}=={version}")
