@@ -71,14 +71,16 @@ class Checkout:
 
     def _make_stand_in(self, base: str) -> None:
         source, target = self.repo.git_dir, self.stand_in
-        for folder in ("objects/info", "refs", "info"):
+        for folder in ("objects/info", "refs", "info", "staging"):
             (target / folder).mkdir(parents=True)
         sha256 = "[extensions]\n\tobjectFormat = sha256\n" if len(base) == 64 else ""
         core = "[core]\n\trepositoryFormatVersion = 1\n\tbare = false\n"
         (target / "config").write_text(core + sha256 + NO_REMOTES)
         (target / "HEAD").write_text(f"{base}\n")
         (target / "objects/info/alternates").write_bytes(os.fsencode(source / "objects") + b"\n")
-        shutil.copy2(self._index, target / "index")
+        # git replaces its index through a file beside it. Landlock can open this folder, and leave HEAD shut.
+        shutil.copy2(self._index, target / "staging/index")
+        (target / "index").symlink_to("staging/index")
         for shared in ("shallow", "info/exclude", "info/attributes"):
             with suppress(FileNotFoundError):
                 shutil.copyfile(source / shared, target / shared)

@@ -44,7 +44,7 @@ class Jail:
     scratch: Path | None = None
     """A private writable folder outside the tree."""
     git_dir: Path | None = None
-    """The folder's own repository. bubblewrap can open it to `git add` while HEAD and refs stay shut."""
+    """The folder's own repository. It is open to `git add`, while HEAD and refs stay shut."""
 
     def with_env(self, env: Mapping[str, str]) -> "Jail":
         return replace(self, env={**self.env, **env})
@@ -97,7 +97,8 @@ class Jail:
         common = [
             place for place in commons(self.env) if not any(path.is_relative_to(place) for path in shut)
         ]
-        return [str(path) for path in (Path("/dev"), *common, *self.writable)]
+        staging = [self.git_dir / "staging", self.git_dir / "objects"] if self.git_dir else []
+        return [str(path) for path in (Path("/dev"), *common, *self.writable, *staging)]
 
 
 @cache

@@ -134,11 +134,12 @@ def test_a_sandbox_blocks_a_commit_without_the_guard(run, level):
     assert result.code
 
 
-@pytest.mark.parametrize("level", ["bubblewrap", "guard"])
+@every_level
 def test_git_can_still_move_and_restore_files(run, level):
     commands = [
         "git mv README.md GUIDE.md",
         "echo x >> GUIDE.md && git restore GUIDE.md && git add -A",
+        "echo new > new.txt && git add new.txt && git checkout -- GUIDE.md && git rm -qf new.txt",
         "cat GUIDE.md",
     ]
     assert_all_pass(results := run(level, *commands))
