@@ -21,6 +21,33 @@ if TYPE_CHECKING:
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
 id_argument = click.argument("name", metavar="ID")
 
+_LISTS = ("--lane", "--only", "--scope", "--tag", "--accept", "--dismiss", "--reopen")
+
+
+class TakesLists(click.Command):
+    """Reads `--only a b` as `--only a --only b`, which is what a shell's glob produces.
+
+    Only after the command's own argument, which a list before it would swallow.
+    """
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [param for param in self.params if isinstance(param, click.Option)]
+        flags = {name for each in options if each.is_flag for name in (*each.opts, *each.secondary_opts)}
+        lists = {name for each in options if each.multiple for name in each.opts if name in _LISTS}
+        spelt, listing, takes_value, has_argument = [], "", False, len(options) == len(self.params)
+        for word in args:
+            if takes_value:
+                takes_value = False
+            elif word.startswith("-"):
+                listing = word if has_argument and word in lists else ""
+                takes_value = word not in flags and "=" not in word and word[:2] in ("--", word)
+            elif listing:
+                spelt.append(listing)
+            else:
+                has_argument = True
+            spelt.append(word)
+        return super().parse_args(ctx, spelt)
+
 
 def open_client(origin: "Origin" = "cli") -> "Client":
     from ..coordinator.client import Client
@@ -48,6 +75,11 @@ def print_json(data: object) -> None:
 
 def interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def watched() -> bool:
+    """Whether a person is at the terminal, though stdout may go to a pager or a file."""
+    return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def agreed(answer: "Settled") -> None:

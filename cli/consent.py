@@ -7,47 +7,32 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..domain.errors import Refusal, UserError
+from ..domain.text import clip
 from .common import (
+    TakesLists,
     agreed,
     id_argument,
-    interactive,
     json_option,
     note,
     open_client,
     print_report,
     reporting_refusals,
     say,
+    watched,
 )
 
 if TYPE_CHECKING:
     from ..coordinator.client import Client
+    from ..coordinator.consent_offer import Offer
     from ..domain.events import Settled
     from ..domain.requests import Accept
 
 _SHORTEST_TREE = 7
+_LONGEST_EDITS = 20_000
 yes_option = click.option("--yes", "-y", is_flag=True, help="Don't ask first. Needed without a terminal.")
 
 
-class _TakesLists(click.Command):
-    """Reads `--only a b` as `--only a --only b`, which is what a shell's glob produces."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        flags = {name for param in self.params if getattr(param, "is_flag", False) for name in param.opts}
-        spelt, option, takes_value, has_id = [], "", False, False
-        for word in args:
-            if takes_value:
-                takes_value = False
-            elif word.startswith("-"):
-                option, takes_value = word, word not in flags and "=" not in word and word[:2] in ("--", word)
-            elif has_id and option in ("--lane", "--only"):
-                spelt.append(option)
-            else:
-                has_id = True
-            spelt.append(word)
-        return super().parse_args(ctx, spelt)
-
-
-@click.command(cls=_TakesLists)
+@click.command(cls=TakesLists)
 @id_argument
 @yes_option
 @click.option("--tree", metavar="ID", help="Refuse if the candidate is not this tree.")
@@ -73,7 +58,7 @@ def accept(
     **choices: Any,
 ) -> None:
     """Commit a delegation's change."""
-    from ..coordinator.consent_offer import narrowed, question, unopened
+    from ..coordinator.consent_offer import narrowed, unopened
     from ..domain.requests import Accept
 
     request = Accept(tree="", message="\n\n".join(paragraphs) if paragraphs else None, **choices)
@@ -82,10 +67,30 @@ def accept(
     with _reporting(client, delegation, as_json):
         _refuse_unasked(yes)
         with narrowed(client, delegation, request, lanes, only, tree) as offer:
-            request = request.but(tree=offer.tree, unopened=unopened(client, offer))
-            if not yes and (lines := question(client, offer, request)):
-                _ask(lines)
-            _pass_on(client.perform(delegation, request), as_json)
+            request = request.but(unopened=unopened(client, offer), hook_edits=yes and tree is None)
+            _pass_on(_consent(client, offer, request, asking=not yes), as_json)
+
+
+def _consent(client: "Client", offer: "Offer", request: "Accept", *, asking: bool) -> "Settled":
+    """A formatter costs one more question, about its own edits, and not another command."""
+    from ..coordinator.consent_offer import after_hooks, question
+    from ..coordinator.consent_rules import consented
+
+    request = request.but(tree=offer.tree)
+    if asking and (lines := question(client, offer, request)):
+        _ask(lines)
+    answer = client.perform(offer.delegation.id, request)
+    if answer.ok or not asking or not (again := after_hooks(client, offer)):
+        return answer
+    offer, edits = again
+    try:
+        consented(offer.delegation, request.but(tree=offer.tree))
+    except Refusal:
+        return answer
+    note(
+        f"A commit hook made these edits, and the gate has judged the result:\n{clip(edits, _LONGEST_EDITS)}"
+    )
+    return _consent(client, offer, request, asking=True)
 
 
 @click.command()
@@ -135,7 +140,7 @@ def _refuse_misuse(client: "Client", delegation: str, request: "Accept", tree: s
 
 
 def _refuse_unasked(yes: bool) -> None:
-    if not (yes or interactive()):
+    if not (yes or watched()):
         raise Refusal("There is no terminal to ask in, so nothing was changed. Pass --yes to go ahead.")
 
 

@@ -12,7 +12,16 @@ from ..domain.errors import UserError
 from ..domain.plan import Plan
 from ..domain.route import Wish
 from ..planning.plans import load_plan
-from .common import agreed, finish, id_argument, json_option, open_client, print_report, reporting_refusals
+from .common import (
+    TakesLists,
+    agreed,
+    finish,
+    id_argument,
+    json_option,
+    open_client,
+    print_report,
+    reporting_refusals,
+)
 from .options import background_option, budget_option, route_options, wish_of
 from .progress import following
 
@@ -96,7 +105,7 @@ def resume(name: str, budget: float | None, background: bool, as_json: bool) -> 
     _run_on(*_found(name, None), r.Resume(budget_usd=budget), background, as_json)
 
 
-@click.command()
+@click.command(cls=TakesLists)
 @id_argument
 @lane_option
 @click.option("-m", "--message", required=True, metavar="TEXT", help="What to tell the child.")

@@ -1,17 +1,30 @@
-"""`harden`: have independent agents try to break a plan before any code is written."""
+"""`harden` has independent agents try to break a plan, and `weigh` decides on what they find."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from ..coordinator.planning.starting import helpers_for, propose_hardening
 from ..domain.errors import UserError
-from ..domain.planning import Commission
+from ..domain.planning import Commission, Weight
+from ..domain.requests import Weigh
 from ..domain.route import Wish
+from ..domain.text import some
 from ..planning.plans import load_plan, plan_from
+from ..planning.stages.findings import points
 from ..planning.stages.steps import HELPERS
-from .common import finish, json_option, note, open_client
+from .common import (
+    TakesLists,
+    agreed,
+    finish,
+    id_argument,
+    json_option,
+    note,
+    open_client,
+    print_report,
+    reporting_refusals,
+)
 from .options import wish_of
 from .planning import conduct, limits_of, planning_options
 from .printing import note_proposal
@@ -22,7 +35,9 @@ from .run import names_a_file
 @click.argument("work", metavar="PLAN_OR_GOAL")
 @click.option("--light", is_flag=True, help="Take your plan as it is, and run only the independent agents.")
 @click.option("-o", "--output", type=click.Path(path_type=Path), metavar="DIR", help="The bundle's folder.")
-@click.option("--yes", is_flag=True, help="Approve the reframed request and the planner's probes, unseen.")
+@click.option(
+    "--yes", "-y", is_flag=True, help="Approve the reframed request and the planner's probes, unseen."
+)
 @click.option("--check", "checks", multiple=True, metavar="CMD", help="A check for the plan. Repeatable.")
 @click.option(
     "--helper",
@@ -69,3 +84,33 @@ def harden(work: str, light: bool, output: Path | None, as_json: bool, **given: 
     for name, reason in helpers.items():
         note(f"helper: {name}, because {reason}")
     finish(conduct(client, proposal, given, same_folder=output is not None), as_json)
+
+
+@click.command(cls=TakesLists)
+@id_argument
+@click.option(
+    "--accept", "accepted", multiple=True, metavar="LABEL…", help="Make these findings constraints."
+)
+@click.option("--dismiss", "dismissed", multiple=True, metavar="LABEL…", help="Drop these, and their rules.")
+@click.option("--reopen", "open", multiple=True, metavar="LABEL…", help="Take back the decision on these.")
+@json_option
+def weigh(name: str, as_json: bool, **labels: tuple[str, ...]) -> None:
+    """Accept or dismiss a hardening's findings, by labels such as D1. The bundle and its plan follow."""
+    client = open_client()
+    d = client.get(client.resolve(name))
+    if d.proposal.kind != "harden":
+        raise UserError(f"{d.id} is not a hardening. Give the id that `twokey harden` printed.")
+    if not any(labels.values()):
+        raise UserError(f"Give --accept or --dismiss with labels that `twokey show {d.id}` lists.")
+    ids = {point.label: point.id for step in d.planned.steps.values() for point in points(d.planned, step)}
+    weights: dict[str, Weight] = {}
+    for weight in get_args(Weight):
+        for label in map(str.upper, labels[weight]):
+            if label not in ids:
+                raise UserError(f"{d.id} has no finding {label}. It has {some(ids, 20) or 'none'}.")
+            if weights.setdefault(label, weight) != weight:
+                raise UserError(f"{label} has two decisions. Give it one.")
+    with reporting_refusals(client, d.id, as_json):
+        for label, weight in weights.items():
+            agreed(client.perform(d.id, Weigh(finding=ids[label], weight=weight)))
+    print_report(client.get(d.id), as_json)

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ..coordinator.client import Client
 from ..coordinator.report import event_record, markdown, report
 from ..domain.errors import UserError
 from ..domain.text import dollars, one_line, visible
@@ -14,8 +15,9 @@ from ..domain.verdict import WORST_FIRST
 from ..domain.words import OUTCOME_WORDS, STATE_WORDS
 from ..store.summaries import Query
 from .common import id_argument, interactive, json_option, note, open_client, print_json, say
-from .progress import describe
+from .timeline import timeline
 
+_KIND_WORDS = {"draft": "(draft)", "harden": "(hardening)"}
 _DAY = click.DateTime(["%Y-%m-%d"])
 
 
@@ -48,13 +50,11 @@ def history(
 
     QUERY is words from goals, claims, objections, comments, files and findings, or a commit's id.
     """
-    from ..workspace.repo import Repo
-
     client = open_client()
     limit = given["limit"] if given["limit"] is not None else 0 if as_json else 50
     query = Query(
         text=" ".join(words),
-        git_dir=given["repo"] and str(Repo.discover(given["repo"]).git_dir),
+        git_dir=given["repo"] and str(Client(client.home, given["repo"]).repo.git_dir),
         tag=given["tag"],
         provider=given["provider"],
         verdict=given["verdict"],
@@ -68,7 +68,7 @@ def history(
         return
     for each in found:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(each.created_at))
-        verdict = OUTCOME_WORDS[each.verdict] if each.verdict else ""
+        verdict = _KIND_WORDS.get(each.kind) or (OUTCOME_WORDS[each.verdict] if each.verdict else "")
         spent = "" if each.cost_usd is None else dollars(each.cost_usd)
         goal = f"{one_line(Path(each.repo).name, 20)}: {one_line(each.goal, 70)}"
         say(f"{each.id}  {when}  {STATE_WORDS[each.state]:<11}  {verdict:<12} {spent:>6}  {goal}")
@@ -101,10 +101,8 @@ def replay(name: str, as_json: bool) -> None:
     if as_json:
         print_json([event_record(entry) for entry in entries])
         return
-    for entry in entries:
-        lane = getattr(entry.event, "lane", None)
-        text = describe(entry.event) or f"{f'[{lane}] ' if lane else ''}{entry.event.type.replace('_', ' ')}"
-        say(f"{entry.at - entries[0].at:8.1f} s  {one_line(text, 200)}")
+    for at, text in timeline(client.store.load(delegation), entries):
+        say(f"{at:8.1f} s  {one_line(text, 200)}")
 
 
 @click.command()

@@ -2,16 +2,29 @@
 
 import math
 import sys
+from contextlib import suppress
 
 import click
 
+from ..coordinator.client import Client
 from ..coordinator.report import report, succeeded
+from ..coordinator.sides import whole_change
 from ..domain.delegation import Delegation
 from ..domain.errors import Refusal, UserError
 from ..domain.text import some
 from ..domain.words import headline
 from ..workspace.trees import patch
-from .common import id_argument, json_option, note, open_client, print_json, print_report, say
+from .common import (
+    id_argument,
+    json_option,
+    note,
+    open_client,
+    print_json,
+    print_report,
+    reporting_refusals,
+    say,
+    watched,
+)
 
 
 @click.command()
@@ -59,20 +72,38 @@ def diff(name: str, lane: str | None, attempt: int | None, as_json: bool) -> Non
     """Print the candidate as a patch that `git apply` takes."""
     client = open_client()
     d = client.get(client.resolve(name))
-    base, tree = sides(d, lane, attempt)
+    repo = client.repo_holding(d)
+    with reporting_refusals(client, d.id, as_json):
+        whole = whole_change(repo, d) if lane is None and attempt is None else None
+        base, tree = whole or _of_lane(d, lane, attempt)
     to_terminal = sys.stdout.isatty()
-    text = patch(client.repo_holding(d), base, tree, binary=not to_terminal)
+    text = patch(repo, base, tree, binary=not to_terminal)
     if as_json:
         print_json({"id": d.id, "base": base, "tree": tree, "patch": text.decode(errors="replace")})
+    elif not text:
+        note("Nothing has changed.")
     elif to_terminal:
         say(text.decode(errors="backslashreplace").removesuffix("\n"))
     else:
         click.echo(text, nl=False)
+    if watched() and not as_json:
+        _mark_opened(client, d, base, tree)
 
 
-def sides(d: Delegation, name: str | None, number: int | None) -> tuple[str, str]:
-    if d.candidate and name is None and number is None:
-        return d.candidate.base, d.candidate.tree
+def _mark_opened(client: Client, d: Delegation, base: str, tree: str) -> None:
+    from ..coordinator.desk import Desk
+
+    desk = Desk(client, d)
+    desk.load_notes()
+    paths = frozenset(file.path for file in desk.changes(base, tree))
+    desk.notes = desk.notes.but(opened={**desk.notes.opened, tree: paths})
+    with suppress(OSError):
+        desk.save_notes()
+
+
+def _of_lane(d: Delegation, name: str | None, number: int | None) -> tuple[str, str]:
+    if d.planning:
+        raise Refusal(f"{d.id} only makes a plan, and changes no file. See `twokey show {d.id}`.")
     if name is None and len({lane.spec.name for lane in d.lanes}) != 1:
         names = some(lane.name for lane in d.lanes)
         raise Refusal(f"{d.id} has no one result ({headline(d)}). Name a lane with --lane: {names}.")

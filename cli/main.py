@@ -22,6 +22,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     "Plan": {
         "plan": ("plan", "Have a planner draft a plan from a goal."),
         "harden": ("harden", "Have independent agents try to break a plan."),
+        "weigh": ("harden", "Accept or dismiss a hardening's findings."),
     },
     "Delegate": {
         "run": ("run", "Run a plan or a goal up to the point of consent."),
@@ -99,8 +100,9 @@ def invoke(args: Sequence[str] | None = None) -> int:
     try:
         code = twokey.main(args, "twokey", standalone_mode=False)
     except click.UsageError as error:
+        message = error.format_message()
         where = error.ctx.command_path if error.ctx else "twokey"
-        return _fail(f"{error.format_message()} See `{where} --help`.", 2)
+        return _fail(f"{message}{'' if message.endswith(('.', '?', '?)')) else '.'} See `{where} --help`.", 2)
     except click.ClickException as error:
         return _fail(error.format_message(), 2)
     except click.Abort:

@@ -31,7 +31,7 @@ from .planning_report import whats_next
 @click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE", help="Write the plan here.")
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 @click.option("--revise", metavar="ID", help="Instead of a goal: revise the plan that a child objects to.")
-@click.option("--yes", is_flag=True, help="Ask nothing. The planner states what it assumed.")
+@click.option("--yes", "-y", is_flag=True, help="Ask nothing. The planner states what it assumed.")
 @planning_options
 @json_option
 def plan(goal: str | None, output: Path | None, revise: str | None, as_json: bool, **given: Any) -> None:

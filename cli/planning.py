@@ -1,6 +1,5 @@
 """What `plan` and `harden` share: their options, running in the foreground, and asking the user."""
 
-import sys
 from typing import Any
 
 import click
@@ -13,7 +12,7 @@ from ..domain.planning import Question
 from ..domain.requests import Answer, GoOn, Request
 from ..domain.terms import Proposal
 from ..domain.text import one_line
-from .common import agreed, note
+from .common import agreed, note, watched
 from .options import POSITIVE, budget_option, route_options
 from .planning_report import LEADS
 from .progress import following
@@ -61,14 +60,9 @@ def conduct(
         requests += [] if given["answer"] is None else [Answer(to=question, text=given["answer"])]
         requests += [GoOn(commission=proposal.commission, **limits)]
     d = _served(client, delegation, requests)
-    while (question := d.planned.waiting) and d.state == "needs_attention" and _at_terminal():
+    while (question := d.planned.waiting) and d.state == "needs_attention" and watched():
         d = _served(client, delegation, [_put_to_user(question)])
     return d
-
-
-def _at_terminal() -> bool:
-    # Questions go to stderr, so that they still work when the plan is piped to a file.
-    return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def _served(client: Client, delegation: str, requests: list[Request]) -> Delegation:

@@ -1,10 +1,9 @@
 """A drafting or a hardening as text for a terminal."""
 
 from ..coordinator.planning.report import is_ready, next_command
-from ..coordinator.report import cost
+from ..coordinator.report import cost, title
 from ..domain.delegation import Delegation
 from ..domain.text import count, one_line
-from ..domain.words import headline
 from ..planning.plans import plan_to_toml
 from ..planning.stages.findings import standing
 from ..planning.stages.notes import LEDGER, who_ran
@@ -23,8 +22,7 @@ LEADS = {
 
 
 def print_planning(d: Delegation) -> None:
-    words = headline(d)
-    say(words[:1].upper() + words[1:])
+    say(title(d))
     say(" · ".join((d.id, one_line(d.plan.goal, 200), cost(d))))
     if d.proposal.bundle:
         say()
@@ -41,7 +39,7 @@ def print_planning(d: Delegation) -> None:
 def _print_findings(d: Delegation) -> None:
     planning = d.planned
     found = [point for part in parts_of(d) if part.independent for point in standing(planning, part.name)]
-    rows = [f"{point.label} {point.kind}: {point.marked}" for point in found]
+    rows = [f"{x.label} {x.kind}{', accepted' * (x.weight == 'accepted')}: {x.marked}" for x in found]
     rows += [f"H condition: {text}" for text in planning.product("readiness").conditions]
     if rows:
         say("\nFindings")

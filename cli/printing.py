@@ -6,12 +6,24 @@ from collections.abc import Iterable
 
 import click
 
-from ..coordinator.report import attempts_line, cost, size, uncertain, verified
+from ..coordinator.report import (
+    attempts_line,
+    changed_title,
+    cost,
+    in_result,
+    landed,
+    seconds_of,
+    size,
+    size_of,
+    title,
+    uncertain,
+    verified,
+)
 from ..domain.delegation import Delegation
 from ..domain.lane import LaneState
 from ..domain.terms import Proposal
 from ..domain.text import clip, count, dollars, one_line, some, visible
-from ..domain.words import headline, lane_status
+from ..domain.words import lane_status
 from .common import note
 
 _MOST_ITEMS = 30
@@ -23,11 +35,11 @@ def _styled(text: str, colour: str | None = None, bold: bool = False) -> str:
     return visible(text) if os.environ.get("NO_COLOR") else click.style(visible(text), fg=colour, bold=bold)
 
 
-def _section(title: str, items: Iterable[tuple[str, str | None, str]]) -> None:
+def _section(heading: str, items: Iterable[tuple[str, str | None, str]]) -> None:
     items = list(items)
     if not items:
         return
-    click.echo("\n" + _styled(title, bold=True))
+    click.echo("\n" + _styled(heading, bold=True))
     for sign, colour, text in items[:_MOST_ITEMS]:
         body = visible(clip(text.strip(), 3000)).replace("\n", "\n    ")
         click.echo(f"  {_styled(sign, colour)} {body}")
@@ -41,17 +53,17 @@ def print_text_report(d: Delegation) -> None:
 
         print_planning(d)
         return
-    words = headline(d)
-    click.echo(_styled(words[:1].upper() + words[1:], _VERDICT_COLOURS.get(d.verdict or "", "yellow"), True))
+    click.echo(_styled(title(d), _VERDICT_COLOURS.get(d.verdict or "", "yellow"), True))
     click.echo(" · ".join(filter(None, (d.id, one_line(d.plan.goal, 200), size(d), cost(d)))))
     if d.proposal.hardened_by:
         click.echo(visible(f"Hardened by {d.proposal.hardened_by}: {d.proposal.bundle}"))
     files = d.candidate.files if d.candidate else ()
-    _section("Changed", (("·", None, f"{one_line(f.path)}  +{f.added} −{f.removed}") for f in files))
+    _section("Landed", (("·", None, text) for text in landed(d)))
+    _section(changed_title(d), (("·", None, f"{one_line(f.path)}  +{f.added} −{f.removed}") for f in files))
     _section("Verified", (("✔", "green", text) for text in verified(d)))
     _section("Findings", ((*_LEVELS[found.level], found.message) for found in d.findings))
     _section("Uncertain", (("?", "yellow", text) for text in uncertain(d)))
-    _section("Lanes", (("·", None, _lane(lane)) for lane in d.lanes))
+    _section("Lanes", (("·", None, _lane(d, lane)) for lane in d.lanes))
     for lane in d.leading:
         if lane.spec.read_only and lane.last and lane.verdict and d.proposal.kind == "work":
             click.echo(
@@ -61,9 +73,12 @@ def print_text_report(d: Delegation) -> None:
         click.echo("\nNext: " + visible("  or  ".join(steps)))
 
 
-def _lane(lane: LaneState) -> str:
+def _lane(d: Delegation, lane: LaneState) -> str:
     claim = lane.claim
     lines = [f"{lane.name}: {lane_status(lane)}", attempts_line(lane)]
+    if lane.spec.best_of > 1 and lane.verdict:
+        lines[0] += ", picked" * (lane.open and in_result(d, lane))
+        lines.append(_merits(lane))
     if claim:
         lines += [f"deviation: {text}" for text in claim.deviations]
         lines += [f"alternative: {text}" for text in claim.alternatives]
@@ -71,11 +86,18 @@ def _lane(lane: LaneState) -> str:
     return "\n".join(filter(None, lines))
 
 
+def _merits(lane: LaneState) -> str:
+    """What tells the contenders of a best-of lane apart."""
+    findings = count(sum(found.level != "note" for found in lane.findings), "finding")
+    facts = (size_of(lane.files), findings, dollars(lane.usage.cost_usd), f"{seconds_of(lane):.0f} s")
+    return " · ".join(filter(None, facts))
+
+
 def next_steps(d: Delegation) -> list[str]:
     if d.state in ("queued", "running"):
         return [f"twokey wait {d.id}"]
     if d.ending:
-        return []
+        return [f"twokey resume {d.id}"] * (d.ending == "cancelled")
     if d.state == "awaiting_consent":
         return [f"twokey review {d.id}", f"twokey accept {d.id}" + " --reviewed" * (d.verdict != "verified")]
     stuck = next((lane for lane in d.required if lane.needs_user), None)

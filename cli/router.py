@@ -15,7 +15,7 @@ from ..domain.settings import Pin, load_config
 from ..domain.tags import normal_tags
 from ..domain.text import count, dollars, one_line, some
 from ..router.authority import pin_name, wish_words
-from .common import json_option, note, open_client, print_json, say
+from .common import TakesLists, json_option, note, open_client, print_json, say
 from .options import POSITIVE, route_options, wish_of
 
 _tags_option = click.option(
@@ -28,7 +28,7 @@ def router() -> None:
     """See and steer how routes are chosen."""
 
 
-@router.command()
+@router.command(cls=TakesLists)
 @_tags_option
 @route_options
 @click.option("--attempts", type=click.IntRange(min=1), help="Attempts allowed. Default: the config's.")
@@ -92,7 +92,7 @@ def pins(as_json: bool) -> None:
         say("There are no pins. Add one: twokey router pin --tag frontend --provider NAME")
 
 
-@router.command()
+@router.command(cls=TakesLists)
 @_tags_option
 @route_options
 @json_option
@@ -110,7 +110,7 @@ def pin(tags: tuple[str, ...], as_json: bool, **fixed: Any) -> None:
         say(f"Saved the {pin_name(new)}: {wish_words(new)}.")
 
 
-@router.command()
+@router.command(cls=TakesLists)
 @_tags_option
 @json_option
 def unpin(tags: tuple[str, ...], as_json: bool) -> None:

@@ -16,7 +16,7 @@ from ..domain.plan import MAX_BEST_OF, Plan
 from ..domain.terms import Proposal
 from ..domain.words import headline
 from ..planning.plans import load_plan, plan_from
-from .common import finish, id_argument, json_option, note, open_client, print_report
+from .common import TakesLists, finish, id_argument, json_option, note, open_client, print_report
 from .options import options_of, start_options
 from .printing import note_proposal
 from .progress import following
@@ -35,7 +35,7 @@ def names_a_file(text: str) -> bool:
     return os.path.exists(text) or (one_word and (text.lower().endswith(_PLAN_SUFFIXES) or "/" in text))
 
 
-@click.command()
+@click.command(cls=TakesLists)
 @click.argument("work", metavar="PLAN_OR_GOAL")
 @click.option("--check", "checks", multiple=True, metavar="CMD", help="A command that must pass. Repeatable.")
 @click.option("--scope", multiple=True, metavar="GLOB", help="What the child may change. Repeatable.")

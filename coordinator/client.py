@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..domain.delegation import Delegation
-from ..domain.errors import UserError
+from ..domain.errors import TwokeyError, UserError
 from ..domain.events import Opened, Requested, Settled
 from ..domain.home import CHILD_MARK, Home
 from ..domain.plan import Plan
@@ -25,13 +25,25 @@ from ..workspace.site import Site
 from . import ownership
 from .children import refuse_in_child
 from .launch import Launch
+from .moving import follow_move
 
 if TYPE_CHECKING:
     from .proposal import Options
 
 _POLL_S = 0.05
 _ORPHANED_S = 5
-_START_NO_CHILD = ("accept", "undo", "select", "amend", "allow", "mark_known", "reject", "cancel", "reroute")
+_START_NO_CHILD = (
+    "accept",
+    "undo",
+    "select",
+    "amend",
+    "allow",
+    "mark_known",
+    "reject",
+    "cancel",
+    "reroute",
+    "weigh",
+)
 
 
 class Client:
@@ -50,6 +62,10 @@ class Client:
         for path in map(str, (repo.root, repo.git_dir, self.home.data)):
             if storable(path) != path:
                 raise UserError(f"The path {path} is not valid UTF-8, so history can't hold it. Rename it.")
+        # Whatever is wrong with history is told by the first call that needs it.
+        with suppress(TwokeyError):
+            if self.home.history.exists():
+                follow_move(self.store, repo)
         return repo
 
     @property
@@ -63,7 +79,7 @@ class Client:
     def repo_of(self, d: Delegation) -> Repo:
         if not Path(d.proposal.git_dir).is_dir():
             raise UserError(
-                f"The repository of {d.id} is no longer at {d.proposal.repo}. Move it back there."
+                f"The repository of {d.id} is no longer at {d.proposal.repo}. Run this in its new place."
             )
         return Repo(Path(d.proposal.repo), Path(d.proposal.git_dir))
 
@@ -93,6 +109,9 @@ class Client:
             raise UserError(f"{text!r} could be {some(ids)}. Give more of the id.")
         if not ids:
             raise UserError(f"There is no delegation {text!r}. `twokey history` lists them.")
+        if not os.path.isdir(self.store.load(ids[0]).proposal.git_dir):
+            with suppress(UserError):
+                follow_move(self.store, self.repo)
         return ids[0]
 
     def _makers_of(self, revision: str) -> list[str]:

@@ -68,14 +68,13 @@ async def _already(run: Run, landing: Landing, request: Accept) -> str:
 
 
 async def _commit(run: Run, candidate: Candidate, request: Accept) -> str:
-    hooked = None
     for _ in range(_MOST_ROUNDS):
         target = await in_thread(_open_target, run, candidate, request)
         if target.parent != candidate.base:
             candidate = await _carry_over(run, candidate, target)
-        draft = await _through_hooks(run, candidate, request, target, formatted=candidate.tree == hooked)
+        draft = await _through_hooks(run, candidate, request, target)
         if draft.tree != candidate.tree:
-            candidate, hooked = await _take_hook_edit(run, candidate, draft.tree), draft.tree
+            candidate = await _take_hook_edit(run, candidate, draft.tree, request)
             continue
         landing = Landing(
             tree=candidate.tree,
@@ -135,27 +134,35 @@ def _merged(run: Run, candidate: Candidate, target: Target, own_edits: bool) -> 
     return candidate.but(tree=tree, base=target.parent, files=files)
 
 
-async def _through_hooks(
-    run: Run, candidate: Candidate, request: Accept, target: Target, *, formatted: bool
-) -> hooks.Draft:
+async def _through_hooks(run: Run, candidate: Candidate, request: Accept, target: Target) -> hooks.Draft:
     d = run.state
     text = (request.message or "").strip() or await in_thread(draft_message, d, run.repo)
     draft = hooks.Draft(candidate.tree, with_trailers(text, trailers_for(d, candidate, request.override)))
     return await hooks.before_commit(
-        run.site, draft, target.parent, target.branch, d.terms, formatted=formatted
+        run.site,
+        draft,
+        target.parent,
+        target.branch,
+        d.terms,
+        formatted=candidate.formatted == candidate.tree,
     )
 
 
-async def _take_hook_edit(run: Run, candidate: Candidate, tree: str) -> Candidate:
-    """Consent covers what the user's own hook does to the files that they saw, and no others."""
+async def _take_hook_edit(run: Run, candidate: Candidate, tree: str, request: Accept) -> Candidate:
+    """What a hook makes is another change. Consent covers it only if it said so, and in the same files."""
     edited = touched(await in_thread(trees.changes, run.repo, candidate.tree, tree))
     files = await in_thread(trees.changes, run.repo, candidate.base, tree)
     if not files:
         raise Refusal("A commit hook undid the whole change, so there is nothing to commit.")
-    changed = candidate.but(tree=tree, files=files, patched=tuple(sorted({*candidate.patched, *edited})))
+    patched = tuple(sorted({*candidate.patched, *edited}))
+    changed = candidate.but(tree=tree, formatted=tree, files=files, patched=patched)
     changed = await _verify_again(run, candidate, changed, f"A commit hook changed {some(edited)}. With that")
     if others := sorted(set(edited) - set(touched(candidate.files))):
         raise Refusal(f"A commit hook also changed {some(others)}. {_look_again(run)}")
+    if not request.hook_edits:
+        raise Refusal(
+            f"A commit hook changed {some(edited)}, and the gate's verdict stands. {_look_again(run)}"
+        )
     return changed
 
 

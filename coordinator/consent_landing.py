@@ -6,9 +6,7 @@ can be done again.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
-
-from filelock import BaseFileLock, FileLock
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 
 from ..domain.candidate import Landing
 from ..domain.errors import Refusal, TwokeyError
@@ -18,6 +16,7 @@ from ..workspace import trees
 from ..workspace.commits import move_branch, tip_of
 from ..workspace.delivery import Delivery
 from ..workspace.git import name
+from ..workspace.locks import locked
 from ..workspace.repo import Repo
 from ..workspace.worktree import Worktree, holder_of, own_worktree, refuse_if_rebasing
 from .run import Run
@@ -137,9 +136,9 @@ def _deliver_again(run: Run, holder: Worktree, parent: str, commit: str) -> None
         delivery.put_in_place()
 
 
-def _turn(run: Run) -> BaseFileLock:
+def _turn(run: Run) -> AbstractContextManager[None]:
     """Delegations that are accepted together queue here, instead of refusing each other's index lock."""
-    return FileLock(run.site.home.folder("locks", "landing") / f"{run.site.key}.lock", mode=0o600)
+    return locked(run.site.home.folder("locks", "landing") / f"{run.site.key}.lock")
 
 
 @contextmanager

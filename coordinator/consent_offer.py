@@ -121,6 +121,7 @@ def _put_back(client: Client, before: Delegation) -> None:
     if (
         now.ending
         or now.landings != before.landings
+        or (now.consentable and now.candidate and now.candidate.formatted == now.candidate.tree)
         or (now.selected, now.candidate) == (before.selected, old)
     ):
         return
@@ -128,6 +129,20 @@ def _put_back(client: Client, before: Delegation) -> None:
         client.perform(now.id, Amend(tree=old.tree, of=now.candidate.tree, how="subset"))
     else:
         client.perform(now.id, Select(lanes=before.selected))
+
+
+def after_hooks(client: Client, offer: Offer) -> tuple[Offer, str] | None:
+    """If the commit hooks have made another change of this offer: that, and their edits as a patch."""
+    d = client.get(offer.delegation.id)
+    now = d.candidate
+    if now is None or d.ending or now.formatted != now.tree or now.tree == offer.tree:
+        return None
+    repo, before = client.repo_of(d), offer.delegation.candidate
+    try:
+        seen = trees.merge(repo, before.base if before else d.base, now.base, offer.tree)
+    except trees.Conflict:
+        return None
+    return Offer(d, now.tree, now.files), trees.patch(repo, seen, now.tree).decode(errors="backslashreplace")
 
 
 def unopened(client: Client, offer: Offer) -> tuple[str, ...]:

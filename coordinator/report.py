@@ -1,9 +1,12 @@
 """A delegation's report, as JSON and as Markdown: the result first, then what is and isn't known."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..domain import requests as r
+from ..domain.candidate import Landing
+from ..domain.change import FileChange
 from ..domain.delegation import Delegation
 from ..domain.events import Entry
 from ..domain.lane import Attempt, LaneState
@@ -46,8 +49,22 @@ def report(d: Delegation) -> dict[str, Any]:
         "rerun_of": d.proposal.rerun_of,
         "bundle": d.proposal.bundle,
         "hardened_by": d.proposal.hardened_by,
+        "landings": [_landing(d, each) for each in d.landings if not each.reverts],
+        "pushed_to": d.published.pushed_to if d.published else None,
+        "pull_request": d.published.url if d.published else None,
         "lanes": [_lane(d, lane) for lane in d.lanes],
         **_planning(d),
+    }
+
+
+def _landing(d: Delegation, landing: Landing) -> dict[str, Any]:
+    return {
+        "commit": landing.commit,
+        "branch": landing.branch,
+        "base": landing.parent,
+        "tree": landing.tree,
+        "lanes": list(landing.lanes),
+        "undone": (landing.commit or landing.tree) in d.reverted,
     }
 
 
@@ -59,11 +76,16 @@ def _planning(d: Delegation) -> dict[str, Any]:
     return planning_report(d)
 
 
+def in_result(d: Delegation, lane: LaneState) -> bool:
+    return lane.status == "landed" or (d.candidate is not None and lane.name in d.candidate.lanes)
+
+
 def _lane(d: Delegation, lane: LaneState) -> dict[str, Any]:
     return {
         "name": lane.name,
         "status": lane.status,
         "verdict": lane.verdict,
+        "in_result": in_result(d, lane),
         "tree": lane.tree,
         "tags": list(d.plan.tags_of(lane.spec)),
         "files": [file.path for file in lane.files],
@@ -147,14 +169,47 @@ def _unfinished(d: Delegation, lane: LaneState) -> Iterator[str]:
         yield _of(d, lane, "The answer is the child's own report. Nothing has checked it.")
 
 
+def title(d: Delegation) -> str:
+    words = headline(d)
+    starts_with_name = words.startswith(tuple(f"{lane.name}: " for lane in d.lanes))
+    return words if starts_with_name else words[:1].upper() + words[1:]
+
+
+def _in_parts(d: Delegation) -> bool:
+    return d.ending in ("committed", "applied") and sum(not each.reverts for each in d.landings) > 1
+
+
+def changed_title(d: Delegation) -> str:
+    return "Changed in the last landing" if _in_parts(d) else "Changed"
+
+
+def landed(d: Delegation) -> list[str]:
+    """Where the work went, each part on its own."""
+    lines = []
+    for each in (_landing(d, landing) for landing in d.landings if not landing.reverts):
+        commit, lanes = each["commit"], f": {some(each['lanes'])}" * (len(d.lanes) > 1)
+        where = f"{commit[:10]} on {each['branch'] or 'the detached HEAD'}" if commit else "In your files"
+        lines.append(f"{where}{lanes}{' (undone)' * each['undone']}")
+    if pushed := d.published:
+        lines.append(f"Pushed to {pushed.pushed_to}" + (f": {pushed.url}" if pushed.url else ""))
+    return lines
+
+
 def size(d: Delegation) -> str:
-    files = d.candidate.files if d.candidate else ()
+    return "" if _in_parts(d) else size_of(d.candidate.files if d.candidate else ())
+
+
+def size_of(files: Sequence[FileChange]) -> str:
     lines = f"+{sum(file.added for file in files):,} −{sum(file.removed for file in files):,}"
     return f"{count(len(files), 'file')} {lines}" if files else ""
 
 
 def cost(d: Delegation) -> str:
     return dollars(d.cost_usd) + " (an estimate)" * (d.cost_is_estimate and d.cost_usd is not None)
+
+
+def seconds_of(lane: LaneState) -> float:
+    return sum(each.ended_at - each.started_at for each in lane.attempts if each.ended_at)
 
 
 def attempts_line(lane: LaneState) -> str:
@@ -165,21 +220,29 @@ def attempts_line(lane: LaneState) -> str:
 
 
 def markdown(d: Delegation) -> str:
+    if d.planning:
+        from .planning.report import planning_markdown
+
+        return planning_markdown(d)
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(d.created_at))
     verdict = f"Verdict: {OUTCOME_WORDS[d.verdict]}" if d.verdict else ""
     facts = " · ".join(
         filter(None, (verdict, size(d), cost(d), when, f"`{d.id}`", f"base `{d.proposal.base[:10]}`"))
     )
     files = d.candidate.files if d.candidate else ()
+    granted = (ask.request for ask in d.asks if ask.settled and ask.settled.ok)
     parts = [
         f"# {one_line(d.plan.goal)}",
-        f"**{headline(d)[:1].upper()}{headline(d)[1:]}.** {facts}",
+        f"**{title(d)}.** {facts}",
         f"Hardened by `{d.proposal.hardened_by}`." if d.proposal.hardened_by else "",
-        _listed("Changed", [f"`{one_line(file.path)}` +{file.added} −{file.removed}" for file in files]),
+        _listed("Landed", landed(d)),
+        _listed(
+            changed_title(d), [f"`{one_line(file.path)}` +{file.added} −{file.removed}" for file in files]
+        ),
         _listed("Verified", verified(d)),
         _listed("Still uncertain", uncertain(d)),
         _listed("Findings", [f"**{found.level}** {found.message}" for found in d.findings]),
-        _listed("Decisions", list(_decisions(d))),
+        _listed("Decisions", [*filter(None, map(decision, granted))]),
         f"## Background\n\n{d.plan.background}" if d.plan.background else "",
         *(_lane_markdown(lane) for lane in d.lanes),
     ]
@@ -191,19 +254,31 @@ def _listed(title: str, items: list[str], level: str = "##") -> str:
     return f"{level} {title}\n\n{bullets}" if items else ""
 
 
-def _decisions(d: Delegation) -> Iterator[str]:
-    for request in (ask.request for ask in d.asks if ask.settled and ask.settled.ok):
-        if request.do == "requeue":
+def decision(request: r.Request) -> str:
+    """What the parent decided; empty for a request that decides nothing."""
+    lane = f" lane {name}" if (name := getattr(request, "lane", None)) else ""
+    match request:
+        case r.Requeue():
             said = [request.feedback, *(f"{each.path}: {each.text}" for each in request.comments)]
-            yield f"Sent back. {' '.join(filter(None, said))}"
-        elif request.do == "steer":
-            yield f"Told the child: {request.text}"
-        elif request.do == "accept":
+            plan = " with a revised plan" * bool(request.plan)
+            return f"Sent{lane} back{plan}. {' '.join(filter(None, said))}".strip()
+        case r.Steer():
+            return f"Told{lane or ' the child'}: {request.text}"
+        case r.Accept():
             how = f" over the gate's rejection: {request.override}" if request.override else "."
             unopened = f" Not opened first: {some(request.unopened)}." if request.unopened else ""
-            yield f"Accepted{' with its findings reviewed' * request.reviewed}{how}{unopened}"
-        elif request.do == "undo":
-            yield "Undone."
+            return f"Accepted{' with its findings reviewed' * request.reviewed}{how}{unopened}"
+        case r.Amend():
+            return "Patched the result." if request.how == "patch" else "Picked files of the result."
+        case r.Allow():
+            return f"Allowed{lane} to change {some(request.paths)}."
+        case r.MarkKnown():
+            return f"Marked as known failures: {some(request.tests)}."
+        case r.Reject():
+            return f"Dropped{lane}." if lane else "Discarded."
+        case r.Cancel():
+            return f"Cancelled{lane}."
+    return {"undo": "Undone.", "resume": "Resumed."}.get(request.do, "")
 
 
 def _lane_markdown(lane: LaneState) -> str:

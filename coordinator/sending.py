@@ -132,6 +132,7 @@ async def reroute(run: Run, request: r.Reroute) -> str:
 
 async def steer(run: Run, request: r.Steer) -> str:
     d = run.state
+    refuse_if_landed(d)
     lanes = _open_lanes(d, request.lane)
     if d.ending in ("discarded", "cancelled"):
         raise Refusal(f"{d.id} is {d.ending}. `twokey resume {d.id}` brings it back.")
@@ -200,6 +201,7 @@ async def cancel(run: Run, request: r.Cancel) -> str:
     if d.ending == "cancelled":
         return "It was already cancelled."
     if not (lanes or (request.lane is None and under_way(d))):
+        refuse_if_landed(d)
         what = f"Lane {request.lane!r}" if request.lane else d.id
         raise Refusal(f"{what} is not running. To discard it, use `twokey reject {d.id}`.")
     await _stop(run, lanes)

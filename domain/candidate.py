@@ -17,6 +17,8 @@ class Candidate(Model):
     """Files that the parent, or a commit hook, changed."""
     left_out: tuple[str, ...] = ()
     """Files of which the parent took only a part, or nothing."""
+    formatted: str | None = None
+    """The tree that the commit hooks last made. While that is `tree`, pre-commit has had its say."""
 
 
 class Landing(Model):

@@ -55,6 +55,13 @@ class Opened(Event, name="opened"):
     proposal: Proposal
 
 
+class Moved(Event, name="moved"):
+    """The repository was moved or renamed, and has been found here."""
+
+    repo: str
+    git_dir: str
+
+
 class RunnerStarted(Event, name="runner_started"):
     pid: int
 

@@ -69,6 +69,8 @@ def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
             return {"lanes": _on_lane(state, name, entry)}
         case e.GateStepped():
             return {"progress": _stepped(state.progress, event.step, entry.at)}
+        case e.Moved():
+            return {"proposal": state.proposal.but(repo=event.repo, git_dir=event.git_dir)}
         case e.RunnerStarted():
             return {"driven": True, "started": True}
         case e.Rested():

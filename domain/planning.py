@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from .base import Model
 from .delta import Delta
 from .plan import Plan
@@ -122,7 +124,7 @@ class Step(Model):
     """The material that went into its brief."""
     attempt: int | None = None
     """The attempt of its lane that gave the product; None when no agent did."""
-    product: Product = Product()
+    product: Product = Field(default_factory=Product)
     message: str = ""
 
 

@@ -31,6 +31,8 @@ class Accept(Model):
     pr: bool = False
     if_verified: bool = False
     """Given while the gate still runs: commit `tree` if, and only if, it ends verified."""
+    hook_edits: bool = False
+    """It also covers what the commit hooks then do to the same files."""
     unopened: tuple[str, ...] = ()
     """The files that the user had not looked at, for the record."""
 

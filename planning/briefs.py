@@ -8,6 +8,7 @@ from pathlib import Path
 from ..domain.brief import CLAUSE, Brief
 from ..domain.plan import Check, Lane, Plan
 from ..domain.terms import Terms
+from ..domain.text import one_line
 
 
 @cache
@@ -80,8 +81,17 @@ def without_path(brief: Brief, root: str) -> Brief:
     return brief.but(text=hide(brief.text), follow_up=hide(brief.follow_up), short=hide(brief.short))
 
 
+def listed_goals(goals: Iterable[str]) -> str:
+    """A title for tasks that have no goal in common."""
+    return one_line("; ".join(goal.rstrip(".") for goal in goals), 160)
+
+
 def _task(plan: Plan, lane: Lane) -> str:
-    whole = f"This is one part of a larger goal: {plan.goal}" if lane.goal not in (None, plan.goal) else ""
+    # A goal that only lists independent tasks would hand each child the others' work.
+    is_part = lane.goal not in (None, plan.goal) and plan.goal != listed_goals(
+        x.goal or "" for x in plan.lanes
+    )
+    whole = f"This is one part of a larger goal: {plan.goal}" if is_part else ""
     steps = "\n".join(f"{number}. {step}" for number, step in enumerate(lane.steps, 1))
     return joined(
         section("Objective", plan.goal_of(lane)),

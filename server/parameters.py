@@ -97,17 +97,29 @@ class OneAgent(Tagged):
     id: str = Field(description="A provider's id from list_agents.")
 
 
-class OneRun(UserModel):
+class _ById(UserModel):
+    @classmethod
+    def reshape(cls, data: object) -> object:
+        """Results name a `delegation_id`, and models hand it back under that name."""
+        if isinstance(data, dict) and "delegation_id" in data:
+            return {
+                "run_id": data["delegation_id"],
+                **{k: v for k, v in data.items() if k != "delegation_id"},
+            }
+        return data
+
+
+class OneRun(_ById):
     run_id: RunId
 
 
-class Waiting(UserModel):
+class Waiting(_ById):
     run_id: RunId | None = None
     run_ids: Many[str] = Field(default=(), description="Several runs, to wait for all of them in one call.")
     timeout_s: Wait = DEFAULT_WAIT_S
 
 
-class Diff(UserModel):
+class Diff(_ById):
     run_id: str = Field(description="A run_id, or a delegation_id for the combined result.")
     paths: Many[str] = Field(default=(), description="Only these files.")
     offset: int = Field(default=0, ge=0, description="The next_offset of a diff that was cut short.")

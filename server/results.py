@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..coordinator.report import uncertain, verified
+from ..coordinator.report import in_result, seconds_of, uncertain, verified
 from ..domain.activity import total_cost
 from ..domain.delegation import Delegation
+from ..domain.lane import LaneState
 from ..domain.text import clip
 from ..domain.verdict import Finding
 from ..domain.words import headline, lane_reason, lane_status
@@ -72,7 +73,7 @@ def result(d: Delegation, name: str, among: int = 1) -> dict[str, Any]:
         **lists,
         "wants_scope": _few(claim.scope, most) if claim else None,
         "error": clip(reason, _LONGEST_ITEM),
-        "contenders": [brief_result(d, rival.name) for rival in rivals] if len(rivals) > 1 else None,
+        "contenders": [_contender(d, rival) for rival in rivals] if len(rivals) > 1 else None,
     }
     return {
         **brief_result(d, name),
@@ -82,6 +83,17 @@ def result(d: Delegation, name: str, among: int = 1) -> dict[str, Any]:
         "attempts": len(lane.attempts),
         "cost_usd": total_cost(rival.usage.cost_usd for rival in rivals),
         **{key: value for key, value in optional.items() if value},
+    }
+
+
+def _contender(d: Delegation, lane: LaneState) -> dict[str, Any]:
+    return {
+        **brief_result(d, lane.name),
+        "in_result": in_result(d, lane),
+        "findings": _findings(lane.findings, 2),
+        "changed_lines": sum(file.added + file.removed for file in lane.files),
+        "cost_usd": lane.usage.cost_usd,
+        "seconds": round(seconds_of(lane), 1),
     }
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ..coordinator.client import Client
 from ..coordinator.proposal import Options
+from ..coordinator.sides import whole_change
 from ..domain.errors import Refusal, UserError
 from ..domain.requests import Allow, Cancel, Request, Requeue, Steer
 from ..domain.text import one_line, some
@@ -93,6 +94,11 @@ async def wait_for_agent(call: Call, given: p.Waiting) -> Answer:
     if not ids:
         raise UserError("Give `run_id`, or `run_ids` for several.")
     runs = await asyncio.to_thread(lambda: [run for each in ids for run in find(call.client, each)])
+    for each in {run.delegation for run in runs}:
+        if (await asyncio.to_thread(call.client.get, each)).proposal.kind == "harden":
+            raise UserError(
+                f"{each} is a hardening. Call harden_plan with that delegation_id to wait for it."
+            )
     return await _after_waiting(call, list(dict.fromkeys(runs)), given.timeout_s, bool(given.run_ids))
 
 
@@ -134,14 +140,14 @@ def get_diff(call: Call, given: p.Diff) -> Answer:
     """What a run really changed, as a unified diff read from git and not from the child's claim."""
     client = call.client
     d = client.get(find(client, given.run_id)[0].delegation)
-    if ":" not in given.run_id and d.candidate:
-        base, tree, verdict = d.candidate.base, d.candidate.tree, d.verdict
+    repo = client.repo_holding(d)
+    if ":" not in given.run_id and (whole := whole_change(repo, d)):
+        (base, tree), verdict = whole, d.verdict
     else:
         lane = d.meant(_one(client, given.run_id).lane)
         if lane.last is None or lane.tree is None:
             raise Refusal(f"{given.run_id} has handed nothing back yet. Use wait_for_agent first.")
         base, tree, verdict = lane.last.base, lane.tree, lane.verdict
-    repo = client.repo_holding(d)
     text = patch(repo, base, tree, given.paths).decode(errors="replace")
     if given.paths and not text:
         changed = some((file.path for file in changes(repo, base, tree)), 20) or "nothing"

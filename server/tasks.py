@@ -6,6 +6,7 @@ from typing import Any
 from ..domain.errors import UserError
 from ..domain.plan import Plan
 from ..domain.text import one_line
+from ..planning.briefs import listed_goals
 from ..planning.plans import plan_from
 from .parameters import READ_ONLY, Spawn, Task
 
@@ -22,10 +23,13 @@ def plan_for(call: Spawn) -> Plan:
     lanes: list[dict[str, Any]] = []
     for number, task in enumerate(tasks or [call], 1):
         lanes.append(_lane(task, number, {lane["name"] for lane in lanes}))
-    goal = one_line("; ".join(lane["goal"].rstrip(".") for lane in lanes), _LONGEST_GOAL)
-    return plan_from(
-        {"goal": goal if call.tasks else lanes[0]["goal"], "checks": [], "lanes": lanes}, "spawn_agent"
-    )
+    goal = listed_goals(lane["goal"] for lane in lanes) if len(lanes) > 1 else lanes[0]["goal"]
+    try:
+        return plan_from({"goal": goal, "checks": [], "lanes": lanes}, "spawn_agent")
+    except UserError as error:
+        raise UserError(
+            re.sub(r"lanes(\[\d+\])", r"tasks\1" if call.tasks else "the task", str(error))
+        ) from None
 
 
 def _lane(task: Task, number: int, taken: set[str]) -> dict[str, Any]:

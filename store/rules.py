@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from sqlite_utils import Database
 
 from ..domain.delegation import Delegation
-from ..domain.events import AttemptEnded, Entry
+from ..domain.events import AttemptEnded, Entry, Moved
 from ..domain.text import one_line, storable
 
 Decision = Literal["adopted", "dismissed"]
@@ -51,6 +51,10 @@ def create(db: Database) -> None:
 
 def project(db: Database, before: Delegation | None, after: Delegation, entry: Entry) -> None:
     event = entry.event
+    if before and isinstance(event, Moved):
+        for table in ("rule_gaps", "rule_decisions"):
+            places = (storable(event.git_dir), storable(before.proposal.git_dir))
+            db.execute(f"UPDATE OR REPLACE {table} SET git_dir = ? WHERE git_dir = ?", places)
     if not isinstance(event, AttemptEnded) or after.proposal.kind != "work":
         return
     judgement, attempt = event.result.judgement, after.lane(event.lane).last

@@ -89,9 +89,10 @@ def _stamp(d: Delegation) -> tuple[int, float]:
 def _write_row(db: Database, d: Delegation, seq: int) -> None:
     tags = dict.fromkeys([*d.plan.tags, *(tag for lane in d.plan.lanes for tag in lane.tags)])
     providers = dict.fromkeys(attempt.route.provider for lane in d.lanes for attempt in lane.attempts)
-    fixed = (d.id, d.proposal.kind, d.proposal.origin, d.proposal.repo, d.proposal.git_dir)
+    fixed = (d.id, d.proposal.kind, d.proposal.origin)
+    place = (d.proposal.repo, d.proposal.git_dir)
     moving = (d.plan.goal, d.state, d.verdict, json.dumps([*tags]), json.dumps([*providers]), d.cost_usd)
-    row = (seq, *fixed, *moving, d.commit, d.created_at, d.updated_at, d.seq)
+    row = (seq, *fixed, *place, *moving, d.commit, d.created_at, d.updated_at, d.seq)
     updates = ", ".join(f'"{name}" = excluded."{name}"' for name in Summary._fields[len(fixed) :])
     db.execute(
         f"INSERT INTO delegations (opened, {_COLUMNS}) VALUES ({', '.join('?' * len(row))})"
@@ -165,6 +166,10 @@ def search(db: Database, query: Query) -> list[Summary]:
 
 def _listed(stored: object) -> tuple[str, ...]:
     return tuple(json.loads(str(stored)))
+
+
+def git_dirs(db: Database) -> list[str]:
+    return [row[0] for row in db.execute("SELECT DISTINCT git_dir FROM delegations")]
 
 
 def starting_with(db: Database, prefix: str) -> list[str]:

@@ -7,11 +7,14 @@ from typing import Any
 
 from ...domain.delegation import Delegation
 from ...domain.text import one_line, some
+from ...domain.words import headline
 from ...planning.advice import advise
+from ...planning.briefs import bullets, joined, section
+from ...planning.plans import plan_to_toml
 from ...planning.stages.drafts import plan_diff
 from ...planning.stages.findings import defences, points
 from ...planning.stages.material import probe_text
-from ...planning.stages.notes import cost_of
+from ...planning.stages.notes import cost_of, ledger
 from ...planning.stages.result import final_plan
 from ...planning.stages.steps import Part, has_agent
 from ...planning.stages.track import author, track
@@ -44,6 +47,16 @@ def doubts_about(d: Delegation) -> Iterator[str]:
     for name, step in planning.steps.items():
         if broken := [reference.text for reference in step.product.references if reference.problem]:
             yield f"{name} cites what is not in the repository: {one_line(some(broken), 300)}"
+
+
+def planning_markdown(d: Delegation) -> str:
+    plan = final_plan(d) if is_ready(d) else None
+    return joined(
+        ledger(d, linked=False).strip() if d.proposal.bundle else f"# Draft: {one_line(d.plan.goal)}",
+        f"Result: {headline(d)}.",
+        section("Still uncertain", bullets(doubts_about(d))),
+        section("Plan", f"````toml\n{plan_to_toml(plan)}````" if plan else ""),
+    )
 
 
 def planning_report(d: Delegation) -> dict[str, Any]:

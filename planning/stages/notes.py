@@ -20,7 +20,7 @@ Section = tuple[str, list[str]]
 
 def notes(d: Delegation) -> dict[str, str]:
     """Each file's text, by its path in the bundle."""
-    files = {LEDGER: _ledger(d), **{standing.note: _note(d, standing) for standing in track(d)}}
+    files = {LEDGER: ledger(d), **{standing.note: _note(d, standing) for standing in track(d)}}
     if (compiled := d.planned.product("compile")).code_ready:
         files[COMPANION] = joined("# Companion notes", *compiled.notes or ["Stage J added none."])
     briefs = {
@@ -121,9 +121,10 @@ def _point(point: Point) -> str:
     return f"{point.label} ({point.kind}{weight}): {point.marked}{answers}"
 
 
-def _ledger(d: Delegation) -> str:
+def ledger(d: Delegation, *, linked: bool = True) -> str:
     planning = d.planned
-    rows = (f"| [{x.stage} {STAGES[x.stage]}]({x.note}) | {x.status} | {x.agent_mode} |" for x in track(d))
+    row = "| [{0} {1}]({2}) | {3} | {4} |" if linked else "| {0} {1} | {3} | {4} |"
+    rows = (row.format(x.stage, STAGES[x.stage], x.note, x.status, x.agent_mode) for x in track(d))
     steps = [*planning.past, *planning.steps.values()]
     raised = [f"Round {step.round}, {_point(point)}" for step in steps for point in points(planning, step)]
     return joined(

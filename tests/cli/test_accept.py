@@ -6,16 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.delegations import act, child, client, configure, delegate, start, twokey, until, until_exists
-from support.landing import TOTAL, accept, accepted, ready, refused, status, trailers, users_side
-from support.repos import FIXED, QUICK_CHECK, git
+from support.landing import TOTAL, accept, accepted, program, ready, refused, status, trailers, users_side
+from support.repos import FIXED, QUICK_CHECK, SHOP, commit, git, make_repo
 from twokey.coordinator.desk import Desk, Notes
+from twokey.coordinator.rules import adopted
 from twokey.domain.requests import Requeue
+from twokey.store import rules
 
 
 @pytest.fixture
 def answer(monkeypatch):
     def type_in(text):
-        monkeypatch.setattr("twokey.cli.consent.interactive", lambda: True)
+        monkeypatch.setattr("twokey.cli.consent.watched", lambda: True)
         monkeypatch.setattr("sys.stdin", io.StringIO(text))
 
     return type_in
@@ -39,6 +41,42 @@ def test_the_prompt_names_unopened_files_and_open_findings_and_only_yes_commits(
     answer("n\n")
     assert twokey("undo", d.id).code == 1
     assert git(shop, "rev-parse", "HEAD^{tree}") == d.candidate.tree
+
+
+def test_the_prompt_shows_a_formatters_edit_and_asks_again(shop, home, answer):
+    d = ready(home)
+    tip = commit(shop, {"theirs": "x"})
+    program(shop / ".git/hooks/pre-commit", f"echo '# tidy' >> {TOTAL}; git add {TOTAL}")
+    answer("y\nn\n")
+    ran = twokey("accept", d.id)
+    assert (ran.code, git(shop, "rev-parse", "HEAD")) == (1, tip)
+    assert "\n+# tidy\n" in ran.err and ran.err.count("diff --git") == 1
+    answer("y\n")
+    assert twokey("accept", d.id).code == 0
+    assert (shop / TOTAL).read_text() == FIXED + "# tidy\n"
+
+
+def test_a_moved_repository_takes_its_delegations_and_rules_along(shop, home, tmp_path, monkeypatch):
+    d = ready(home)
+    with client().store.writing() as db:
+        rules.decide(db, d.proposal.git_dir, "scope", "adopted", "Stay inside.")
+    moved = shop.rename(tmp_path / "moved")
+    monkeypatch.chdir(make_repo(tmp_path / "other", SHOP))
+    assert "its new place" in accept(d).err
+    monkeypatch.chdir(moved / "billing")
+    assert (accepted(d)["repository"], (moved / TOTAL).read_text()) == (str(moved), FIXED)
+    monkeypatch.chdir(again := moved.rename(tmp_path / "again"))
+    assert twokey("undo", "last", "--yes").code == 0
+    assert adopted(client().store, again / ".git") == ("Stay inside.",)
+
+
+def test_a_diff_counts_as_opened_only_where_a_person_can_read_it(shop, home, answer, monkeypatch):
+    d = ready(home)
+    for watched in (False, True):
+        monkeypatch.setattr("twokey.cli.look.watched", lambda watched=watched: watched)
+        twokey("diff", d.id)
+        answer("n\n")
+        assert ("You have not opened" in twokey("accept", d.id).err) != watched
 
 
 def test_misuse_and_a_child_get_exit_2_and_change_nothing(shop, home, monkeypatch):
@@ -85,11 +123,19 @@ def test_good_lanes_land_and_the_rest_stay_open_on_the_new_commit(shop, home):
     assert client().get(d.id).base == first
 
     assert act(d, Requeue(lane="c"))[1].verdict == "verified"
-    assert accepted(d)["state"] == "committed"
-    assert git(shop, "show", "--format=%P", "--name-only").split() == [first, "b", "c"]
+    theirs = commit(shop, {"theirs": "x"})
+    report = accepted(d)
+    assert git(shop, "show", "--format=%P", "--name-only").split() == [theirs, "b", "c"]
+    landings = [(each["commit"], each["lanes"]) for each in report["landings"]]
+    assert (report["state"], landings) == ("committed", [(first, ["a"]), (report["commit"], ["b", "c"])])
+    whole = twokey("diff", d.id, "--json").json
+    assert git(shop, "diff", "--name-only", whole["base"], whole["tree"]).split() == ["a", "b", "c"]
+    assert f"{first[:10]} on main: a" in twokey("show", d.id).out
 
-    assert twokey("undo", d.id, "--yes").code == 0
-    assert (git(shop, "diff", "HEAD", d.base), status(shop)) == ("", "")
+    assert all(each["undone"] for each in twokey("undo", d.id, "--yes", "--json").json["landings"])
+    assert (git(shop, "diff", "--name-only", "HEAD", d.base), status(shop)) == ("theirs", "")
+    story = twokey("replay", d.id).out
+    assert story.index("Committed") < story.index("Sent lane c back") < story.index("Undone")
 
 
 @pytest.mark.parametrize(("check", "commits"), [(QUICK_CHECK, "2"), ("false", "1")])

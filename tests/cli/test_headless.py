@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from support.delegations import child, configure, delegate, twokey, until_exists
+from support.delegations import child, client, configure, delegate, twokey, until_exists
 from support.repos import FIXED, QUICK_CHECK, commit, git, write
 from support.shop_plans import HONEST, MISTAKEN, OBJECTION, PLAN, TOTAL, file_plan, writer
 
@@ -179,3 +179,11 @@ def test_past_work_replays_exports_and_reruns_after_gc(shop, home):
     assert exported.index("**Verified") < exported.index("## Verified") < exported.index("## Lane")
     again = twokey("rerun", d.id, "--json").json
     assert (again["base"], again["rerun_of"], again["verdict"]) == (head, d.id, "verified")
+
+
+def test_scopes_and_tags_take_lists_as_a_shells_glob_gives_them(shop, home):
+    configure(home, {"mine": HONEST})
+    ran = twokey("run", "--tag", "a", "Round.", "--scope", "README.md", "billing", "--no-check", "--json")
+    plan = client().get(ran.json["id"]).plan
+    assert (plan.goal, plan.tags, plan.lanes[0].scope) == ("Round.", ("a",), ("README.md", "billing"))
+    assert twokey("run", "--tag", "a", "b", "Round.", "--no-check").code == 2

@@ -2,9 +2,10 @@
 
 import subprocess
 
-from support.delegations import client
+from support.delegations import act, client
 from support.landing import TOTAL, accepted, program, ready, refused, status, trailers
 from support.repos import FIXED, commit, git, write
+from twokey.domain.requests import Accept
 
 
 def hook(shop, name, script):
@@ -53,6 +54,15 @@ def test_a_formatters_edit_is_verified_again_and_noted(shop, home):
     assert judgement.tree == git(shop, "rev-parse", "HEAD^{tree}") != d.candidate.tree
     assert ((shop / TOTAL).read_text(), status(shop)) == (FIXED + "# tidy\n", "")
     assert trailers(shop)[-1] == f"Patched-by-parent: {TOTAL}"
+
+
+def test_consent_to_one_tree_does_not_cover_a_formatters_edit_and_the_next_consent_lands_it(shop, home):
+    hook(shop, "pre-commit", f"echo '# stamp' >> {TOTAL}; git add {TOTAL}")
+    d = ready(home)
+    assert f"hook changed {TOTAL}" in refused(shop, d, "--tree", d.candidate.tree)
+    tree = client().get(d.id).candidate.tree
+    assert act(d, Accept(tree=tree))[0].ok
+    assert (git(shop, "rev-parse", "HEAD^{tree}"), (shop / TOTAL).read_text()) == (tree, FIXED + "# stamp\n")
 
 
 def test_a_hooks_edit_that_breaks_the_checks_is_not_committed(shop, home):

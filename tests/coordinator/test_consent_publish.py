@@ -7,6 +7,7 @@ import pytest
 from support.delegations import client
 from support.landing import accept, accepted, program, ready, refused
 from support.repos import git
+from twokey.coordinator.report import report
 
 
 @pytest.fixture
@@ -58,4 +59,4 @@ def test_a_pull_request_comes_from_a_branch_of_its_own(
     branch, arguments = d.landings[0].branch, (tmp_path / "arguments").read_text().split("\0")
     assert {each.replace("BRANCH", branch) for each in expected} | {"--title=--web $(true)"} < set(arguments)
     assert git(remote, "rev-parse", branch, "main") == f"{d.commit}\n{d.base}"
-    assert (git(shop, "rev-parse", "main"), d.published.url) == (d.base, address)
+    assert (git(shop, "rev-parse", "main"), report(d)["pull_request"]) == (d.base, address)

@@ -101,7 +101,9 @@ def test_batch_is_awaited_once_with_progress(shop, home, tmp_path):
         ).structured_content
     assert [run["verdict"] for run in answer["runs"]] == ["verified"] * 2
     assert (answer["combined"]["state"], "docs" in heard[0]) == ("awaiting_consent", True)
-    assert call("get_diff", run_id=answer["delegation_id"])["diff"].count("diff --git") == 2
+    assert call("get_diff", delegation_id=answer["delegation_id"])["diff"].count("diff --git") == 2
+    briefs = [lane.last.brief.text for lane in client().get(answer["delegation_id"]).lanes]
+    assert ["Write docs" in text for text in briefs] == [False, True]
 
 
 @pytest.mark.parametrize(
@@ -109,7 +111,7 @@ def test_batch_is_awaited_once_with_progress(shop, home, tmp_path):
     [
         ({"prompt": "x", "provider": "mien"}, "'mine'"),
         ({"prompt": "x", "scope": ["billing/total.py"]}, "overlap"),
-        ({"prompt": "x", "retry_on": "any-failure"}, "retry_reason"),
+        ({"prompt": "x", "retry_on": "any-failure"}, "tasks[2]: retry_on"),
         ({"prompt": "x", "chekcs": []}, "'checks'"),
         ({"prompt": "x", "permissions": "root"}, "read-only"),
         ({"name": "x"}, "prompt is missing"),
@@ -161,7 +163,9 @@ def test_best_of_gives_the_winner_and_its_rivals(shop, home):
     configure(home, {"bad": MISTAKEN, "good": HONEST}, attempts=1)
     run = call("spawn_agent", **FIX, best_of=2)
     assert (run["verdict"], run["provider"]) == ("verified", "good")
-    assert {each["verdict"] for each in run["contenders"]} == {"verified", "rejected"}
+    compared = {(each["verdict"], each["in_result"], each["changed_lines"]) for each in run["contenders"]}
+    assert compared == {("verified", True, 2), ("rejected", False, 2)}
+    assert "verified, picked" in twokey("show", run["delegation_id"]).out
 
 
 def test_preferences_are_pins_that_change_the_ranking(shop, home):

@@ -30,9 +30,8 @@ from twokey.coordinator.proposal import Options
 from twokey.domain.events import RunnerStarted
 from twokey.domain.plan import Plan
 from twokey.domain.planning import BLOCKED, Commission
-from twokey.domain.requests import Accept, Answer, Cancel, Resume, Steer, Weigh
+from twokey.domain.requests import Accept, Answer, Cancel, Resume, Steer
 from twokey.planning.plans import load_plan
-from twokey.planning.stages.findings import every_point
 from twokey.workspace.sandbox import best_level
 
 BUNDLE = Path("../bundle")
@@ -195,9 +194,12 @@ def test_the_request_and_each_probe_wait_for_the_user(cast, tmp_path):
 def test_accepted_and_dismissed_findings_change_the_plan_and_an_edited_plan_loses_its_link(cast):
     cast.play()
     report = light().json
-    found = {point.label: point.id for point in every_point(client().get(report["id"]).planned)}
-    act(report["id"], Weigh(finding=found["D1"], weight="accepted"))
-    _, d = act(report["id"], Weigh(finding=found["R1"], weight="dismissed"))
+    for misuse in ([], ["--accept", "D1", "D9"], ["--accept", "D1", "--dismiss", "D1"]):
+        assert twokey("weigh", "last", *misuse).code == 2
+    assert "D1 challenge, accepted" in twokey("weigh", "last", "--accept", "d1", "--dismiss", "R1").out
+    d = client().get(report["id"])
+    exported = twokey("export", d.id).out
+    assert "D1 (challenge, accepted by the user)" in exported and note("plan.toml") in exported
     assert load_plan(BUNDLE / "plan.toml").constraints == (
         "Resolve this: No rounding mode is named.",
         CONDITION,
