@@ -186,8 +186,8 @@ def work(router, tags, passes):
     return tried[0].provider
 
 
-def tasks_until_dropped(seed, rate):
-    """How many tasks a route leads after it turns bad, before it stays out of first place for ten."""
+def until_dropped(seed, rate):
+    """An x for each task that a route leads after it turns bad, until it stays out of first place for ten."""
     router, luck = pair(), Random(seed)
 
     def lead(bad):
@@ -197,17 +197,18 @@ def tasks_until_dropped(seed, rate):
     early = [lead(None) for _ in range(200)]
     bad = max("ab", key=early[-20:].count)
     leads = "".join("x" if lead(bad) == bad else "." for _ in range(100))
-    return (leads + "." * 10).index("." * 10)
+    return leads.partition("." * 10)[0]
 
 
 def drift(sets, args):
     print("A route turns bad after 200 good tasks. Target: out of first place within 15 in 95% of seeds.")
     for rate in (1, 0.9, 0.75, 0.6):
-        counts = [tasks_until_dropped(seed, rate) for seed in range(100)]
+        runs = [until_dropped(seed, rate) for seed in range(100)]
+        counts, wasted = [len(run) for run in runs], max(run.count("x") for run in runs)
         share = fmean(count <= 15 for count in counts)
         print(
             f"  both pass {rate:4.0%}: {share:.0%} of 100 seeds, "
-            f"median {median(counts):g} tasks: {verdict(share >= 0.95)}"
+            f"median {median(counts):g} tasks: {verdict(share >= 0.95)}; it led {wasted} at most"
         )
 
 
