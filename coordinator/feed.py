@@ -2,7 +2,7 @@
 
 import threading
 import time
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from heapq import merge
 from itertools import accumulate, pairwise
@@ -171,11 +171,6 @@ class Replay(Feed):
         self.position = max(0.0, min(position, self.length))
         self.index = bisect_right(self.marks, self.position) - 1
         self.state, self._cut = self._states[self.index], {}
-
-    def step(self, forward: bool = True) -> None:
-        """To the next event, or to the one before."""
-        index = self.index + 1 if forward else max(0, bisect_left(self.marks, self.position) - 1)
-        self.seek(self.marks[index] if index < len(self.marks) else self.length)
 
 
 def _gaps(moments: "Sequence[Entry | Batch]") -> Iterable[float]:

@@ -52,7 +52,7 @@ def project(db: Database, before: Delegation | None, after: Delegation, entry: e
         _add_spend(db, event.usage, entry.at)
     if isinstance(event, e.AttemptEnded):
         _attempt_ended(db, after, event.lane, entry.at)
-    if before and (before.ending != after.ending or isinstance(event, e.Landed | e.PlanRevised)):
+    if before and (before.ending != after.ending or isinstance(event, e.Landed | e.PlanRevised | e.Moved)):
         _revise(db, _taught(before), _taught(after))
     elif before and isinstance(event, _LANE_DECISIONS):
         _revise(db, _taught(before, event.lane), _taught(after, event.lane))
