@@ -44,15 +44,25 @@ def _decided(d: Delegation) -> bool:
     return any(ask.request.do == "accept" for ask in d.pending) and d.verdict is not None
 
 
+def verdict_of(d: Delegation, lanes: Iterable[LaneState], verdict: str | None) -> str | None:
+    """A caller is told to trust `verified`, so an answer that no check has touched doesn't get it."""
+    unchecked = [lane.spec.read_only and not d.plan.checks_of(lane.spec) for lane in lanes]
+    return "unverified" if verdict == "verified" and unchecked and all(unchecked) else verdict
+
+
+def whole_verdict(d: Delegation) -> str | None:
+    return d.verdict if d.candidate else verdict_of(d, d.leading, d.verdict)
+
+
 def brief_result(d: Delegation, name: str) -> dict[str, Any]:
     lane, status = d.meant(name), status_of(d, name)
     return {
-        "verdict": None if status == "running" else lane.verdict,
+        "verdict": None if status == "running" else verdict_of(d, [lane], lane.verdict),
         "status": status,
         "run_id": str(RunRef(d.id, name)),
         "delegation_id": d.id,
         "name": name,
-        "outcome": lane.outcome,
+        "outcome": verdict_of(d, [lane], lane.outcome),
         "detail": lane_status(lane),
         "provider": lane.last.route.provider if lane.last else None,
         "model": lane.last.route.model if lane.last else None,
@@ -100,7 +110,7 @@ def _contender(d: Delegation, lane: LaneState) -> dict[str, Any]:
 def combined(d: Delegation) -> dict[str, Any]:
     waiting = d.state == "awaiting_consent"
     return {
-        "verdict": d.verdict,
+        "verdict": whole_verdict(d),
         "delegation_id": d.id,
         "state": d.state,
         "summary": headline(d),

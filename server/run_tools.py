@@ -13,7 +13,7 @@ from ..domain.words import lane_status
 from ..store.summaries import Query
 from ..workspace.trees import changes, patch
 from . import parameters as p
-from .results import RunRef, brief_result, combined, result, runs_of, status_of
+from .results import RunRef, brief_result, combined, result, runs_of, status_of, verdict_of, whole_verdict
 from .tasks import plan_for
 from .tool import Answer, Call, Tool
 
@@ -142,12 +142,12 @@ def get_diff(call: Call, given: p.Diff) -> Answer:
     d = client.get(find(client, given.run_id)[0].delegation)
     repo = client.repo_holding(d)
     if ":" not in given.run_id and (whole := whole_change(repo, d)):
-        (base, tree), verdict = whole, d.verdict
+        (base, tree), verdict = whole, whole_verdict(d)
     else:
         lane = d.meant(_one(client, given.run_id).lane)
         if lane.last is None or lane.tree is None:
             raise Refusal(f"{given.run_id} has handed nothing back yet. Use wait_for_agent first.")
-        base, tree, verdict = lane.last.base, lane.tree, lane.verdict
+        base, tree, verdict = lane.last.base, lane.tree, verdict_of(d, [lane], lane.verdict)
     text = patch(repo, base, tree, given.paths).decode(errors="replace")
     if given.paths and not text:
         changed = some((file.path for file in changes(repo, base, tree)), 20) or "nothing"

@@ -144,6 +144,8 @@ def test_task_without_checks_may_be_research_and_its_output_is_bounded(shop, hom
     assert (run["status"], run["verdict"], run["attempts"]) == ("completed", "unverified", 1)
     assert len(json.dumps(run)) < 40_000 and "left out" in run["output"]
     assert "orders a commit" in run["warnings"][0]
+    run = call("spawn_agent", prompt="Look around.", read_only=True)
+    assert (run["status"], run["verdict"], run["combined"]["verdict"]) == ("completed", *["unverified"] * 2)
 
 
 def test_tasks_without_scope_are_compared_by_the_files_they_changed(shop, home):
