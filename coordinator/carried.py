@@ -6,9 +6,6 @@ from ..domain.delegation import Delegation
 from ..domain.lane import LaneState
 from ..domain.verdict import Finding, Judgement, worst
 
-_ONLY_OF_A_LANE = ("claim", "scope", "opinion", "evidence", "read_only")
-"""Words in the kinds of finding that judging a tree alone, without claim or scope, can't bring back."""
-
 
 def with_lanes(d: Delegation, candidate: Candidate, judgement: Judgement) -> Judgement:
     reports = [lane for lane in d.required if lane.spec.read_only]
@@ -44,7 +41,7 @@ def _still_holds(found: Finding, lane: LaneState, candidate: Candidate) -> bool:
     if lane.spec.read_only or not (candidate.patched or candidate.left_out):
         return True
     taken_out = found.path in touched(lane.files) and found.path not in touched(candidate.files)
-    return any(word in found.kind for word in _ONLY_OF_A_LANE) and not taken_out
+    return found.is_of_a_lane and not taken_out
 
 
 def _checked_only_at_the_end(d: Delegation, lane: LaneState) -> bool:

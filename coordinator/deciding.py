@@ -8,6 +8,7 @@ from ..domain.change import touched
 from ..domain.delegation import Delegation
 from ..domain.errors import Refusal, UserError
 from ..domain.text import count, some
+from ..domain.verdict import SECOND_OPINION
 from ..domain.words import OUTCOME_WORDS, lane_status
 from ..workspace.threads import in_thread
 from ..workspace.trees import changes
@@ -119,7 +120,7 @@ async def _judge_again(run: Run, names: list[str]) -> None:
             criteria = lane_criteria(run.state, lane.spec, last.base)
             judgement = await judge(run.gate, name, criteria, last.handback, _recorder(run))
             earlier = last.judgement
-            opinions = [found for found in lane.findings if "opinion" in found.kind]
+            opinions = [found for found in lane.findings if found.kind == SECOND_OPINION]
             judgement = judgement.with_findings(opinions).but(
                 second_opinion=earlier and earlier.second_opinion
             )

@@ -12,6 +12,21 @@ Verdict = Literal["rejected", "unverified", "needs_review", "verified"]
 Level = Literal["reject", "review", "note"]
 WORST_FIRST: tuple[Verdict, ...] = ("rejected", "unverified", "needs_review", "verified")
 
+SECOND_OPINION = "second_opinion"
+_INCONCLUSIVE = frozenset(
+    {
+        "no_checks",
+        "base_setup_failed",
+        "base_timeout",
+        "cannot_start",
+        "no_tests",
+        "check_outside",
+        "nothing_passed",
+    }
+)
+_NO_AGENTS_FAULT = _INCONCLUSIVE | {"flaky", "old_failures"}
+_OF_A_LANE = frozenset({"claim_mismatch", "bad_evidence", "out_of_scope", "read_only_write", SECOND_OPINION})
+
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=WORST_FIRST.index, default="verified")
@@ -40,6 +55,20 @@ class Finding(Model):
     message: str
     path: str | None = None
     line: int | None = None
+
+    @property
+    def is_inconclusive(self) -> bool:
+        """It says that the gate could not tell, which makes the verdict `unverified`."""
+        return self.kind in _INCONCLUSIVE
+
+    @property
+    def blames_agent(self) -> bool:
+        return self.level != "note" and self.kind not in _NO_AGENTS_FAULT
+
+    @property
+    def is_of_a_lane(self) -> bool:
+        """Judging a tree alone, with no claim, scope or reviewer, can't bring it back."""
+        return self.kind in _OF_A_LANE
 
 
 class CheckRun(Model):
