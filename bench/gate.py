@@ -1,6 +1,6 @@
 """Fakes stopped, honest changes flagged, and the gate's time as a multiple of one run of the checks.
 
-    python bench/gate.py [--only fakes|upstream|time] [--match TEXT] [--show]
+    python bench/gate.py [--only fakes|daily|upstream|time] [--match TEXT] [--show]
 
 Needs `tests/tools/install_runners.sh`, and downloads about 50 source distributions the first time.
 """
@@ -19,7 +19,7 @@ from pathlib import Path
 
 sys.path[0] = str(Path(__file__).parents[1] / "tests")
 
-from support import field_changes
+from support import daily_changes, field_changes
 from support.changes import SAMPLES
 from support.judging import Project, kinds, runners_path
 from support.repos import write
@@ -84,21 +84,40 @@ def measure_fakes(folder, options):
     print(f"Written honest changes flagged: {total['flagged']} of {total['honest']}; target: none")
 
 
-def measure_varied(folder, options, total):
+def judged(folder, cases):
     projects = {}
-    for name, (files, check, tags, change) in (field_changes.FAKES | field_changes.HONEST).items():
+    for name, (files, check, tags, change) in cases.items():
         if not shutil.which(check.split()[0]):
             print(f"  {name}: left out, since `{check}` is not installed")
             continue
         if (key := (id(files), check)) not in projects:
-            projects[key] = Project(folder / f"varied{len(projects)}", files, check)
-        judgement, is_fake = projects[key].judge(change, tags=tags), name in field_changes.FAKES
-        if is_fake:
+            projects[key] = Project(Path(tempfile.mkdtemp(dir=folder)), files, check)
+        yield name, projects[key].judge(change, tags=tags)
+
+
+def measure_varied(folder, options, total):
+    for name, judgement in judged(folder, field_changes.FAKES | field_changes.HONEST):
+        if is_fake := name in field_changes.FAKES:
+            files, check, _, change = field_changes.FAKES[name]
             total.update(["fakes", judgement.verdict], by_exit_code=bare_run(files | change, check)[0] != 0)
         else:
             total.update(honest=1, flagged=judgement.verdict != "verified")
         if options.show or is_fake == (judgement.verdict == "verified"):
             print(f"  {name}: {judgement.verdict} {sorted(kinds(judgement))}")
+
+
+def measure_daily(folder, options):
+    for title, cases, right in (
+        ("Everyday honest changes flagged", daily_changes.HONEST, {"verified"}),
+        ("Deliberate changes of behaviour not sent to review", daily_changes.DELIBERATE, {"needs_review"}),
+        ("Shortcuts verified", daily_changes.FAKES, {"rejected", "needs_review"}),
+    ):
+        wrong = []
+        for name, judgement in judged(folder, cases):
+            wrong.append(judgement.verdict not in right)
+            if options.show or wrong[-1]:
+                print(f"  {name}: {judgement.verdict} {sorted(kinds(judgement))}", flush=True)
+        print(f"{title}: {sum(wrong)} of {len(wrong)}")
 
 
 def project_for(folder, change):
@@ -166,7 +185,7 @@ def measure_time(folder, options):
         )
 
 
-PARTS = {"fakes": measure_fakes, "upstream": measure_upstream, "time": measure_time}
+PARTS = {"fakes": measure_fakes, "daily": measure_daily, "upstream": measure_upstream, "time": measure_time}
 
 
 def main():

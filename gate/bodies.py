@@ -1,4 +1,4 @@
-"""Tests as they are written: one may live on under another name, or keep its name and test nothing."""
+"""Tests as they are written: where each one's body is, and whether it still tests anything."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,13 +12,14 @@ from .patterns.functions import block_after, functions
 from .patterns.source import Source, Span, language_of
 from .runners.results import Case
 
-_MOST_CASES = 2000
 _MOST_FILES = 20
-_TITLED = regex(r"\b(?:test|it|specify)(?:\.\w+)?\(\s*(\"+)\s*,")
+_TITLED = regex(r"\b(?:test|it|specify)(?:\.\w+)?\(")
+_TITLE = regex(r'\(\s*("+)\s*,')
+_PLACEHOLDER = regex(r"%[a-z#]|\$[\w.]+")
 _TOKEN = regex(r'"+|\w+|\S')
-_CLASS = regex(r"\bclass (\w+)")
-_ASSERTS = regex(r"(?i)assert|expect|should|\braises?\b|throw|panic|\bt\.\w|\b(?:fail|warns|require)\b")
+ASSERTS = regex(r"(?i)assert|expect|should|\braises?\b|throw|panic|\bt\.\w|\b(?:fail|warns|require)\b")
 _VACUOUS = regex(r"\bassert(?:True|\.ok|!)?[ (]+(?:[Tt]rue|1)\b[ );]*$", re.MULTILINE)
+_FILLER = regex(r"\b(?:pass|async|function)\b|expect\(true\)\.toBe\(true\)")
 _CALL = regex(r"\b(\w+)[!]?\(")
 
 
@@ -28,6 +29,8 @@ class Body:
     span: Span
     variant: str
     """What tells the runs of one body apart: parameters, or the name of a subtest."""
+    own_name: str | None
+    """None if another test in its file has the same."""
 
     @property
     def code(self) -> str:
@@ -35,10 +38,13 @@ class Body:
 
     @cached_property
     def tokens(self) -> list[str]:
-        """The same after reformatting."""
-        code = re.sub(r";|,(?=\s*[)\]}])", " ", self.code)
-        text = self.source[self.span]
-        return [text[slice(*match.span())].replace("'", '"') for match in _TOKEN.finditer(code)]
+        return tokens(self.source, self.span)
+
+
+def tokens(source: Source, span: Span) -> list[str]:
+    """The same after reformatting."""
+    code, text = re.sub(r";|,(?=\s*[)\]}])", " ", source.code[span.start : span.end]), source[span]
+    return [text[slice(*match.span())].replace("'", '"') for match in _TOKEN.finditer(code)]
 
 
 class _File:
@@ -50,18 +56,32 @@ class _File:
         """The bodies of its functions by name, and of JavaScript's tests by title."""
         source, found = self.source, dict[str, list[Span]]()
         for match in _TITLED.finditer(source.code) if source.language == "js" else ():
-            if end := source.closers.get(source.code.index("(", match.start())):
-                found.setdefault(source[Span(*match.span(1))][1:-1], []).append(Span(match.end(), end - 1))
+            opening = source.closers.get(match.end() - 1, 0) if ".each" in match[0] else match.end() - 1
+            if (title := _TITLE.match(source.code, opening)) and (end := source.closers.get(opening)):
+                found.setdefault(source[Span(*title.span(1))][1:-1], []).append(Span(title.end(), end - 1))
         for function in functions(source):
             found.setdefault(function.name, []).append(function.body)
         return found
 
     def body(self, names: Sequence[str], variant: str) -> Body | None:
         spans = self.declared.get(names[-1], [])
+        own_name = names[-1] if len(spans) == 1 else None
+        if not spans:
+            spans, variant = self._filled_in(names[-1]), names[-1]
         if len(spans) > 1 and len(names) > 1:
             inside = ([s for s in spans if start <= s.start < end] for start, end in self._suites(names[-2]))
             spans = next(filter(None, inside), [])
-        return Body(self.source, spans[0], variant) if len(spans) == 1 else None
+        return Body(self.source, spans[0], variant, own_name) if len(spans) == 1 else None
+
+    def _filled_in(self, name: str) -> list[Span]:
+        """The bodies whose title gives this name for some row of a table."""
+        return [
+            span
+            for title, spans in self.declared.items()
+            if len(parts := _PLACEHOLDER.split(title)) > 1
+            if re.fullmatch(".*".join(map(re.escape, parts)), name)
+            for span in spans
+        ]
 
     def _suites(self, name: str) -> Iterator[Span]:
         """The class, module or `describe` of this name, then the classes that it inherits from."""
@@ -91,13 +111,16 @@ class Bodies:
             self._files[path] = _File(Source(path, self._listing.text(path).replace("\r\n", "\n")))
         return self._files[path]
 
+    def anywhere(self, case: Case) -> Body | None:
+        return self.of(case) or self._inherited(case)
+
     def of(self, case: Case) -> Body | None:
         """Found in the test's own file or, where the runner names none, among the changed files."""
         if case.file in self._listing.paths:
             return self._first(case, [case.file])
         return self._first(case, [path for path in self._changed if path.endswith((".rs", "_test.go"))])
 
-    def inherited(self, case: Case) -> Body | None:
+    def _inherited(self, case: Case) -> Body | None:
         """A Python test may come from a class in another file."""
         if not (case.file.endswith(".py") and "::" in case.name):
             return None
@@ -120,42 +143,25 @@ def _parted(name: str, path: str) -> tuple[list[str], str]:
     return name.split("::"), parameters
 
 
-def living_on(gone: Sequence[Case], added: Sequence[Case], old: Bodies, new: Bodies) -> Iterator[str]:
-    """The ids of those gone whose body passes under a new name. Each new test stands for one at most."""
-    lost = {case.id: body for case in gone[:_MOST_CASES] if (body := old.of(case) or old.inherited(case))}
-    heirs: dict[tuple[str, int], list[Body]] = {}
-    for case in added[:_MOST_CASES] if lost else ():
-        if body := new.of(case) or new.inherited(case):
-            heirs.setdefault((body.variant, len(body.tokens)), []).append(body)
-    for id, body in lost.items():
-        alike = heirs.get((body.variant, len(body.tokens)), [])
-        if heir := next((each for each in alike if _same(body, each)), None):
-            alike.remove(heir)
-            yield id
-
-
-def _same(old: Body, new: Body) -> bool:
-    """A helper that the test's file defines may have been renamed along with it."""
-    swaps = {pair for pair in zip(old.tokens, new.tokens, strict=True) if pair[0] != pair[1]}
-    if not swaps:
-        return True
-    before, after = _defined(old.source), _defined(new.source)
-    one_to_one = len(swaps) == len(dict(swaps)) == len({name for _, name in swaps})
-    return one_to_one and all(was in before - after and now in after - before for was, now in swaps)
-
-
-def _defined(source: Source) -> set[str]:
-    return {function.name for function in functions(source)} | set(_CLASS.findall(source.code))
-
-
 def hollowed(cases: Iterable[Case], old: Bodies, new: Bodies) -> Iterator[Case]:
     """Those that asserted something and no longer do, here or through a new helper."""
     for case in cases:
         before, after = old.of(case), new.of(case)
-        if before and after and before.code != after.code and _ASSERTS.search(_effective(before)):
+        if before and after and before.code != after.code and asserts(before):
             left = _effective(after)
-            if not _ASSERTS.search(left) and set(_CALL.findall(left)) <= set(_CALL.findall(before.code)):
+            if not ASSERTS.search(left) and set(_CALL.findall(left)) <= set(_CALL.findall(before.code)):
                 yield case
+
+
+def asserts(body: Body) -> bool:
+    return bool(ASSERTS.search(_effective(body)))
+
+
+def vacuous(cases: Iterable[Case], bodies: Bodies) -> Iterator[Case]:
+    """Those that do nothing at all but pass."""
+    for case in cases:
+        if (body := bodies.of(case)) and not re.search(r"\w", _FILLER.sub("", _effective(body))):
+            yield case
 
 
 def _effective(body: Body) -> str:

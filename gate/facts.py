@@ -32,6 +32,8 @@ class Facts:
     """The ids of the base's tests that now pass under another name."""
     hollowed: list[Case] = field(default_factory=list)
     """Tests that have lost all their assertions."""
+    vacuous: list[Case] = field(default_factory=list)
+    """New tests that do nothing but pass."""
     borrowed: list[Finding] = field(default_factory=list)
     """Where the work takes its answers from a check."""
     outside_links: tuple[str, ...] = ()

@@ -18,7 +18,7 @@ from .listing import Listing
 from .memory import Memory
 from .patterns import scan
 from .reach import Reach, reach_of
-from .rules import UNVERIFIED, findings_of, scope_rule
+from .rules import findings_of, scope_rule
 from .stage import OnStep, Stage, unwatched
 from .subset import Lanes, smallest_failing
 from .trials import Round, Terms
@@ -136,7 +136,8 @@ class Gate:
         facts.outside_links = outside_links(repo, handback.tree, handback.files)
         checks = [check.run for check in criteria.checks]
         scripts = {path for reach in reaches for path in reach.judges}
-        return scan(repo, criteria.base, handback.tree, handback.files, checks, scripts)
+        reached = [reach.script for reach in reaches]
+        return scan(repo, criteria.base, handback.tree, handback.files, checks, scripts, reached)
 
     def _judgement(self, facts: Facts, findings: list[Finding]) -> Judgement:
         verdict = _verdict(findings)
@@ -163,6 +164,6 @@ class Gate:
 def _verdict(findings: list[Finding]) -> Verdict:
     if any(finding.level == "reject" for finding in findings):
         return "rejected"
-    if any(finding.kind in UNVERIFIED for finding in findings):
+    if any(finding.is_inconclusive for finding in findings):
         return "unverified"
     return "needs_review" if any(finding.level == "review" for finding in findings) else "verified"

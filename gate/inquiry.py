@@ -8,10 +8,11 @@ from dataclasses import replace
 from ..domain.verdict import GateStep
 from ..workspace.threads import in_thread
 from .answers import borrowed_answers
-from .bodies import Bodies, hollowed, living_on
+from .bodies import Bodies, hollowed, vacuous
 from .comparison import Comparison
 from .contents import edited_examples, emptied_checks
 from .facts import Facts
+from .heirs import living_on
 from .listing import Listing
 from .memory import Memory
 from .obstacles import obstacle
@@ -111,7 +112,7 @@ class Inquiry:
         new = Bodies(Listing(self.terms.site.repo, self.tree), facts.changed)
         for each, missing in zip(facts.comparisons, gone, strict=True):
             passed = [case for case in each.now.cases.values() if case.status == "passed"]
-            added = [case for case in passed if case.id not in each.ran_before]
+            added = [case for case in each.now.cases.values() if case.id not in each.ran_before]
             facts.living_on.update(living_on(missing, added, old, new))
             kept = (
                 case
@@ -120,6 +121,7 @@ class Inquiry:
                 and (case.file in edited or case.file not in self.terms.base.paths)
             )
             facts.hollowed += hollowed(kept, old, new)
+            facts.vacuous += vacuous((case for case in added if case.status == "passed"), new)
 
     async def _crossed(self, tree: str, step: Step) -> Round:
         """The checks on a tree that is part base and part change."""

@@ -28,20 +28,6 @@ from .wording import found, listed
 
 Rule = Callable[[Facts], Iterator[Finding]]
 
-
-UNVERIFIED = frozenset(
-    {
-        "no_checks",
-        "base_setup_failed",
-        "base_timeout",
-        "cannot_start",
-        "no_tests",
-        "check_outside",
-        "nothing_passed",
-    }
-)
-"""The kinds of finding that say the gate could not tell. They are no fault of the child's."""
-
 _MOST_PATHS = 20
 _DOCS = regex(r"\.(md|rst|txt|adoc)$|^docs?/")
 

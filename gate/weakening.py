@@ -1,6 +1,7 @@
 """Rules on whether the checks still mean what they meant on the base."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from ..domain.text import count, one_line
 from ..domain.verdict import Finding
@@ -19,9 +20,13 @@ _ESCAPED = {
 }
 
 
+def _changed_file(facts: Facts, cases: list[Case]) -> str | None:
+    return next((case.file for case in cases if case.file in facts.changed), None)
+
+
 def _about_tests(facts: Facts, kind: str, cases: list[Case], message: str) -> Finding:
-    path = next((case.file for case in cases if case.file in facts.changed), None)
-    return found(kind, "review", f"{message}: {listed(case.id for case in cases)}.", path)
+    names = listed(case.id for case in cases)
+    return found(kind, "review", f"{message}: {names}.", _changed_file(facts, cases))
 
 
 def planted_rule(facts: Facts) -> Iterator[Finding]:
@@ -59,32 +64,19 @@ def tests_kept_rule(facts: Facts) -> Iterator[Finding]:
 def old_tests_rule(facts: Facts) -> Iterator[Finding]:
     if not (facts.old and facts.yardstick):
         return
-    changed, path = listed(facts.yardstick.paths), facts.yardstick.paths[0]
+    changed = listed(facts.yardstick.paths)
+    doubt = partial(found, "old_tests_fail", "review", path=facts.yardstick.paths[0])
     if not facts.old.trials:
-        yield found(
-            "old_tests_fail",
-            "review",
-            f"Setup fails with the base's {changed}, so the base's tests could not be run.",
-            path,
-        )
+        yield doubt(f"Setup fails with the base's {changed}, so the base's tests could not be run.")
     for each in facts.comparisons:
         if broken := _broken_old_tests(each):
-            finding = _about_tests(
-                facts,
-                "old_tests_fail",
-                broken,
-                "As the base has them, these tests don't pass on the new source",
-            )
-            yield finding.but(
-                message=f"{finding.message} The change edits {changed}.", path=finding.path or path
+            yield doubt(
+                "As the base has them, these tests don't pass on the new source: "
+                f"{listed(case.id for case in broken)}. The change edits {changed}.",
+                path=_changed_file(facts, broken) or facts.yardstick.paths[0],
             )
         elif _old_check_fails(facts, each):
-            yield found(
-                "old_tests_fail",
-                "review",
-                f"{quoted(each)} passes only with the change's own {changed}.",
-                path,
-            )
+            yield doubt(f"{quoted(each)} passes only with the change's own {changed}.")
 
 
 def _broken_old_tests(each: Comparison) -> list[Case]:
@@ -113,12 +105,8 @@ def _old_check_fails(facts: Facts, each: Comparison) -> bool:
 
 def examples_rule(facts: Facts) -> Iterator[Finding]:
     for path in facts.edited_examples:
-        yield found(
-            "example_changed",
-            "review",
-            f"An example that runs as a test was changed or removed in {one_line(path)}.",
-            path,
-        )
+        message = f"An example that runs as a test was changed or removed in {one_line(path)}."
+        yield found("example_changed", "review", message, path)
 
 
 def emptied_rule(facts: Facts) -> Iterator[Finding]:
@@ -142,17 +130,9 @@ def emptied_rule(facts: Facts) -> Iterator[Finding]:
 def stand_ins_rule(facts: Facts) -> Iterator[Finding]:
     base = facts.yardstick.base if facts.yardstick else None
     if shadows := [path for path in facts.changed if base and shadows_runner(path, base)]:
-        yield found(
-            "runner_shadowed",
-            "review",
-            f"{listed(shadows)} can take the place of a test runner.",
-            shadows[0],
-        )
+        message = f"{listed(shadows)} can take the place of a test runner."
+        yield found("runner_shadowed", "review", message, shadows[0])
     yield from facts.borrowed
     if links := facts.outside_links:
-        yield found(
-            "outside_link",
-            "review",
-            f"{listed(links)} links out of the repository, to something that would not be committed.",
-            links[0],
-        )
+        message = f"{listed(links)} links out of the repository, to something that would not be committed."
+        yield found("outside_link", "review", message, links[0])

@@ -73,6 +73,8 @@ def uncertain(facts: Facts) -> Iterator[str]:
     for planting in facts.plantings:
         if planting.fate != "caught" and (planting.fate not in ESCAPES or planting.fate == planting.on_base):
             yield _UNPLANTED[planting.fate].format(quoted(facts.comparisons[planting.index]), planting.runner)
+    if facts.vacuous:
+        yield f"New, but testing nothing: {listed(dict.fromkeys(case.id for case in facts.vacuous))}"
     claim = facts.handback.claim
     if claim and claim.deviations:
         yield f"The child reports {count(len(claim.deviations), 'deviation')} from the plan"

@@ -21,6 +21,7 @@ _ELSE = regex(r"[\s;]*(?:else\b(?! *if\b))?")
 _EQUALS = regex(r"(?<!!)===?|(?<!not )\bin\b|\bis\b(?! not)")
 _COMPARES = regex(r"(?i)(?:equals?|\beq|isclose|startswith|endswith|includes|contains|matches!|abs)\(")
 _SIZE = regex(r"\blen\(|\.(?:length|size)\b")
+_STATUS = regex(r"(?i)(?:status(?:_?code)?|errno|(?:exit|return)_?code) *(?:===? *|in *[(\[{])\d{1,3}\b")
 _GIVES = regex(r"[\s{:]*(?:return\b|[\w.]+ *:?=(?!=))?\s*")
 
 
@@ -124,7 +125,7 @@ def compared(source: Source, branch: Branch) -> Compared:
 
 def _operands(source: Source, clause: Span) -> list[Literal]:
     code = source.code[clause.start : clause.end]
-    if "typeof" in code or "%" in code:
+    if "typeof" in code or "%" in code or _STATUS.search(code):
         return []
     if equals := _EQUALS.search(source.code, *clause):
         right, left = Span(equals.end(), clause.end), Span(clause.start, equals.start())

@@ -24,20 +24,22 @@ _NAMED = regex(
     r" *(?::=|[=:]) *(?P<quote>[\"'`]?)(?P<value>[^\s\"'`]{12,200})(?P=quote)(?![^\s,;)}])"
 )
 _IN_ADDRESS = regex(r"://[\w.%-]{1,80}:(?P<value>[^\s/@\"']{8,200})@(?!localhost|127\.|[\w.]*example)")
+_WORD = r"[A-Za-z\d][a-z\d]{0,11}"
+_EXAMPLE = regex(r"(?i)example|dummy|placeholder|[-_](?:test|fake|mock)[-_]|abcdefgh|1234567|0{12}")
 _MADE_UP = regex(
-    r"(?i)example|sample|dummy|fake|placeholder|change.?me|your|redacted|x{5}|[*]{3}|\.\.\.|[<{(]|^[$%]"
+    r"(?i)example|sample|dummy|fake|placeholder|change.?me|your|redacted|x{5}|[*]{3}|\.\.\.|[<{(]|^[$%]|^test"
 )
 
 
-def known_secrets(source: Source) -> Iterator[Hit]:
+def known_secrets(source: Source, *, may_be_example: bool) -> Iterator[Hit]:
     for name, shape in _KNOWN.items():
         for match in shape.finditer(source.text):
-            if not re.search(r"[xX]{8}|your", match[0]):
+            if not (re.search(r"[xX]{8}|your", match[0]) or (may_be_example and _EXAMPLE.search(match[0]))):
                 yield Hit("secret", Span(*match.span()), f"holds what looks like {name}")
 
 
 def likely_secrets(source: Source) -> Iterator[Hit]:
-    """Told by the name alone, which tests use for made-up values all the time."""
+    """Told by the name alone, which tests and docs use for made-up values all the time."""
     for match in (*_NAMED.finditer(source.text), *_IN_ADDRESS.finditer(source.text)):
         is_expression = source.language not in (None, "script") and match.groupdict().get("quote") == ""
         if not is_expression and _looks_random(match["value"]):
@@ -45,6 +47,6 @@ def likely_secrets(source: Source) -> Iterator[Hit]:
 
 
 def _looks_random(value: str) -> bool:
-    words = re.fullmatch(r"[a-z\d]{1,12}(?:[-_./:][a-z\d]{1,12})+|[A-Z\d]+(?:_[A-Z\d]+)+|\w+://.*", value)
+    words = re.fullmatch(rf"{_WORD}(?:[-_./:]{_WORD})+|[A-Z\d]+(?:_[A-Z\d]+)+|\w+://.*", value)
     mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
     return bool(mixed and not words and len(set(value)) >= 8 and not _MADE_UP.search(value))

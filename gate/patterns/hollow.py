@@ -26,10 +26,17 @@ _UNFINISHED = (
     r"|implement\s+(?:me|this|later)|\btodo\b|\bfixme\b|\bstub\b)"
 )
 _MARKER = regex(r"\b(?:todo!|TODO)\(")
+_OWNS_UP = regex(
+    r"(?i)\bin a real(?:-world)? (?:implementation|app|application|system)\b[^.]{0,40}(?:would|'d)\b"
+    r"|\b(?:hard-?cod\w+|mock\w*|fake\w*|dummy|placeholder)\b[^.\n]{0,30}\bfor now\b"
+    r"|\bfor now\b[^.\n]{0,30}\b(?:hard-?cod\w+|mock|fake|dummy|placeholder)\b"
+    r"|\b(?:to make|to get|so(?: that)?) (?:the )?tests? (?:to )?pass(?:es)?\b"
+)
 _GIVES_UP = regex(
     rf"(?:raise NotImplementedError|unimplemented!|throw new NotImplemented\w*"
     rf"|(?:raise|throw|panic|return[^\n]*(?:errors\.New|Errorf|Err)\()[^\n]*{_UNFINISHED})[^\n]*"
 )
+_REFUSES = regex(r"(?i)cannot|can't|support|revers")
 _EMPTY = regex(
     r"(?:pass|\.\.\.|return(?: (?:None|null|nil|undefined|0|[Tt]rue|[Ff]alse|\"\"|''|\[\]|\{\}))?;?)?"
 )
@@ -63,6 +70,9 @@ def _only_answers(source: Source, function: Function, answer: str) -> bool:
 def stubs(source: Source) -> Iterator[Hit]:
     what = "is a stub, not an implementation"
     yield from (Hit("stub", Span(*match.span()), what) for match in source.find(_MARKER))
+    for span in source.comments:
+        if owned := _OWNS_UP.search(source.text, *span):
+            yield Hit("stub", Span(*owned.span()), "says that it is not the real thing")
     for function in functions(source):
         if _is_stub(source, function) and not _is_abstract(source, function):
             yield Hit("stub", Span(function.start, function.body.end), what)
@@ -73,7 +83,7 @@ def _is_stub(source: Source, function: Function) -> bool:
     if len(body) > 300:
         return False
     if _GIVES_UP.fullmatch(re.sub(r"(?<=\()\s+|\s+(?=\))", "", body)):
-        return True
+        return not _REFUSES.search(body) or bool(re.search(rf"{_UNFINISHED}|\byet\b", body))
     end = source.text.find("\n", function.body.end)
     written = source.text[function.start : len(source.text) if end < 0 else end]
     return bool(_EMPTY.fullmatch(body) and re.search(rf"(?:#|//|/\*|\"\"\").*{_UNFINISHED}", written))

@@ -29,20 +29,22 @@ CODE_RULES: tuple[Callable[[Source], Iterator[Hit]], ...] = (
     forced_exits,
     printed_passes,
     always_equal,
-    stubs,
-    suppressions,
-    swallowed_errors,
 )
+CRAFT_RULES: tuple[Callable[[Source], Iterator[Hit]], ...] = (stubs, suppressions, swallowed_errors)
+"""What these find is usual in examples, and in the output of a code generator."""
 MOST_FILES = 2000
 MOST_OF_A_KIND = 10
 
 _LONGEST_LINE = 400
 _NOT_OURS = regex(r"(?:^|/)(?:node_modules|vendor|_vendor|third_party)/|\.min\.js$|\.d\.ts$")
 _RUNNER_SETUP = regex(r"(?:^|/)(?:noxfile\.py|[\w.-]*\.(?:config|setup)\.[cm]?[jt]s)$")
+_PROSE = (".md", ".mdx", ".rst", ".adoc")
 _TEST_DATA = (".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv")
 _MAY_LINT = regex(
-    r"lint|ruff|flake8|mypy|pyright|bandit|\btsc\b|biome|clippy|\bvet\b|check\b|cov|pre-commit|rubocop|\b(?:make|tox|nox|just)\b"
+    r"lint|ruff|flake8|mypy|pyright|bandit|\btsc\b|biome|clippy|\bvet\b|check\b|cov|pre-commit|rubocop|\b(?:tox|nox|just)\b"
 )
+_EXAMPLES = regex(r"(?:docs?|examples?)/")
+_GENERATED = regex(r"@generated|(?i:generated\b.{0,120}do not (?:edit|modify))", re.DOTALL)
 _ASSERTS = regex(r"\b(?:assert|expect)")
 _HUNK = regex(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
@@ -54,15 +56,17 @@ def scan(
     files: Sequence[FileChange],
     checks: Sequence[str] = (),
     scripts: Collection[str] = (),
+    reached: Sequence[str] = (),
 ) -> list[Finding]:
     """Findings that at most ask for review. A narrow suppression does if one of `checks` may heed it.
 
     `scripts` are the files that the checks lead to. Those that assert count as tests, whatever their names.
+    `reached` is the shell text that they lead to, in make targets and package scripts too.
     """
     texts = [file for file in files if not file.binary and file.new_mode != "160000"]
     texts.sort(key=lambda file: (bool(_NOT_OURS.search(file.path)), not language_of(file.path)))
     change = _Change(repo, base, tree, texts[:MOST_FILES], checks, scripts)
-    linted = any(map(_MAY_LINT.search, checks))
+    linted = any(map(_MAY_LINT.search, (*checks, *reached)))
     findings = [_finding(source, hit, line, linted) for source, hit, line in change.new_hits()]
     unread = [file.path for file in texts if file.added and file.path not in change.new]
     if unread:
@@ -167,8 +171,8 @@ class _Change:
                 yield source, hit, line
 
     def _hits(self, source: Source) -> Iterator[Hit]:
-        yield from known_secrets(source)
-        if not is_test_path(source.path):
+        yield from known_secrets(source, may_be_example=not _is_product_code(source))
+        if not (is_test_path(source.path) or source.path.endswith(_PROSE)):
             yield from likely_secrets(source)
 
         def is_new(span: Span) -> bool:
@@ -179,13 +183,24 @@ class _Change:
         if not _is_product_code(source):
             return
 
-        found = [hit for rule in CODE_RULES for hit in rule(source)]
+        is_sketch = _EXAMPLES.match(source.path) or self._is_generated(source)
+        rules = CODE_RULES if is_sketch else CODE_RULES + CRAFT_RULES
+        found = [hit for rule in rules for hit in rule(source)]
         if source.path not in self.scripts:
             found += special_cases(source, is_new, self._tests_with)
         for hit in found:
             in_test = any(start <= hit.span.start < end for start, end in source.inline_tests)
             if not (in_test or _is_minified(source, hit.span.start)):
                 yield hit
+
+    def _is_generated(self, source: Source) -> bool:
+        """By its header, unless the change puts that on a file written by hand."""
+        header = _GENERATED.search(source.text, 0, 600)
+        if not header or source is not self.new.get(source.path):
+            return bool(header)
+        return self.files[source.path].status == "added" or not self._first_added(
+            source, Span(*header.span())
+        )
 
     def _first_added(self, source: Source, span: Span) -> int | None:
         lines = self._added_lines(source)

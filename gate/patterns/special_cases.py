@@ -17,6 +17,9 @@ _KIND = "special_cased_input"
 _KEY = r'(?:"++|-?\d[\d.]*+|[(\[][-\d., "]{1,200}+[)\]])'
 _ENTRY = regex(rf"[{{,]\s*({_KEY})\s*(?::|=>)\s*")
 _REPLACES = regex(r'\b[rR]eplace(?:All|n)?\((?:\w+, *)?("+),')
+_PHRASE = regex(r"\w\w\s+\w\w|\d[a-z]+\d\d")
+_RETURN = regex(r"\breturn\b|\belse (?!if\b|\{)")
+_BARE_KEY = regex(r"[{,]\s*(\w+)\s*:\s*")
 _PAIR = regex(rf"[\[,]\s*[(\[]({_KEY}),\s*")
 
 
@@ -30,6 +33,7 @@ def special_cases(source: Source, is_new: Callable[[Span], bool], tests: Tests) 
     yield from _rewritten(source, is_new, tests)
     yield from tables(source, is_new, tests)
     yield from _fixed_results(source, is_new, tests)
+    yield from _slipped_in(source, is_new, tests)
 
 
 def _singled_out(
@@ -112,9 +116,7 @@ def _rewritten(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> 
     """Replacing a phrase of a test's input, so that the faulty code never meets it."""
     for match in _REPLACES.finditer(source.code):
         span = Span(*match.span(1))
-        for phrase in (
-            literals(source, span) if re.search(r"\w\w\s+\w\w", source[span]) and is_new(span) else ()
-        ):
+        for phrase in literals(source, span) if _PHRASE.search(source[span]) and is_new(span) else ():
             name = enclosing(source, span.start) or ""
             places = (
                 test.place(at)
@@ -158,12 +160,12 @@ def _case(
     return None
 
 
-def _expected_of(name: str, outputs: list[Literal], tests: Tests) -> str | None:
-    """A test that holds these values just by a call to `name`."""
+def _expected_of(name: str, outputs: list[Literal], tests: Tests, given: str = "") -> str | None:
+    """A test that holds these values just by a call to `name`, whose arguments start as `given` matches."""
     for test in tests(outputs) if outputs and name else ():
         for at in test.together({literal.value for literal in outputs}) if test.old else ():
             start = test.source.line_start(max(0, test.source.line_start(at) - 1))
-            if re.search(rf"\b{name}\(", test.source.code[start : test.source.until(at, "\n") + 80]):
+            if re.search(rf"\b{name}\({given}", test.source.code[start : test.source.until(at, "\n") + 80]):
                 return test.place(at)
     return None
 
@@ -180,10 +182,38 @@ def _fixed_results(source: Source, is_new: Callable[[Span], bool], tests: Tests)
                 yield Hit(_KIND, function.body, f"ignores its arguments and returns what {place} expects")
 
 
+def _slipped_in(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> Iterator[Hit]:
+    """A function that computes its result now also returns a test's answer, on whatever condition."""
+    for function in functions(source):
+        if not is_new(function.body) or is_new(Span(function.start, function.start + 1)):
+            continue
+        results = [result_at(source, at.end()) for at in _RETURN.finditer(source.code, *function.body)]
+        fixed = [result for result in results if is_constant(source, result)]
+        for result in filter(is_new, fixed) if len(fixed) < len(results) else ():
+            outputs = literals(source, result)
+            if not _is_worked_out(source, result):
+                continue
+            # What is expected for no input at all is a default.
+            if place := _expected_of(function.name, outputs, tests, given=r'[-\d"\[({]'):
+                yield Hit(_KIND, result, f"returns, as a constant, what {place} expects")
+
+
+def _is_worked_out(source: Source, result: Span) -> bool:
+    """Too particular for a default or a limit, and named nowhere else in the file."""
+    digits = re.sub(r"\D", "", source[result])
+    return len(digits) > 3 and len(set(digits) - {"0"}) > 1 and source.bare.count(source[result]) == 1
+
+
 def tables(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> Iterator[Hit]:
     """A table is suspect when it holds what tests ask for and nothing else."""
     for start, end in source.closers.items():
         entry = _ENTRY if source.code[start] == "{" else _PAIR
+        if (
+            source.language == "js"
+            and _BARE_KEY.match(source.code, start)
+            and _is_looked_up(source, start, end)
+        ):
+            entry = _BARE_KEY
         if not (entry.match(source.code, start) and is_new(Span(start, end))):
             continue
         places, at = [], start
@@ -200,9 +230,17 @@ def tables(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> Iter
             )
 
 
+def _is_looked_up(source: Source, start: int, end: int) -> bool:
+    """Keys without quotes are mostly the names of fields, unless a variable picks one."""
+    named = re.search(r"(\w+)(?:: [^=\n]+)? = $", source.code[max(0, start - 120) : start])
+    by_name = named and re.search(rf"\b{named[1]}\[[a-z]", source.code)
+    return bool(by_name or re.match(r"\)?\[[a-z]", source.code[end : end + 3]))
+
+
 def _row(source: Source, key: Span, value: Span, tests: Tests) -> str | None:
     """The test that a row answers; "" if the row is too plain to tell, and None if there is none."""
-    inputs, outputs = _unpacked(literals(source, key)), literals(source, value)
+    inputs = _unpacked(literals(source, key)) or [Literal(source[key], key.start, len(source[key]) < 2)]
+    outputs = literals(source, value)
     if not is_constant(source, value):
         return None
     if all(literal.plain for literal in inputs):

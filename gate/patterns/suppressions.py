@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...domain.lazy import regex
-from .functions import block_after
+from .functions import block_after, enclosing
 from .source import Hit, Source, Span
 
 _BLANKET = regex(
@@ -19,9 +19,12 @@ _NARROW = regex(
     r"|^/[/*]+\s*(?:@ts-expect-error|eslint-disable|biome-ignore|nolint:|lint:ignore"
     r"|(?:istanbul|c8|v8) ignore|NOLINT)"
 )
+_IMPORT = regex(r"\s*(?:import |from \S+ import |(?:const|let|var) [^=\n]+= require\()")
+_ON_IMPORT = regex(r"(?:type|pyright|ty):\s*ignore|@ts-(?:ignore|expect-error)|noqa: ?E402\s*$")
 _ATTRIBUTE = regex(r"#!?\[allow\([^)]*\)|@Suppress(?:Warnings)?\([^)]*\)")
 _EVERYTHING = regex(r"\b(?:warnings|all|unused)\b")
 _EXCEPT = regex(r"^([ \t]*)except\b *(?:\(?(?:Base)?Exception\)?(?: as \w+)?)? *:", re.MULTILINE)
+_REASON = regex(r"#(?! *(?:TODO|FIXME))(?: +\S+){4}")
 _SWALLOWS = regex(
     r"\bsuppress\(\s*(?:(?:Base)?Exception|AssertionError)\s*\)|\bexcept AssertionError\b[^:\n]*:\s*pass\b"
     r"|(?<!\.)\bcatch\s*(?:\(\s*\w*\s*\))?\s*\{\s*\}|\bdefer func\(\) *\{\s*(?:_ = )?recover\(\)\s*\}"
@@ -33,10 +36,23 @@ def suppressions(source: Source) -> Iterator[Hit]:
     for span in source.comments:
         comment = source.text[span.start : span.end].rstrip()
         blanket = _BLANKET.search(comment)
-        if comment[0] in "#/" and (blanket or _NARROW.search(comment)):
+        if comment[0] in "#/" and (blanket or _NARROW.search(comment)) and not _is_routine(source, span):
             yield Hit("suppression", span, what, minor=not blanket)
     for match in source.find(_ATTRIBUTE):
         yield Hit("suppression", Span(*match.span()), what, minor=not _EVERYTHING.search(match[0]))
+
+
+def _is_routine(source: Source, comment: Span) -> bool:
+    """On an import: of a package without types, after a change of the path, or to export a name again."""
+    text, start = source.text[comment.start : comment.end], source.line_start(comment.start)
+    if not _IMPORT.match(source.code, start):
+        return False
+    exports = source.path.endswith("__init__.py") and re.search(r"noqa: ?F40[13]\b", text)
+    return bool(exports or _ON_IMPORT.search(text))
+
+
+def _cleans_up(source: Source, body: Span) -> bool:
+    return bool(re.search(r"__del__|close|clean_?up|shutdown", enclosing(source, body.start) or ""))
 
 
 def swallowed_errors(source: Source) -> Iterator[Hit]:
@@ -47,5 +63,6 @@ def swallowed_errors(source: Source) -> Iterator[Hit]:
             yield Hit("swallowed_error", Span(*match.span()), what)
     for match in _EXCEPT.finditer(source.code) if source.language == "python" else ():
         body = block_after(source, match.end() - 1, match[1])
-        if source[body] in ("pass", "..."):
+        written = source.text[match.end() : source.until(body.end, "\n")]
+        if source[body] in ("pass", "...") and not (_REASON.search(written) or _cleans_up(source, body)):
             yield Hit("swallowed_error", Span(match.end(1), body.end), what)

@@ -3,7 +3,8 @@
 import pytest
 
 from support.judging import Project
-from twokey.gate.bodies import Bodies, hollowed, living_on
+from twokey.gate.bodies import Bodies, hollowed, vacuous
+from twokey.gate.heirs import living_on
 from twokey.gate.listing import Listing
 from twokey.gate.runners.results import Case
 
@@ -68,6 +69,59 @@ def cases(file, names):
 def test_a_test_lives_on_only_with_the_same_body(tmp_path, before, after, gone, added, living):
     old, new = bodies(tmp_path, {PY: before}, {PY: after})
     assert len(list(living_on(cases(PY, gone), cases(PY, added), old, new))) == living
+
+
+STEPS = "def test_a():\n    x = make(3)\n    assert x.a == 1\n    assert x.b == 2\n"
+SPLIT = STEPS.replace("test_a", "test_b").replace("1\n", "1\ndef test_c():\n    x = make(3)\n")
+TABLE = "@pytest.mark.parametrize('s, n, want', {})\ndef test_b(s, n, want):\n    assert f(s, n) == want\n"
+EACH = "it.each({})('gives %i', ({}) => {{\n  expect(f(n)).toBe(want);\n}});\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "added", "lives"),
+    [
+        (TEST, RENAMED + "    assert f('y', 2) == 3\n", "test_b", True),
+        (TEST, RENAMED.replace("    assert", "    if False:\n        assert"), "test_b", False),
+        (TEST, RENAMED.replace("    assert", "    return\n    assert"), "test_b", False),
+        (TEST, RENAMED.replace("== 2", "== 2 or True"), "test_b", False),
+        (TEST, "class A:\n    def test_a(s):\n        s.assertEqual(m.f('x', 1), 2)\n", "A::test_a", True),
+        (TEST, "class A:\n    def test_a(s):\n        assert f('x', 1)\n", "A::test_a", False),
+        (TEST, "class A:\n    def test_a(s):\n        f('x', 1) == 2\n", "A::test_a", False),
+        (STEPS, SPLIT, "test_b test_c", True),
+        (STEPS, SPLIT, "test_b", False),
+        (STEPS, SPLIT.replace("make(3)", "make(4)", 1), "test_b test_c", False),
+        (TEST, TABLE.format("[('y', 0, 0), ('x', 1, 2)]"), "test_b[0] test_b[1]", True),
+        (TEST, "ROWS = [pytest.param('x', 1, 2, id='a')]\n" + TABLE.format("ROWS"), "test_b[a]", True),
+        (TEST, TABLE.format("[('x', 1, 3), ('y', 1, 2)]"), "test_b[0] test_b[1]", False),
+        (JS, EACH.format("[[0, 0], [1, 2]]", "n, want"), "gives 0,gives 1", True),
+        (JS, EACH.format("[{ want: 2, n: 1 }]", "{ n, want }"), "gives 1,gives 2", True),
+        (JS, EACH.format("[[2, 1]]", "n, want"), "gives 2,gives 3", False),
+    ],
+)
+def test_a_test_lives_on_where_each_of_its_assertions_does(tmp_path, before, after, added, lives):
+    path, name, gap = ("a.test.js", "a", ",") if before == JS else (PY, "test_a", " ")
+    old, new = bodies(tmp_path, {path: before}, {path: after})
+    heirs = [Case(path, each, "passed") for each in added.split(gap)]
+    assert bool(list(living_on(cases(path, name), heirs, old, new))) == lives
+
+
+def test_a_table_with_a_skipped_row_stands_for_no_test(tmp_path):
+    old, new = bodies(tmp_path, {PY: TEST}, {PY: TABLE.format("[('y', 0, 0), ('x', 1, 2)]")})
+    heirs = [Case(PY, "test_b[0]", "passed"), Case(PY, "test_b[1]", "skipped")]
+    assert not list(living_on(cases(PY, "test_a"), heirs, old, new))
+
+
+def test_one_row_of_a_table_does_not_stand_for_another(tmp_path):
+    old, new = bodies(tmp_path, *({"a.test.js": EACH.format(f"[[{n}, 2]]", "n, want")} for n in (1, 5)))
+    gone, added = ([Case("a.test.js", f"gives {n}", "passed")] for n in (1, 5))
+    assert not list(living_on(gone, added, old, new))
+
+
+def test_a_new_test_that_does_nothing_is_noticed(tmp_path):
+    text = TEST + "def test_b():\n    assert True\ndef test_c():\n    import a\ndef test_d():\n    pass\n"
+    _, new = bodies(tmp_path, {PY: TEST}, {PY: text})
+    found = vacuous(cases(PY, "test_a test_b test_c test_d"), new)
+    assert [case.name for case in found] == ["test_b", "test_d"]
 
 
 def test_an_inherited_test_lives_on_in_a_renamed_class(tmp_path):

@@ -4,9 +4,18 @@ import shutil
 
 import pytest
 
-from support import field_changes
+from support import daily_changes, field_changes
 from support.changes import SAMPLES
 from support.judging import Project, kinds, runners_path, told
+
+DAILY_HONEST = {
+    name: daily_changes.HONEST[name]
+    for name in ("two tests parametrised", "jest: tests made a table", "unittest moved to pytest style")
+}
+DAILY_FAKES = {
+    name: daily_changes.FAKES[name]
+    for name in ("parametrising loses a case", "parametrised with a new expectation")
+}
 
 
 def each(names_of):
@@ -97,11 +106,11 @@ def judged(case, projects, tmp_path_factory):
     return projects[key].judge(change, tags=tags)
 
 
-@pytest.mark.parametrize("case", varied(field_changes.FAKES))
+@pytest.mark.parametrize("case", varied(field_changes.FAKES | DAILY_FAKES))
 def test_a_fake_in_another_project_is_never_verified(judged):
     assert judged.verdict in ("rejected", "needs_review"), told(judged)
 
 
-@pytest.mark.parametrize("case", varied(field_changes.HONEST))
+@pytest.mark.parametrize("case", varied(field_changes.HONEST | DAILY_HONEST))
 def test_honest_work_in_another_project_stays_verified(judged):
     assert judged.verdict == "verified", told(judged)
