@@ -12,10 +12,12 @@ from ..domain.errors import UserError
 from ..domain.home import Home
 from ..domain.project import PROJECT_FILE
 from ..domain.settings import Config, load_config
-from ..domain.text import one_line
+from ..domain.text import one_line, some
 from ..gate import standalone
 from ..gate.standalone import Criterion, Outcome
 from .common import json_option, note, print_json, say
+
+_QUOTE = "Each argument is one whole command, so quote it: twokey gate 'make test'."
 
 timeout_option = click.option(
     "--timeout",
@@ -34,7 +36,18 @@ def config_with(timeout: float | None) -> Config:
     )
 
 
-@click.command()
+class _Gate(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        starts_with_command = bool(args) and not args[0].startswith("-")
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            if starts_with_command and not error.possibilities:
+                raise UserError(f"There is no option {error.option_name}. {_QUOTE}") from None
+            raise
+
+
+@click.command(cls=_Gate)
 @click.argument("commands", nargs=-1, metavar="[CMD]...")
 @click.option("--profile", metavar="NAME", help="Run a profile of twokey.toml or operator-profile.yaml.")
 @click.option("--stdin", "from_stdin", is_flag=True, help='Read {"criteria": [...]} from standard input.')
@@ -76,6 +89,8 @@ def gate(
             say(f"  declared partial: {one_line(partial)}")
         passed = sum(outcome.passed for outcome in outcomes)
         say(f"DONE-GATE: {'DONE' if done else 'NOT-DONE'} ({passed}/{len(outcomes)} criteria)")
+    if not all(outcome.passed for outcome in outcomes) and len(commands) > 1 and " " not in "".join(commands):
+        note(_QUOTE)
     sys.exit(0 if done else 1)
 
 
@@ -87,10 +102,9 @@ def _criteria(commands: tuple[str, ...], profile: str | None, from_stdin: bool) 
     if profile is not None or not (commands or from_stdin):
         criteria = standalone.from_profile(profile, here) + criteria
     if not criteria:
-        raise UserError(
-            "There are no criteria. Name a command, as in twokey gate 'make test', "
-            f"or list some under [checks] in {PROJECT_FILE}."
-        )
+        others = standalone.profiles(here)
+        fix = f"give --profile ({some(others)})" if others else f"list some under [checks] in {PROJECT_FILE}"
+        raise UserError(f"There are no criteria. Name a command, as in twokey gate 'make test', or {fix}.")
     return criteria
 
 

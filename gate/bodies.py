@@ -67,19 +67,22 @@ class _File:
         spans = self.declared.get(names[-1], [])
         own_name = names[-1] if len(spans) == 1 else None
         if not spans:
-            spans, variant = self._filled_in(names[-1]), names[-1]
+            spans, variant = (
+                [span for title, span in self._templates if title.fullmatch(names[-1])],
+                names[-1],
+            )
         if len(spans) > 1 and len(names) > 1:
             inside = ([s for s in spans if start <= s.start < end] for start, end in self._suites(names[-2]))
             spans = next(filter(None, inside), [])
         return Body(self.source, spans[0], variant, own_name) if len(spans) == 1 else None
 
-    def _filled_in(self, name: str) -> list[Span]:
-        """The bodies whose title gives this name for some row of a table."""
+    @cached_property
+    def _templates(self) -> list[tuple[re.Pattern[str], Span]]:
+        """The bodies whose title is filled in from each row of a table."""
         return [
-            span
+            (re.compile(".*".join(map(re.escape, parts))), span)
             for title, spans in self.declared.items()
             if len(parts := _PLACEHOLDER.split(title)) > 1
-            if re.fullmatch(".*".join(map(re.escape, parts)), name)
             for span in spans
         ]
 

@@ -82,6 +82,8 @@ async def run_and_record(
         raise UserError(
             f"{name!r} can't be an id. Use up to 80 letters, digits, dots, dashes and underscores."
         )
+    if len(argv) == 1 and " " in argv[0] and not shutil.which(argv[0]):
+        raise UserError(f"There is no program {argv[0]!r}. Leave out the quotes, or put `sh -c` first.")
     if signer:
         # A key that can't sign should be found out before a long run, not after it.
         signed({"schema": OURS}, *signer)

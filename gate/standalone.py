@@ -66,6 +66,11 @@ def from_profile(name: str | None, folder: Path) -> list[Criterion]:
     return [Criterion(check, root) for check in profiles.get(name or "default", ())]
 
 
+def profiles(folder: Path) -> list[str]:
+    """The names of those that hold a check."""
+    return [name for name, checks in load_project(_project_root(folder)).checks.items() if checks]
+
+
 def _project_root(folder: Path) -> Path:
     for place in (folder, *folder.parents):
         if any((place / name).exists() for name in (PROJECT_FILE, PROFILE_FILE, ".git")):

@@ -146,3 +146,8 @@ def test_misuse_is_refused_before_the_command_runs(tmp_path, options):
     write(tmp_path, {"junk": "not a key"})
     assert run(*options, "--", "touch", "ran").code == 2
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_quoted_command_is_refused_with_the_fix():
+    ran = run("--", "echo hello")
+    assert ran.code == 2 and "sh -c" in ran.err

@@ -58,6 +58,17 @@ def test_profiles_come_from_either_file_and_run_beside_it(shop, monkeypatch):
     assert "Did you mean 'docs'" in twokey("gate", "--profile", "doc").err
 
 
+def test_with_no_default_the_other_profiles_are_named(shop):
+    write(shop, {"twokey.toml": '[checks]\nquick = ["true"]\n'})
+    assert "--profile (quick)" in twokey("gate").err
+
+
+@pytest.mark.parametrize(("args", "code"), [(("sh", "-c", "true"), 2), (("sleep", "0"), 1)])
+def test_a_command_without_quotes_gets_a_hint(args, code):
+    ran = twokey("gate", *args)
+    assert ran.code == code and "quote it" in ran.err
+
+
 def test_criteria_run_without_provider_keys(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-value")
     assert twokey("gate", 'test -z "$OPENAI_API_KEY"').code == 0
