@@ -41,6 +41,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.dev $(VENV)/.cluster
+	sh tests/tools/install_agents.sh
 	sh bench/all.sh $(BIN)/python $(DATA)
 
 screenshots: $(VENV)/.dev

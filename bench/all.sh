@@ -7,5 +7,7 @@ for name in lanes tui diff checkouts gate patterns crashes; do
     run "$python" "bench/$name.py"
 done
 run "$python" bench/router.py ${2:+"$2"}
-run sh tests/tools/loopback_only.sh "$python" bench/cluster.py
+for name in agents cluster; do
+    run sh tests/tools/loopback_only.sh "$python" "bench/$name.py"
+done
 exit $failed

@@ -1,7 +1,6 @@
 """Whole delegations with the four real programs as children. Only the model is scripted."""
 
 import json
-import time
 
 import pytest
 
@@ -14,7 +13,6 @@ from support.delegations import (
     delegate,
     start,
     twokey,
-    until,
     until_exists,
     until_said,
 )
@@ -98,17 +96,19 @@ def test_model_reasoning_and_fast_reach_the_api(program, model, home):
 
 
 @pytest.mark.parametrize("cause", [401, 429, "refused"])
-def test_a_startup_failure_falls_back_within_15_s_and_teaches_nothing(program, model, home, cause):
+def test_a_startup_failure_falls_back_without_waiting_and_teaches_nothing(program, model, home, cause):
     with refusing_url() as refusing:
         if cause == "refused":
             set_up(home, program, refusing)
         else:
-            model.script(Fail(cause, retry_after=60))
-        d = delegate(FALLING_BACK)
+            model.script(Fail(cause, retry_after=120))
+        d = delegate(FALLING_BACK, timeout_s=90)
     assert outcomes(d) == [("real", "provider_failed"), ("spare", "verified")]
-    first, second = d.lanes[0].attempts
-    print(f"fell back after {second.started_at - first.started_at:.1f} s")
-    assert second.started_at - first.started_at < 15
+    kind = {401: "auth", 429: "rate_limit", "refused": "connection"}[cause]
+    first = d.lanes[0].attempts[0]
+    assert first.result.fault.kind == kind
+    said = [line.text for batch in client().store.output(d.id) for line in batch.lines]
+    assert sum("is retrying" in text for text in said) <= 1
     with client().store.reading() as db:
         assert {key.provider for key, record in records.read(db).items() if record.overall.tried} == {"spare"}
 
@@ -142,7 +142,7 @@ def test_a_commit_a_push_and_a_write_to_the_checkout_are_blocked(program, model,
 
 
 @pytest.mark.parametrize("level", ["bubblewrap", "landlock"])
-def test_cancel_ends_everything_within_3_s(program, model, level, monkeypatch):
+def test_cancel_ends_everything(program, model, level, monkeypatch):
     confine(monkeypatch, level)
     model.play(
         *program.edit(TOTAL, OLD, NEW),
@@ -150,11 +150,8 @@ def test_cancel_ends_everything_within_3_s(program, model, level, monkeypatch):
     )
     delegation = start(PLAN)
     wait_until(lambda: in_lanes().count("tail") == 2)
-    began = time.monotonic()
-    client().request(delegation, Cancel())
-    wait_until(lambda: not in_lanes(), seconds=3)
-    print(f"ended after {time.monotonic() - began:.2f} s")
-    d = until(delegation, lambda d: not d.busy)
+    _, d = act(delegation, Cancel())
+    assert not in_lanes()
     assert outcomes(d) == [("real", "cancelled")]
     assert [file.path for file in d.lanes[0].files] == [TOTAL]
     assert d.cost_usd > 0
