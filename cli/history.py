@@ -29,7 +29,9 @@ def _moment(day: datetime, days_on: int = 0) -> float:
 @click.command()
 @click.argument("words", metavar="[QUERY]", nargs=-1)
 @click.option(
-    "--repo", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Only this repository."
+    "--repo",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    help="Only this repository.",
 )
 @click.option("--tag", help="Only work with this tag.")
 @click.option("--provider", help="Only work that this provider had a part in.")
@@ -71,7 +73,8 @@ def history(
         verdict = _KIND_WORDS.get(each.kind) or (OUTCOME_WORDS[each.verdict] if each.verdict else "")
         spent = "" if each.cost_usd is None else dollars(each.cost_usd)
         goal = f"{one_line(Path(each.repo).name, 20)}: {one_line(each.goal, 70)}"
-        say(f"{each.id}  {when}  {STATE_WORDS[each.state]:<11}  {verdict:<12} {spent:>6}  {goal}")
+        state = "undone" if each.undone else STATE_WORDS[each.state]
+        say(f"{each.id}  {when}  {state:<11}  {verdict:<12} {spent:>6}  {goal}")
     if not found:
         note(
             "Nothing matches."

@@ -32,7 +32,11 @@ _second_opinion = click.option(
 def names_a_file(text: str) -> bool:
     """Whether an argument is a plan's path rather than a goal."""
     one_word = len(text.split()) == 1
-    return os.path.exists(text) or (one_word and (text.lower().endswith(_PLAN_SUFFIXES) or "/" in text))
+    return (
+        text == "-"
+        or os.path.exists(text)
+        or (one_word and (text.lower().endswith(_PLAN_SUFFIXES) or "/" in text))
+    )
 
 
 @click.command(cls=TakesLists)

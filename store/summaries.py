@@ -37,6 +37,7 @@ class Summary(NamedTuple):
     created_at: float
     updated_at: float
     seq: int
+    undone: bool
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def create(db: Database) -> None:
     for statement in (
         "TABLE IF NOT EXISTS delegations (opened INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, kind TEXT,"
         " origin TEXT, repo TEXT, git_dir TEXT, goal TEXT, state TEXT, verdict TEXT, tags TEXT,"
-        ' providers TEXT, cost_usd REAL, "commit" TEXT, created_at REAL, updated_at REAL, seq INTEGER)',
+        ' providers TEXT, cost_usd REAL, "commit" TEXT, created_at REAL, updated_at REAL, seq INTEGER,'
+        " undone INTEGER)",
         "INDEX IF NOT EXISTS delegations_by_repository ON delegations (git_dir, opened)",
         "INDEX IF NOT EXISTS delegations_by_state ON delegations (state, opened)",
         "TABLE IF NOT EXISTS commits (id TEXT, delegation TEXT, PRIMARY KEY (id, delegation))",
@@ -82,6 +84,11 @@ def project(db: Database, before: Delegation | None, after: Delegation, entry: e
         db.execute("INSERT OR IGNORE INTO commits VALUES (?, ?)", (event.landing.commit, after.id))
 
 
+def is_undone(d: Delegation) -> bool:
+    made = {each.commit or each.tree for each in d.landings if not each.reverts}
+    return d.ending in ("committed", "applied") and made <= d.reverted
+
+
 def _stamp(d: Delegation) -> tuple[int, float]:
     return d.seq, d.updated_at
 
@@ -92,7 +99,7 @@ def _write_row(db: Database, d: Delegation, seq: int) -> None:
     fixed = (d.id, d.proposal.kind, d.proposal.origin)
     place = (d.proposal.repo, d.proposal.git_dir)
     moving = (d.plan.goal, d.state, d.verdict, json.dumps([*tags]), json.dumps([*providers]), d.cost_usd)
-    row = (seq, *fixed, *place, *moving, d.commit, d.created_at, d.updated_at, d.seq)
+    row = (seq, *fixed, *place, *moving, d.commit, d.created_at, d.updated_at, d.seq, is_undone(d))
     updates = ", ".join(f'"{name}" = excluded."{name}"' for name in Summary._fields[len(fixed) :])
     db.execute(
         f"INSERT INTO delegations (opened, {_COLUMNS}) VALUES ({', '.join('?' * len(row))})"
@@ -161,7 +168,10 @@ def search(db: Database, query: Query) -> list[Summary]:
         [*values, query.limit, query.offset],
     )
     found = (Summary(*row) for row in rows)
-    return [row._replace(tags=_listed(row.tags), providers=_listed(row.providers)) for row in found]
+    return [
+        row._replace(tags=_listed(row.tags), providers=_listed(row.providers), undone=bool(row.undone))
+        for row in found
+    ]
 
 
 def _listed(stored: object) -> tuple[str, ...]:

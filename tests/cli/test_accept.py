@@ -132,7 +132,9 @@ def test_good_lanes_land_and_the_rest_stay_open_on_the_new_commit(shop, home):
     assert git(shop, "diff", "--name-only", whole["base"], whole["tree"]).split() == ["a", "b", "c"]
     assert f"{first[:10]} on main: a" in twokey("show", d.id).out
 
-    assert all(each["undone"] for each in twokey("undo", d.id, "--yes", "--json").json["landings"])
+    undone = twokey("undo", d.id, "--yes", "--json").json
+    assert [each["undone"] for each in (report, undone, *undone["landings"])] == [False, True, True, True]
+    assert " undone " in twokey("history").out
     assert (git(shop, "diff", "--name-only", "HEAD", d.base), status(shop)) == ("theirs", "")
     story = twokey("replay", d.id).out
     assert story.index("Committed") < story.index("Sent lane c back") < story.index("Undone")

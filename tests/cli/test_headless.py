@@ -158,7 +158,7 @@ def test_history_searches_and_filters_newest_first(shop, home):
     def found(*args):
         return [each["id"] for each in twokey("history", *args, "--json").json]
 
-    assert found() == found("--repo", shop) == [written, objected]
+    assert found() == found("--repo", shop) == found("--repo", "billing") == [written, objected]
     assert found("tax", "round") == found("--provider", "mine") == found("--tag", "PY") == [objected]
     assert found("a/out.txt") == found("--verdict", "verified") == [written]
     for text in ('"', "a OR b NEAR(", "'; DROP TABLE events; --", "*"):
