@@ -178,8 +178,9 @@ def _listed(stored: object) -> tuple[str, ...]:
     return tuple(json.loads(str(stored)))
 
 
-def git_dirs(db: Database) -> list[str]:
-    return [row[0] for row in db.execute("SELECT DISTINCT git_dir FROM delegations")]
+def newest_by_repository(db: Database) -> dict[str, str]:
+    newest = "SELECT max(opened) FROM delegations GROUP BY git_dir"
+    return dict(db.execute(f"SELECT git_dir, id FROM delegations WHERE opened IN ({newest}) ORDER BY opened"))
 
 
 def starting_with(db: Database, prefix: str) -> list[str]:
