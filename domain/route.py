@@ -16,9 +16,8 @@ class Route(Model):
 
     @property
     def label(self) -> str:
-        return " · ".join(
-            filter(None, (self.provider, self.model, self.reasoning, "fast" if self.fast else None))
-        )
+        model = self.model.removeprefix(f"{self.provider}/")
+        return " · ".join(filter(None, (self.provider, model, self.reasoning, "fast" if self.fast else None)))
 
 
 BY_HAND = Route(provider="user", model="by-hand")
