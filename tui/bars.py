@@ -34,7 +34,7 @@ class TopBar(Widget):
 
 
 class KeyBar(Widget):
-    """The keys that work now, as many as fit, with help always last. A click presses one."""
+    """The keys that work now, as many as fit, ending in the way back and help. A click presses one."""
 
     ALLOW_SELECT = False
 
@@ -48,7 +48,9 @@ class KeyBar(Widget):
         self.follow()
 
     def follow(self) -> None:
-        shown = [offer for offer in offers(self.screen) if offer.binding.show and not offer.why_not]
+        # Under a dialog, no key of this screen works.
+        working = offers(self.screen) if self.screen.is_active else []
+        shown = [offer for offer in working if offer.binding.show and not offer.why_not]
         if shown != self._offers:
             self._offers = shown
             self.refresh()
@@ -61,6 +63,7 @@ class KeyBar(Widget):
             if offer not in last and (width := _entry(offer).cell_length) <= room:
                 fitting.append(offer)
                 room -= width
+        fitting.sort(key=lambda offer: offer.binding.action == "back")
         bar, self._ends = Content(), []
         for offer in fitting + last:
             bar += _entry(offer)

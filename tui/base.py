@@ -22,6 +22,7 @@ from ..domain.errors import TwokeyError
 from .bars import KeyBar, TopBar
 from .keys import key
 from .literal import line
+from .type_ahead import TypeAhead
 from .wording import in_keys
 
 if TYPE_CHECKING:
@@ -29,11 +30,12 @@ if TYPE_CHECKING:
     from ..domain.events import Settled
     from ..domain.requests import Request
 
-__all__ = ["Dialog", "Page", "key", "off_thread", "pane"]
+__all__ = ["OPEN", "Dialog", "Page", "key", "off_thread", "pane"]
 
 T = TypeVar("T")
 R = TypeVar("R")
 
+OPEN = "open"
 _HELP = key("question_mark,f1", "help", "help", "List every key of this screen")
 
 
@@ -68,6 +70,13 @@ class _Base(Screen[R]):
         """The screen above draws the toasts again, and these would show through a dialog."""
         for rack in self.query("ToastRack"):
             rack.display = False
+        self.refresh_keys()
+
+    def on_screen_resume(self) -> None:
+        self.refresh_keys()
+
+    def answered(self) -> None:
+        """A runner has answered a request of this screen. It is called off the interface's thread."""
 
     def refresh_keys(self) -> None:
         """Call when the answers of `why_not` may have changed."""
@@ -86,6 +95,7 @@ class _Base(Screen[R]):
 
         An error's message goes to `failed`, or else to a toast. Of calls that share a `latest` name,
         only the newest is answered. If the screen has closed, only an error is still shown.
+        The name `OPEN` is for a call that leads to a screen, which then gets what is typed meanwhile.
         """
 
         async def run() -> None:
@@ -99,8 +109,12 @@ class _Base(Screen[R]):
             else:
                 if then and self.is_attached:
                     self.call_later(then, result)
+            finally:
+                if release and not self.call_later(release):
+                    release()
 
-        app = self.app
+        app = cast(TypeAhead, self.app)
+        release = app.hold_keys() if latest == OPEN else None
         app.run_worker(cast(Any, run), group=f"{id(self)}.{latest}", exclusive=latest is not None)
 
     def request(
@@ -116,6 +130,7 @@ class _Base(Screen[R]):
 
         def perform() -> "Settled":
             answer = client.perform(delegation, request)
+            self.answered()
             if answer.message:
                 app.notify(in_keys(answer.message), severity="information" if answer.ok else "warning")
             return answer
@@ -125,11 +140,11 @@ class _Base(Screen[R]):
     def push(self, screen: Screen[T], then: Callable[[T], object]) -> None:
         """Open a screen. `then` gets its answer, unless that is None or False."""
 
-        def answered(answer: T | None) -> None:
+        def closed(answer: T | None) -> None:
             if answer is not None and answer is not False:
                 self.call_later(then, answer)
 
-        self.app.push_screen(screen, answered)
+        self.app.push_screen(screen, closed)
 
     def guarded(self, work: Callable[[], T]) -> T | None:
         """Run something here and now. An error that is meant for the user becomes a toast."""
@@ -182,7 +197,7 @@ class Page(_Base[R]):
             if self.app.screen is self:
                 self.app.push_screen(screen(loaded))
 
-        self.call(load, push, latest="open")
+        self.call(load, push, latest=OPEN)
 
     def set_top(self, heading: Content | None = None, status: Content | None = None) -> None:
         """Change the top bar's left or right side."""

@@ -24,7 +24,7 @@ class Message(VerticalScroll, can_focus=False):
 class Prompt(Dialog[str]):
     """Dismisses with the text, or None. Enter sends one line, and ctrl+s sends several."""
 
-    BINDINGS = [key("ctrl+s", "send", "send", "Send what you wrote")]
+    BINDINGS = [key("ctrl+s", "send", "done", "Go on with what you wrote")]
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class Prompt(Dialog[str]):
         from textual.widgets import TextArea  # Slow to import, and the first frame has none.
 
         super().__init__(title)
-        self.message, self.allow_empty = message, allow_empty
+        self.message, self.allow_empty, self._given = message, allow_empty, value.strip()
         self.field: TextArea | Input = (
             TextArea(value, placeholder=line(placeholder), highlight_cursor_line=False)
             if multiline
@@ -54,10 +54,22 @@ class Prompt(Dialog[str]):
     def on_input_submitted(self) -> None:
         self.action_send()
 
+    @property
+    def text(self) -> str:
+        return (self.field.value if isinstance(self.field, Input) else self.field.text).strip()
+
+    def action_back(self) -> None:
+        if isinstance(self.field, Input) or self.text in ("", self._given):
+            self.close()
+        else:
+            ask = Confirm(
+                "Throw away what you wrote?", "It is not kept.", yes="Throw away", no="Keep", danger=True
+            )
+            self.push(ask, lambda _: self.close())
+
     def action_send(self) -> None:
-        text = (self.field.value if isinstance(self.field, Input) else self.field.text).strip()
-        if text or self.allow_empty:
-            self.close(text)
+        if self.text or self.allow_empty:
+            self.close(self.text)
         else:
             self.notify("Write something first, or press esc.", severity="warning")
 

@@ -24,9 +24,10 @@ class FirstRunScreen(Page[bool]):
 
     DEFAULT_CSS = """
     FirstRunScreen #intro { height: 3; padding: 1 2; text-wrap: nowrap; text-overflow: ellipsis; }
-    FirstRunScreen #found { height: 1fr; max-height: 16; text-wrap: nowrap; text-overflow: ellipsis; }
+    FirstRunScreen #found { height: auto; max-height: 50vh; text-wrap: nowrap; text-overflow: ellipsis; }
     FirstRunScreen #about { height: 6; padding: 0 1; }
     FirstRunScreen .buttons { padding: 0 1; }
+    FirstRunScreen #found, FirstRunScreen #about, FirstRunScreen .buttons { max-width: 110; }
     """
     BINDINGS = [
         key("space", "pick", "pick", "Pick this agent, or put it back"),
@@ -89,11 +90,12 @@ class FirstRunScreen(Page[bool]):
         width = max(len(each.label) for each in self.survey.found) + 1
         name = line(one.label, "bold" if one.ready else MUTED).truncate(width, pad=True)
         routed = line("· router picks the model", ACCENT) if one.name in self.routed else None
-        return Content(" ") + joined(mark, name, line(one.detail, "" if one.ready else MUTED), routed, by=" ")
+        state = line(one.detail) if one.ready else line(one.detail.partition(". ")[0], MUTED)
+        return Content(" ") + joined(mark, name, state, routed, by=" ")
 
     def _describe(self, one: Found) -> Content:
         models = self._chosen(one).provider.models
-        usual = "the one that it is set to use" if models == ("default",) else models[0]
+        usual = "its default" if models == ("default",) else models[0]
         model = f"the router picks from {some(models)}" if len(models) > 1 else usual
         if one.name in self.survey.added:
             hint = f"Added as {one.name}. Change or remove it in {self.client.home.config_file}."

@@ -18,9 +18,10 @@ _LAST = ("back", "help")
 
 class HelpScreen(Dialog[None]):
     DEFAULT_CSS = """
-    HelpScreen #dialog { width: 100; }
-    HelpScreen Menu { max-height: 60vh; text-wrap: nowrap; text-overflow: ellipsis; }
+    HelpScreen #dialog { width: 100; padding: 0 1; }
+    HelpScreen Menu { max-height: 71vh; text-wrap: nowrap; text-overflow: ellipsis; }
     HelpScreen #detail { height: 3; padding-top: 1; }
+    HelpScreen #dialog > KeyBar { margin-top: 0; }
     """
     BINDINGS = [
         key("enter", "press", "do it", "Do what the highlighted key does", priority=True),
@@ -40,7 +41,11 @@ class HelpScreen(Dialog[None]):
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         offer = self.offers[event.option_index]
-        detail = (f"Not now: {offer.why_not}", WARN) if offer.why_not else (offer.binding.tooltip, MUTED)
+        menu = event.option_list
+        cut = len(str(event.option.prompt)) >= menu.size.width > 0
+        detail = (
+            (f"Not now: {offer.why_not}", WARN) if offer.why_not else (offer.binding.tooltip * cut, MUTED)
+        )
         self.query_one("#detail Static", Static).update(joined(detail))
 
     def action_press(self) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual.actions import ActionParseResult
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
@@ -13,6 +13,7 @@ from textual.screen import Screen
 from ..domain.text import clip, visible
 from . import themes
 from .keys import key, offers, why_not
+from .type_ahead import TypeAhead
 
 if TYPE_CHECKING:
     from ..coordinator.client import Client
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _LONGEST_TOAST = 700
 
 
-class Shell(App[None]):
+class Shell(TypeAhead):
     CSS_PATH = Path(__file__).with_name("app.tcss")
     TITLE = "twokey"
     BINDINGS = [

@@ -1,14 +1,15 @@
-"""The sign and colour of each state, and short forms of times and costs."""
+"""The sign and colour of each state, and short forms of routes, times and costs."""
 
+import re
 import time
 
 from ..domain.delegation import State
 from ..domain.lane import LaneState
-from ..domain.route import Route
+from ..domain.route import Choice, Route
 from ..domain.text import dollars, one_line
 from ..domain.verdict import Verdict
 from .literal import BAD, BUSY, GOOD, MUTED, WARN
-from .spans import Span
+from .spans import Span, wrapped
 
 SIGNS: dict[str, Span] = {
     "queued": ("○", MUTED),
@@ -29,6 +30,7 @@ SIGNS: dict[str, Span] = {
     **dict.fromkeys(("discarded", "cancelled", "dropped"), ("–", MUTED)),
 }
 _NEEDS_USER = ("!", WARN)
+_CHOSEN_BY = {"override": "your override", "caller": "the caller's choice", "pin": "pinned"}
 
 
 def state_sign(state: State | str, verdict: Verdict | str | None) -> Span:
@@ -43,10 +45,17 @@ def lane_sign(lane: LaneState) -> Span:
 
 
 def route_words(route: Route, width: int = 200) -> str:
-    """Without the model's vendor prefix, and in a tight space without the provider."""
-    label = one_line(route.but(model=route.model.rpartition("/")[2]).label)
-    tight = len(label) > width and route.model != "default"
-    return one_line(route.but(provider="", model=route.model.rpartition("/")[2]).label) if tight else label
+    """Its label. In a tight space the model's vendor prefix goes, and then the provider."""
+    short = route.but(model=route.model.rpartition("/")[2])
+    shortest = short if route.model == "default" else short.but(provider="")
+    return one_line(next((each for each in (route, short) if len(each.label) <= width), shortest).label)
+
+
+def reason_words(choice: Choice, width: int, rows: int = 1) -> str:
+    """Why this route. In a tight space whole clauses go, from the end."""
+    whole = one_line(choice.reason or _CHOSEN_BY.get(choice.chosen_by, choice.chosen_by))
+    starts = [whole, *(whole[: found.start()] for found in reversed([*re.finditer("; |, then ", whole)]))]
+    return next((text for text in starts if len(wrapped(text, width)) <= rows), starts[-1])
 
 
 def clock(seconds: float) -> str:

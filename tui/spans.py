@@ -55,6 +55,13 @@ def plain(text: str, most: int) -> str:
     return visible(text[:most]).expandtabs(4).replace("\n", " ")
 
 
+def path_end(path: str, width: int) -> str:
+    """A path that is too long loses its first folders, and so keeps its name."""
+    while cell_len(path) > width and "/" in (rest := path.removeprefix("…/").rstrip("/")):
+        path = f"…/{rest.partition('/')[2]}"
+    return path if cell_len(path) <= width else path.removeprefix("…/")
+
+
 def wrapped(text: str, width: int) -> list[str]:
     """Literal text as rows of at most `width` cells."""
     if len(text) > _LONGEST_WRAPPED:

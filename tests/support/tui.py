@@ -11,6 +11,7 @@ reaches the screen later, so wait for that with `see` or `until`.
 """
 
 import asyncio
+import gc
 import os
 import re
 import time
@@ -91,7 +92,8 @@ class Driver:
         self._run(self._pilot.click(offset=(row.index(text), y), times=times))
 
     def resize(self, size):
-        self._run(self._pilot.resize_terminal(*size))
+        if size != tuple(self.app.size):
+            self._run(self._pilot.resize_terminal(*size))
 
     @property
     def text(self):
@@ -172,8 +174,11 @@ def to_png(svg, zoom=1):
 
 @contextmanager
 def drive(app, size=(120, 36)):
+    app.longest_hold_s = PATIENCE_S
     app.toasts, notify = [], app.notify
     app.notify = lambda message, **options: (app.toasts.append(message), notify(message, **options))[1]
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)  # As the program sets it. Drawing makes much short-lived garbage.
     with asyncio.Runner() as runner:
         running = app.run_test(size=size)
         driver = Driver(app, runner, runner.run(running.__aenter__()))
@@ -181,6 +186,7 @@ def drive(app, size=(120, 36)):
             driver.settle()
             yield driver
         finally:
+            gc.set_threshold(*usual)
             runner.run(running.__aexit__(None, None, None))
 
 

@@ -7,6 +7,7 @@ import pytest
 from support.board import FIXES, OBJECTS, PLAN, TOTAL, TWO_LANES, VARYING, agents, board, pick_provider
 from support.delegations import (
     NO_REPLY,
+    act,
     child,
     client,
     delegate,
@@ -21,6 +22,7 @@ from support.repos import FIXED, QUICK_CHECK, WRONG, git, write
 from twokey.coordinator.client import Client
 from twokey.domain import events as e
 from twokey.domain.brief import Brief
+from twokey.domain.requests import Undo
 from twokey.domain.route import Choice, Route
 from twokey.domain.verdict import GateStep
 from twokey.store.summaries import Query
@@ -51,9 +53,9 @@ def test_a_goal_becomes_a_commit_by_keys_alone(shop, home):
     before = git(shop, "rev-parse", "HEAD")
     with board((80, 24)) as ui:
         ui.see("Nothing is delegated here yet.")
-        ui.press("n")
-        ui.see("python -m pytest")
-        ui.type("Round once, on the total.")
+        # In one burst, before the form is there: d, t and o are keys of the board too.
+        ui.type("nRound once, on the total.")
+        ui.see("python -m pytest", "Round once, on the total.")
         ui.press("tab", "tab", "ctrl+u")
         ui.type(QUICK_CHECK)
         ui.press("ctrl+s")
@@ -70,7 +72,11 @@ def test_a_goal_becomes_a_commit_by_keys_alone(shop, home):
         ui.press("escape")
         ui.see("committed as")
         assert git(shop, "rev-parse", "HEAD^{tree}") == ui.newest().candidate.tree
-    assert (shop / TOTAL).read_text() == FIXED
+        assert (shop / TOTAL).read_text() == FIXED
+        act(ui.newest(), Undo())
+        ui.see("│   undone")
+        ui.press("h")
+        assert "undone" in next(row for row in ui.text.splitlines() if "▸◆" in row)
 
 
 def test_lanes_stream_side_by_side_and_outlive_the_app(shop, home, go, snapshot):
@@ -125,8 +131,12 @@ def test_steering_and_cancelling_reach_only_the_chosen_lane(shop, home, go):
     id = start(TWO_LANES)
     with board() as ui:
         ui.until(lambda: ui.text.count("ready") == 2)
-        ui.press("right", "right", "s")
-        ui.type("use decimals")
+        ui.press("right", "right")
+        ui.type("suse decimals")
+        assert "n new" not in ui.text
+        ui.press("escape")
+        ui.see("Throw away what you wrote?")
+        ui.press("enter")
         ui.press("ctrl+s")
         until_said(id, "use decimals")
         assert [lane.last.steering for lane in ui.newest().lanes] == [(), ("use decimals",)]
@@ -344,7 +354,8 @@ def test_the_theme_is_remembered(shop, home):
         assert ui.app.theme == "twokey-light"
 
 
-def test_a_dead_runner_is_noticed_and_resumed_with_one_key(shop, home, go):
+def test_a_dead_runner_is_noticed_and_resumed_with_one_key(shop, home, go, monkeypatch):
+    monkeypatch.setattr("twokey.tui.board.watch._RECHECK_S", 0.2)
     agents(home, held(go))
     real = Client(home, shop)
     id = real.start(propose(PLAN))

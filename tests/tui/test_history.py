@@ -1,4 +1,5 @@
 from datetime import date
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,6 +11,7 @@ from twokey.coordinator.feed import TAIL_LINES, Feed, Replay
 from twokey.domain.errors import UserError
 from twokey.domain.requests import Accept
 from twokey.tui.history import filters
+from twokey.tui.history.facts import table
 from twokey.tui.history.replay import ReplayScreen
 from twokey.tui.history.screen import PAGE, HistoryScreen
 from twokey.tui.review.screen import ReviewScreen
@@ -129,7 +131,9 @@ def test_the_replayed_final_state_equals_the_live_one_and_nothing_changes(shop, 
         ui.see("first try")
         assert "reading total.py" not in ui.text
         index = screen.feed.index
-        ui.press("right", "right", "left", "left")
+        ui.press("right")
+        assert screen.feed.index > index
+        ui.press("right", "left", "left")
         assert screen.feed.index == index
         ui.press("enter")
         ui.on(ReviewScreen)
@@ -138,22 +142,36 @@ def test_the_replayed_final_state_equals_the_live_one_and_nothing_changes(shop, 
     assert (store.head(), git(shop, "for-each-ref")) == before
 
 
-def test_a_replay_pauses_skips_and_is_scrubbed_with_the_mouse(shop, home, snapshot):
+def test_a_replay_pauses_skips_and_is_scrubbed_with_the_mouse(shop, home, snapshot, monkeypatch):
     story = Story(client().store, git_dir=str(shop / ".git"))
     story.attempt("alpha", "rejected", usd=0.1).queue("gap").attempt("beta", "verified", usd=0.2).accept()
     with board(replay=story.id) as ui:
         screen = ui.on(ReplayScreen)
         ui.press("end")
         ui.see("‖ 1×", "beta · default", "$0.30")
+        assert "spent" not in ui.text
         ui.snapshot(snapshot, "replay", (*VARYING, r"\b[0-9a-f]{8}\b"))
         ui.press("left_square_bracket")
         assert screen.feed.position == pytest.approx(0.9 * screen.feed.length)
         ui.click("━")
         assert screen.feed.index == 0
+        # With the clock stopped, it can't reach its end by itself.
+        monkeypatch.setattr("twokey.tui.history.replay.time", SimpleNamespace(monotonic=lambda: 0))
         ui.press("minus", "minus", "space")
         ui.see("▶ 0.25×")
         ui.press("space")
         ui.see("‖ 0.25×")
+
+
+def test_runs_of_one_lane_and_of_two_both_name_their_lanes(shop, home):
+    store = client().store
+    one = Story(store).attempt("alpha", "rejected")
+    two = Story(store, lanes=[{"name": "a"}, {"name": "b"}]).attempt("alpha", "verified", lane="a")
+    rows = [
+        "".join(text for text, _ in row).split()
+        for row in table([store.load(one.id), store.load(two.id)], 120, 1)
+    ]
+    assert ["Lanes", "main:", "rejected", "a:", "verified,", "b:", "queued"] in rows
 
 
 def test_a_feed_keeps_a_tail_until_it_is_asked_for_the_whole_log(shop, home):

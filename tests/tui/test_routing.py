@@ -98,7 +98,7 @@ def test_the_menu_explains_itself_and_saves_a_pin(taught, home):
 
 def test_the_router_screen_shows_records_the_next_choice_and_plots(taught, snapshot):
     with screen() as ui:
-        ui.see("14/17", "$0.62", "Not tried yet")
+        ui.see("14/17", "$0.62", "Not tried yet", "api · mini[/b] · low, high")
         ui.press("tab")
         ui.see("Runner-up")
         ui.click("Plots")
@@ -122,7 +122,8 @@ def test_the_router_screen_narrows_to_a_tag_and_edits_its_pin(taught, home):
         ui.until(lambda: "Your pin" not in ui.text and not load_config(home.config_file).pins)
 
 
-def test_an_empty_router_screen_says_what_to_do_and_then_follows_history(home):
+def test_an_empty_router_screen_says_what_to_do_and_then_follows_history(home, monkeypatch):
+    monkeypatch.setattr("twokey.tui.routing.screen._POLL_S", 0.2)
     with screen((160, 45)) as ui:
         ui.see("No route has a record yet", "No provider is configured", "No cost has been reported")
         Story(Store(home)).attempt("a", "verified")

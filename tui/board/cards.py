@@ -11,14 +11,13 @@ from ...domain.route import Choice
 from ...domain.text import count, one_line
 from ...domain.words import lane_reason, lane_status
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN
-from ..signs import clock, cost, lane_sign, route_words, worked_s
-from ..spans import Row, cut, fit, paragraph, plain, spread, width_of, wrapped
+from ..signs import clock, cost, lane_sign, reason_words, route_words, worked_s
+from ..spans import Row, cut, fit, paragraph, path_end, plain, spread, width_of, wrapped
 
 _VERBS = {"read": "read", "search": "find", "edit": "edit", "run": "run", "tool": "tool", "gate": "gate"}
 _TEXT_STYLES = {"thinking": f"italic {MUTED}", "output": MUTED, "notice": ACCENT}
 _STEP_SIGNS = {"running": ("…", BUSY), "passed": ("✔", GOOD), "failed": ("✘", BAD)}
-_CHOSEN_BY = {"override": "your override", "caller": "the caller's choice", "pin": "pinned"}
-_GUTTER, _MOST_ROWS_A_LINE, _TALL = 5, 5, 16
+_GUTTER, _COUNTS_END, _MOST_ROWS_A_LINE, _TALL = 5, 76, 5, 16
 _RAW_CLAIM = '{"decision"'
 """The foot of a card gives the claim in words."""
 
@@ -52,10 +51,6 @@ def route_label(lane: LaneState, width: int = 200) -> str:
     return route_words(choice.route, width) if choice else "route not chosen yet"
 
 
-def reason(choice: Choice) -> str:
-    return one_line(choice.reason or _CHOSEN_BY.get(choice.chosen_by, choice.chosen_by))
-
-
 def log_rows(line: Line, width: int, *, wrap: bool) -> list[Row]:
     verb, style = _VERBS.get(line.kind), _TEXT_STYLES.get(line.kind, "")
     if verb is None:
@@ -63,8 +58,14 @@ def log_rows(line: Line, width: int, *, wrap: bool) -> list[Row]:
         return [((row, style),) for row in (wrapped(text, width) if wrap else [plain(text, width + 1)])]
     counts = changed(line.added, line.removed) if line.added or line.removed else ()
     room = width - _GUTTER - width_of(counts) - bool(counts)
-    first, *rest = wrapped(line.text, room) if wrap else [plain(line.text, width)]
-    head = spread(((verb.ljust(_GUTTER), BUSY), (first, "")), counts, width)
+    first, *rest = wrapped(line.text, room) if wrap else [plain(line.text, 300)]
+    if line.kind in ("read", "edit") and not wrap:
+        first = path_end(first, room)
+        # The file's name matters more than its counts.
+        if len(first) > room:
+            counts = ()
+    left: Row = ((verb.ljust(_GUTTER), BUSY), (first, ""))
+    head = spread(left, counts, min(width, max(_COUNTS_END, width_of((*left, *counts)) + 1)))
     return [head, *(((" " * _GUTTER + row, ""),) for row in rest)]
 
 
@@ -128,7 +129,7 @@ def _heading(tile: Tile, width: int, tall: bool) -> list[Row]:
     lane, choice = tile.lane, choice_of(tile.lane)
     rows: list[Row] = [((one_line(tile.task, 200), ""),)] if tile.task and tall else []
     rows.append(((route_label(lane, width), "bold"),))
-    rows += paragraph(reason(choice) if choice else "", MUTED, width, 1 + tall)
+    rows += paragraph(reason_words(choice, width, 1 + tall) if choice else "", MUTED, width, 1 + tall)
     if lane.rerouted_by and choice and not lane.spec.allows(choice.route):
         wanted = " · ".join(name if value is True else str(value) for name, value in lane.spec.fixed.items())
         rows.append(((one_line(f"next: {wanted}"), ACCENT),))
@@ -158,6 +159,8 @@ def _totals(lane: LaneState, room: int) -> Row:
 def _tail(lines: Sequence[Line], width: int, room: int) -> list[Row]:
     rows: list[Row] = []
     for line in reversed(lines[-2 * room :] if room > 0 else ()):
+        if not line.text.strip():
+            continue
         if line.kind != "text":
             rows[:0] = log_rows(line, width, wrap=False)
         elif not line.text.startswith(_RAW_CLAIM):

@@ -10,7 +10,7 @@ from typing import Any
 from ...coordinator.feed import Feed, Replay
 from ...domain.delegation import Delegation
 from ...domain.plan import Plan
-from ..base import Page
+from ..base import OPEN, Page
 from ..dialogs import Prompt
 from . import actions
 from .cards import Tile
@@ -85,7 +85,7 @@ def with_agents(page: Page[Any], then: Callable[[], object]) -> None:
 
             page.app.push_screen(FirstRunScreen(page.client), go_on)
 
-    page.call(lambda: bool(page.client.config.providers), go, latest="open")
+    page.call(lambda: bool(page.client.config.providers), go, latest=OPEN)
 
 
 def compose(page: Page[Any], plan: Plan | None, started: Callable[[str | None], None]) -> None:

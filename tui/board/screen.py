@@ -56,7 +56,7 @@ class BoardScreen(Page[None]):
 
     def __init__(self, client: "Client") -> None:
         super().__init__(client)
-        self.listing: Listing[Delegation | None] = Listing(delegation_rows, item_height=2)
+        self.listing: Listing[Delegation | None] = Listing(delegation_rows, item_height=2, empty="None yet.")
         self.stage = Stage()
         self.grid = self.stage.grid
         self.view: View | None = None
@@ -91,6 +91,9 @@ class BoardScreen(Page[None]):
         if self._alerted:
             self._alerted = False
             self.app.clear_notifications()
+
+    def answered(self) -> None:
+        self._watcher.refresh()
 
     def _seen(self, view: View) -> None:
         self.view = view

@@ -67,9 +67,7 @@ class ProjectDialog(Dialog[bool]):
     def body(self) -> ComposeResult:
         project = self.project
         with VerticalScroll():
-            yield Paragraph(
-                "Lanes work in fresh checkouts. This repository's files suggest that one needs:\n"
-            )
+            yield Paragraph("Lanes work in fresh checkouts. For this repository, twokey suggests:\n")
             yield from labelled("Setup", project.setup)
             yield from labelled("Copy", project.copies)
             yield from labelled("Link", project.links)

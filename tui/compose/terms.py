@@ -12,7 +12,7 @@ from ...domain.text import clip, count, dollars, one_line, some
 from ...planning.advice import advise
 from ..literal import ACCENT, GOOD, MUTED, WARN, Part, joined, lines
 from ..prose import Paragraph, labelled
-from ..signs import route_words
+from ..signs import reason_words, route_words
 from ..spans import Row, spread
 
 _MOST_SPELT_OUT = 12
@@ -28,16 +28,14 @@ def seats(lanes: Sequence[Lane], routes: dict[str, Choice]) -> list[Seat]:
 def seat_rows(seat: Seat, width: int) -> list[Row]:
     name, lane, choice = seat
     notes = [word for word, on in (("read-only", lane.read_only), ("optional", lane.optional)) if on]
-    route = "by hand" if lane.by_hand else route_words(choice.route) if choice else ""
+    route = "by hand" if lane.by_hand else route_words(choice.route, width - len(name) - 16) if choice else ""
     cost = _about(choice.expected_cost_usd) if choice and not lane.by_hand else ""
-    where = " · ".join([*notes, some(lane.scope, 3) or "whole repository"])
+    where = " · ".join([*notes, _scope(lane, 3)])
+    where = one_line(where, width // 2)
+    why = reason_words(choice, width - len(where) - 2) if choice else ""
     return [
         spread(((f"{one_line(name)}  ", "bold"), (one_line(route), ACCENT)), ((cost, ""),), width),
-        spread(
-            ((one_line(choice.reason) if choice else "", MUTED),),
-            ((one_line(where, width // 2), MUTED),),
-            width,
-        ),
+        spread(((why, MUTED),), ((where, MUTED),), width),
     ]
 
 
@@ -63,6 +61,7 @@ def facts(proposal: Proposal, dirty: Sequence[str]) -> Iterator[Widget]:
     yield from labelled("Copies", terms.preparation.copies)
     yield from labelled("Links", terms.preparation.links)
     yield from labelled("Checks", _checks(proposal))
+    yield from labelled("Constraints", [clip(text, 2000) for text in plan.constraints])
     yield from labelled("Excused", [some(terms.known_failures)] if terms.known_failures else [])
     yield from labelled("Fallbacks", [_fallbacks(lane) for lane in plan.lanes if lane.fallbacks])
     each = f"{count(terms.attempts, 'attempt')} a lane, {terms.timeout_s / 60:.3g} min each"
@@ -72,11 +71,14 @@ def facts(proposal: Proposal, dirty: Sequence[str]) -> Iterator[Widget]:
     yield from labelled("Rules", terms.rules)
     yield from labelled("Tags", [", ".join(tags)] if (tags := _tags(proposal)) else [])
     for lane in plan.lanes[:_MOST_SPELT_OUT]:
-        if lane.steps or lane.goal:
+        if lane.steps or lane.goal or lane.scope:
             yield Paragraph(joined((lane.name, "bold"), lane.goal, by="  "), "heading")
-            yield Paragraph(
-                lines(f"{n}. {clip(step, 2000)}" for n, step in enumerate(lane.steps, 1)), "muted"
-            )
+            steps = (f"{n}. {clip(step, 2000)}" for n, step in enumerate(lane.steps, 1))
+            yield Paragraph(lines([*steps, f"Scope: {_scope(lane, 50)}"]), "muted")
+
+
+def _scope(lane: Lane, most: int) -> str:
+    return some(lane.scope, most) or "whole repository"
 
 
 def _tags(proposal: Proposal) -> list[str]:

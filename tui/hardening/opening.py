@@ -10,7 +10,7 @@ from ...domain.delegation import Delegation
 from ...domain.plan import Plan
 from ...domain.planning import Commission
 from ...domain.terms import Proposal
-from ..base import Page
+from ..base import OPEN, Page
 from ..dialogs import Choose
 from .drafting import DraftScreen
 from .screen import HardeningScreen
@@ -30,7 +30,7 @@ def show(page: Page[Any], find: Callable[[], str], then: Then, *, for_form: bool
         if page.app.screen is page:
             page.push(screen_for(page, feed, for_form=for_form), then)
 
-    page.call(lambda: Feed(page.client, find()), push, latest="open")
+    page.call(lambda: Feed(page.client, find()), push, latest=OPEN)
 
 
 def _begin(page: Page[Any], propose: Callable[[], Proposal], then: Then, *, for_form: bool = False) -> None:

@@ -58,7 +58,7 @@ def _work(d: Delegation) -> tuple[str, str, Sequence[FileChange]] | None:
 class CompareScreen(Page[None]):
     CSS_PATH = "../review/review.tcss"
     DEFAULT_CSS = """
-    CompareScreen FactSheet { height: 45%; max-height: 16; padding: 0 1; }
+    CompareScreen FactSheet { height: auto; max-height: 45%; padding: 0 1; }
     CompareScreen DiffPane { height: 1fr; }
     """
     BINDINGS = [
@@ -72,6 +72,7 @@ class CompareScreen(Page[None]):
         super().__init__(client, f"Compare: {one.plan.goal}")
         self.runs = sorted((one, other), key=lambda d: d.created_at)
         self.sheet, self.desk = FactSheet(), Desk(client, one)
+        self.sheet.show(*self.runs)
         self.diff = DiffPane(self, self.desk)
 
     def body(self) -> ComposeResult:
@@ -79,7 +80,6 @@ class CompareScreen(Page[None]):
         yield pane(self.diff)
 
     def on_mount(self) -> None:
-        self.sheet.show(*self.runs)
         self.action_show(2)
 
     def action_show(self, which: int) -> None:

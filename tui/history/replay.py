@@ -1,6 +1,7 @@
 """A past delegation played back on the board's own lanes. It only reads history."""
 
 import time
+from bisect import bisect_left, bisect_right
 from typing import TYPE_CHECKING
 
 from textual import events
@@ -17,7 +18,7 @@ from ..canvas import Canvas, Listing
 from ..literal import ACCENT, BUSY, MUTED, line
 from ..signs import clock, date
 from ..spans import Row
-from .story import event_rows
+from .story import event_rows, notable
 
 if TYPE_CHECKING:
     from ...coordinator.client import Client
@@ -82,6 +83,8 @@ class ReplayScreen(Page[None]):
         self.feed, self.stage, self.scrubber = feed, Stage(), Scrubber(feed)
         self.events: Listing[tuple[Entry, float]] = Listing(event_rows)
         self._played_at = 0.0
+        self._listed = [index for index, entry in enumerate(feed.entries) if notable(entry.event)]
+        self._marks = [feed.marks[index] for index in self._listed]
 
     def body(self) -> ComposeResult:
         yield Container(pane(self.events, "Events"), self.stage)
@@ -89,7 +92,7 @@ class ReplayScreen(Page[None]):
 
     def on_mount(self) -> None:
         began = self.feed.state.created_at
-        self.events.show([(entry, began) for entry in self.feed.entries])
+        self.events.show([(self.feed.entries[index], began) for index in self._listed])
         self.set_top(status=line(f"{date(began)} · changes nothing", MUTED))
         self._timer = self.set_interval(_FRAME_S, self._advance, pause=True)
         self._play(True)
@@ -108,7 +111,7 @@ class ReplayScreen(Page[None]):
             self._play(not self.feed.at_end)
 
     def _draw(self) -> None:
-        self.events.show(self.events.items, self.feed.index)
+        self.events.show(self.events.items, bisect_right(self._listed, self.feed.index) - 1)
         self.stage.show([self.feed])
         self.scrubber.redraw()
         self.refresh_keys()
@@ -125,7 +128,9 @@ class ReplayScreen(Page[None]):
         self._play(not self.scrubber.playing)
 
     def action_step(self, forward: bool) -> None:
-        self.feed.step(forward)
+        stops, at = [*self._marks, self.feed.length], self.feed.position
+        index = bisect_right(stops, at) if forward else bisect_left(stops, at) - 1
+        self.feed.seek(stops[max(0, min(index, len(stops) - 1))])
         self._play(False)
 
     def action_scrub(self, by: int) -> None:
@@ -137,7 +142,7 @@ class ReplayScreen(Page[None]):
         self._draw()
 
     def on_listing_moved(self) -> None:
-        self.feed.seek(self.feed.marks[self.events.cursor])
+        self.feed.seek(self._marks[self.events.cursor])
         self._play(False)
 
     def action_speed(self, by: int) -> None:

@@ -17,7 +17,7 @@ from ...domain.delegation import Delegation
 from ...domain.errors import UserError
 from ...domain.text import one_line
 from ...store.summaries import Query, Summary
-from ..base import Page, key, pane
+from ..base import OPEN, Page, key, pane
 from ..board import opening
 from ..canvas import Listing
 from ..dialogs import Choose, Prompt
@@ -173,11 +173,11 @@ class HistoryScreen(Page[str]):
             if text and self.guarded(lambda: filters.span(text)):
                 take((text, text))
 
-        self.call(lambda: self.client.store.search(Query(limit=_SEEN_FOR_CHOICES)), offer, latest="open")
+        self.call(lambda: self.client.store.search(Query(limit=_SEEN_FOR_CHOICES)), offer, latest=OPEN)
 
     def _with_state(self, then: Callable[[Delegation], object]) -> None:
         if chosen := self.results.current:
-            self.call(lambda: self.client.get(chosen.id), then, latest="open")
+            self.call(lambda: self.client.get(chosen.id), then, latest=OPEN)
 
     def action_open(self) -> None:
         self._with_state(lambda d: opening.past(self, d))

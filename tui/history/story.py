@@ -1,13 +1,20 @@
 """An event as one line of a replay's timeline."""
 
 from ...domain import events as e
-from ...domain.text import count, dollars, one_line
+from ...domain.text import count, one_line
 from ...domain.words import OUTCOME_WORDS
 from ..literal import MUTED
-from ..signs import SIGNS, clock, route_words
+from ..signs import SIGNS, clock
 from ..spans import Row, Span, cut
 
 _QUEUED = {"gap": "sent back by the gate", "feedback": "sent back by you", "answer": "answered"}
+
+
+def notable(event: e.Event) -> bool:
+    """The cards show the others, and a list of them would bury what happened."""
+    if isinstance(event, e.GateStepped):
+        return event.step.status != "running"
+    return not isinstance(event, (e.Spent, e.SessionOpened, e.AttemptPlaced, e.RunnerStarted))
 
 
 def event_rows(item: tuple[e.Entry, float], width: int) -> list[Row]:
@@ -24,9 +31,11 @@ def _told(event: e.Event) -> Span:
         case e.Opened():
             return "plan approved", ""
         case e.AttemptStarted():
-            return f"→ {route_words(event.choice.route)}", ""
-        case e.AttemptPlaced():
-            return "checkout ready", MUTED
+            return f"→ {event.choice.route.label}", ""
+        case e.BaseFailing():
+            return f"{count(len(event.tests), 'test fails', 'tests fail')} on the base", MUTED
+        case e.CandidateFormed():
+            return "result put together", MUTED
         case e.HandedBack():
             return f"handed back {count(len(event.handback.files), 'file')}", ""
         case e.GateStepped(step=step):
@@ -38,8 +47,6 @@ def _told(event: e.Event) -> Span:
             return f"result {OUTCOME_WORDS[verdict]}", SIGNS[verdict][1]
         case e.LaneQueued():
             return _QUEUED.get(event.why, f"queued: {event.why}"), ""
-        case e.Spent():
-            return f"spent {dollars(event.usage.cost_usd)}", MUTED
         case e.Steered():
             return f"steered: {event.text}", ""
         case e.Requested():
@@ -52,5 +59,5 @@ def _told(event: e.Event) -> Span:
         case e.Closed():
             return event.state, ""
         case e.Rested():
-            return "runner left", MUTED
+            return "nothing left to run", MUTED
     return event.type.replace("_", " "), MUTED

@@ -57,7 +57,7 @@ def claim_entries(subject: Subject) -> Iterator[Entry]:
     for title, delta in _opinions(subject):
         yield from section(title, _opinion(delta))
     if any(lane.claim for lane in subject.lanes):
-        yield Entry(("A claim's marks: ✔confirmed ?unchecked ✘contradicted", MUTED))
+        yield Entry(("✔ confirmed  ? unchecked  ✘ contradicted", MUTED))
 
 
 def _cut(text: str) -> str:
@@ -82,7 +82,8 @@ def _said(lane: LaneState, attempt: Attempt | None, title: str) -> Iterator[Entr
     yield Entry(joined(line(title, f"bold {MUTED}"), *counts, by=" "))
     if attempt is None or attempt.handback is None or (attempt.result and attempt.result.fault):
         reason = lane_reason(lane) if attempt is lane.last else ""
-        yield Entry((_cut(reason), WARN) if reason else ("Nothing was handed back.", MUTED))
+        nothing = "Nothing yet." if lane.active and attempt is lane.last else "Nothing was handed back."
+        yield Entry((_cut(reason), WARN) if reason else (nothing, MUTED))
         return
     if attempt.claim is None:
         yield Entry(("It made no claim, so only its files are judged.", MUTED))

@@ -8,6 +8,7 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Button, Input, Static, TextArea
 
+from ...coordinator.consent_offer import Offer, after_hooks
 from ...coordinator.consent_target import on_own_edits, usual_branch
 from ...coordinator.desk import Desk
 from ...coordinator.message import draft_message
@@ -27,11 +28,20 @@ from .ticks import Tick
 if TYPE_CHECKING:
     from ...coordinator.feed import Feed
 
-_MOST_NAMED = 20
+_MOST_NAMED, _LONGEST_HOOK_EDIT = 20, 200
 
 
 def _name(*parts: Part) -> Static:
     return Static(joined(*parts), classes="name")
+
+
+def _hook_edit(patch: str) -> Iterator[Part]:
+    yield "A commit hook made this edit, so nothing has landed. Consent again to take it.", f"bold {WARN}"
+    for row in patch.splitlines():
+        if row.startswith("diff --git "):
+            yield row.rpartition(" b/")[2], "bold"
+        elif not row.startswith(("index ", "--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null")):
+            yield row, {"+": GOOD, "-": BAD}.get(row[:1], MUTED)
 
 
 class ConsentScreen(Dialog[bool]):
@@ -244,19 +254,27 @@ class ConsentScreen(Dialog[bool]):
         )
         notify = self.app.notify
 
-        def perform() -> Settled:
+        offer = Offer(self.subject.d, self.shown_tree, tuple(self.subject.files))
+
+        def perform() -> tuple[Settled, tuple[Offer, str] | None]:
             answer = self.desk.client.perform(self.feed.id, request)
             if answer.ok or not self.is_attached:
                 notify(in_keys(answer.message), severity="information" if answer.ok else "warning", timeout=8)
-            return answer
+            self.feed.poll()
+            return answer, None if answer.ok else after_hooks(self.desk.client, offer)
 
-        self.call(perform, self._answered, failed=self._refused)
+        self.call(perform, lambda found: self._answered(*found), failed=self._refused)
 
-    def _answered(self, answer: Settled) -> None:
+    def _answered(self, answer: Settled, hooked: tuple[Offer, str] | None) -> None:
         if answer.ok:
             self.close(True)
-        else:
-            self._refused(in_keys(answer.message))
+            return
+        self._refused(in_keys(answer.message))
+        if hooked and hooked[1].count("\n") <= _LONGEST_HOOK_EDIT:
+            # With their edit on screen, the hooks' tree is the one that the user sees.
+            self.shown_tree = hooked[0].tree
+            self._answer.update(lines(_hook_edit(hooked[1])))
+        self._follow()
 
     def _refused(self, reason: str) -> None:
         self._sending = False

@@ -103,9 +103,9 @@ def _facts(lane: LaneState, now: float) -> Iterator[Content | str]:
         else "not counted",
         "Cost": dollars(lane.usage.cost_usd).removeprefix("cost "),
         "Time": f"{clock(worked_s(lane, now))}, {count(len(lane.attempts), 'try', 'tries')}",
-        "Gate": count(len(pressing), "finding"),
+        "Gate": count(len(pressing), "finding") if pressing else "no findings",
     }
-    yield from (joined((name.ljust(6), MUTED), value) for name, value in facts.items())
+    yield from (joined((name.ljust(7), MUTED), value) for name, value in facts.items())
     yield ""
     yield from (joined(entry.sign, " ", entry.text) for entry in map(finding_entry, pressing[:3]))
     if lane.claim and lane.claim.summary:

@@ -1,6 +1,6 @@
 """The verdict in a line, and the gate's progress while there is none."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
@@ -45,9 +45,11 @@ def badge(subject: Subject) -> Content:
     return joined((f"{sign} {words.upper()}", f"bold {style}"))
 
 
-def headline(subject: Subject, now: float, *, findings: bool = True) -> Content:
+def headline(
+    subject: Subject, now: float, notes: Sequence[Content] = (), *, findings: bool = True
+) -> Content:
     said = joined(
-        totals(subject.files) if subject.files else None, *_details(subject, now, findings), by=" · "
+        totals(subject.files) if subject.files else None, *notes, *_details(subject, now, findings), by=" · "
     )
     return joined(badge(subject), said, by="  ")
 

@@ -13,11 +13,12 @@ from ...coordinator.desk import Desk, Reference
 from ...domain import words
 from ...domain.delegation import Delegation
 from ...domain.requests import Request
-from ...domain.text import dollars
+from ...domain.text import count, dollars
 from ...domain.verdict import CheckRun
 from ..base import Page, key, pane
+from ..board.cards import log_rows
 from ..dialogs import Choose
-from ..literal import MUTED, joined, line
+from ..literal import MUTED, WARN, joined, line
 from .chips import Chips
 from .claim import claim_entries, finding_entry, passages, run_passage
 from .diff import DiffPane
@@ -72,7 +73,7 @@ class Panes(Page[None]):
         self._headline, self._lanes, self._tabs = Static(id="headline"), Chips("lanes"), Chips("tabs")
         self._current = _DIFF if self.subject.readable else 1
         self._zoomed = self._polling = False
-        self._finding = -1
+        self._finding, self._said = -1, Content()
 
     def body(self) -> ComposeResult:
         yield from (self._headline, self._lanes, self._tabs)
@@ -90,6 +91,10 @@ class Panes(Page[None]):
     def ask(self, request: Request) -> None:
         self.request(self.client, self.feed.id, request)
 
+    def answered(self) -> None:
+        self.feed.poll()
+        self.call_later(self.catch_up)
+
     def _tick(self) -> None:
         def polled(_: object) -> None:
             self._polling = False
@@ -104,8 +109,23 @@ class Panes(Page[None]):
     def catch_up(self) -> None:
         if self.feed.state.seq != self.d.seq:
             self.present()
-        elif self.subject.judging:
-            self._headline.update(headline(self.subject, self.feed.now), layout=False)
+        elif self.subject.judging or self._at_work:
+            self._present_headline(layout=False)
+
+    def _present_headline(self, layout: bool = True) -> None:
+        subject, notes = self.subject, []
+        if (lane := subject.lane) and self._at_work and (said := self.feed.lines(lane.name)):
+            notes.append(joined(*log_rows(said[-1], 200, wrap=False)[0]).rstrip())
+        if self.can_pick and (left_out := self.picks.left_out):
+            notes.append(line(f"leaving out all or part of {count(len(left_out), 'file')}", WARN))
+        text = headline(subject, self.feed.now, notes)
+        if not text.is_same(self._said):
+            self._said = text
+            self._headline.update(text, layout=layout)
+
+    @property
+    def _at_work(self) -> bool:
+        return bool(self.subject.lane and self.subject.latest and self.subject.lane.status == "working")
 
     def move_to(self, place: Place) -> None:
         self.place, self._finding = place, -1
@@ -120,7 +140,6 @@ class Panes(Page[None]):
         status = words.headline(d) if self.feed.live else f"replay · {words.headline(d)}"
         cost = dollars(d.cost_usd) if d.cost_usd is not None else None
         self.set_top(line(d.plan.goal, width=300), joined(line(status, MUTED, 40), cost, by=" · "))
-        self._headline.update(headline(subject, self.feed.now))
         self._present_lanes(subject)
         self.plan.show(plan_entries(subject))
         self.claim.show(claim_entries(subject))
@@ -157,6 +176,7 @@ class Panes(Page[None]):
     def annotate(self) -> None:
         margin = Margin(self.subject.findings, self.desk.notes.comments if self.feed.live else ())
         self.diff.annotate(margin, self.picks if self.can_pick else None)
+        self._present_headline()
 
     def note(self, **changes: object) -> None:
         self.desk.notes = self.desk.notes.but(**changes)

@@ -19,6 +19,7 @@ from ...domain.text import count, some
 from ...domain.words import lane_status
 from ..base import Dialog, key
 from ..literal import ACCENT, MUTED, WARN, joined, line, lines
+from ..signs import route_words
 from .margin import COMMENT_SIGN, where
 from .subject import Subject
 from .ticks import Tick
@@ -100,7 +101,7 @@ class SendBackScreen(Dialog[list[Requeue]]):
                 f"! The child won't see your patch of {some(candidate.patched, 3)}; e offers it again later.",
                 WARN,
             )
-        if candidate and candidate.left_out:
+        if candidate and (candidate.left_out or self.desk.notes.left_out):
             yield line("! The child continues from all its work, with what you left out.", WARN)
 
     @property
@@ -110,7 +111,7 @@ class SendBackScreen(Dialog[list[Requeue]]):
     def _route_label(self) -> Content:
         if self.wish is None:
             last = self.lanes[0].last if len(self.lanes) == 1 else None
-            return line(f"Route: {last.route.label}" if last else "Route: as before", width=42)
+            return line(f"Route: {route_words(last.route, 35) if last else 'as before'}", width=42)
         fixed = (self.wish.provider, self.wish.model, self.wish.reasoning, "fast" if self.wish.fast else None)
         return line(f"New route: {' · '.join(filter(None, fixed)) or 'auto'}", width=42)
 

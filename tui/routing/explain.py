@@ -2,13 +2,12 @@
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
-from textual.content import Content
 from textual.widgets import Static
 
 from ...coordinator.route_explanation import COLUMNS, Explanation, cells
 from ..base import Dialog
 from ..literal import MUTED, WARN, line, lines
-from .columns import aligned
+from .columns import Table
 
 
 class ExplainView(VerticalScroll):
@@ -17,7 +16,7 @@ class ExplainView(VerticalScroll):
     ExplainView > Horizontal { height: auto; }
     ExplainView .name { width: 13; color: $text-muted; }
     ExplainView .said { width: 1fr; }
-    ExplainView .table { margin: 1 0; text-wrap: nowrap; text-overflow: ellipsis; }
+    ExplainView Table { margin: 1 0; }
     """
 
     def __init__(self, found: Explanation | str = "", id: str | None = None) -> None:
@@ -37,16 +36,16 @@ class ExplainView(VerticalScroll):
         for label, text in found.summary:
             said = line(text, "bold" if label == "Choice" else "")
             yield Horizontal(Static(label, classes="name"), Static(said, classes="said"))
-        yield Static(_table(found), classes="table")
+        yield _table(found)
         yield Static(lines([*(line(note, WARN) for note in found.notes), line(found.key, MUTED)]))
 
 
-def _table(found: Explanation) -> Content:
+def _table(found: Explanation) -> Table:
     rows = [[(title, f"bold {MUTED}") for title in COLUMNS]]
     for row in found.rows:
         style = "bold" if row.route == found.choice.route else "" if row.eligible else MUTED
         rows.append([(text, style) for text in cells(row)])
-    return lines(aligned(rows, right=(1, 2, 3, 4), widest=32))
+    return Table(rows, right=(1, 2, 3, 4), spare=[COLUMNS.index("Time")])
 
 
 class ExplainDialog(Dialog[None]):

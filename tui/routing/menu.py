@@ -102,13 +102,17 @@ class RouteMenu(Dialog[Wish]):
             [
                 ("●" if item.value == current else "", ACCENT),
                 (value_words(item.value), "bold"),
-                (item.record, ""),
+                (item.note, MUTED) if item.value is None else (item.record, ""),
                 (item.cost, ""),
-                (item.note, WARN if not item.ready else MUTED if item.value is None else GOOD),
+                (
+                    "" if item.value is None else item.note,
+                    GOOD if item.ready else WARN,
+                ),
             ]
             for item in self._shown
         ]
-        menu = self.query_one(Menu).set_options(aligned(rows, right=(3,), widest=34))
+        menu = self.query_one(Menu)
+        menu.set_options(aligned(rows, menu.size.width - 1, right=(3,)))
         values = [item.value for item in self._shown]
         menu.highlighted = values.index(current) if current in values and not words else 0 if values else None
         self._preview()
@@ -134,6 +138,9 @@ class RouteMenu(Dialog[Wish]):
         note = f"No {self.field} matches." if item is None else "" if item.ready else item.note
         self.query_one("#note", Static).update(line(note, WARN))
         self.refresh_keys()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._filter)
 
     def on_input_changed(self) -> None:
         self._filter()

@@ -128,7 +128,7 @@ class ClaimBars(Widget):
     def render(self) -> Content:
         if not self.stats or not self.stats.routes:
             return Content.styled("No route has claimed success yet.", MUTED)
-        length = max(5, min(20, self.size.width // 5))
+        length = max(5, min(20, self.size.width // 6))
         rows = []
         for number, route in enumerate(self.stats.routes, 1):
             share = route.claim_accuracy
@@ -142,4 +142,4 @@ class ClaimBars(Widget):
                     ("━" * filled + "·" * (length - filled), colour),
                 ]
             )
-        return lines(aligned(rows, right=(0, 2), widest=max(8, self.size.width - length - 12)))
+        return lines(aligned(rows, self.size.width, right=(0, 2), spare=[3]))

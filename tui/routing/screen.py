@@ -13,12 +13,12 @@ from ...coordinator.route_stats import COLUMNS, Stats, stats
 from ...coordinator.routing import Need
 from ...domain.errors import UserError
 from ...domain.settings import Pin
-from ...domain.text import count, some
+from ...domain.text import count
 from ...router.authority import pin_name, wish_words
 from ..base import Page, describe, key, pane
 from ..dialogs import Choose
-from ..literal import ACCENT, MUTED, WARN, line, lines
-from .columns import aligned
+from ..literal import ACCENT, MUTED, WARN, Part, joined, line, lines
+from .columns import Table
 from .explain import ExplainView
 from .menu import RouteMenu
 from .plots import ClaimBars, SpendPlot, SuccessPlot
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 _PARTS = {"records": "Records", "choice": "Next choice", "plots": "Plots"}
 _PANES = {"records": ("records",), "choice": ("choice",), "plots": ("claims", "success", "spend")}
 _ROOM_FOR_ALL = (130, 36)
-_OTHER_COLUMNS = 56
 _POLL_S = 2
 _EMPTY = "No route has a record yet.\nStart a delegation from the board: each pass or failure adds to one."
 
@@ -38,8 +37,8 @@ class RouterScreen(Page[None]):
     DEFAULT_CSS = """
     RouterScreen Grid { grid-size: 1; }
     RouterScreen #records, RouterScreen #claims { padding: 0 1; }
-    RouterScreen #table, RouterScreen ClaimBars { height: auto; text-wrap: nowrap; text-overflow: ellipsis; }
-    RouterScreen #notes { margin-top: 1; }
+    RouterScreen ClaimBars { height: auto; text-wrap: nowrap; text-overflow: ellipsis; }
+    RouterScreen #records > Table { margin-bottom: 1; }
     RouterScreen Grid.plots { grid-size: 2 2; }
     RouterScreen Grid.plots > #success { row-span: 2; }
     RouterScreen Grid.all { grid-size: 2 3; grid-columns: 3fr 2fr; grid-rows: 3fr 4fr 4fr; }
@@ -59,24 +58,25 @@ class RouterScreen(Page[None]):
         self._tags: tuple[str, ...] = ()
         self._pins: tuple[Pin, ...] = ()
         self._seen = -1
+        self._table = Table(right=(0, 2, 3, 4, 5, 6, 7), spare=[1 + COLUMNS.index("95% range")])
 
     def body(self) -> ComposeResult:
         tabs = Tabs(*(Tab(title, id=f"to-{name}") for name, title in _PARTS.items()))
         tabs.can_focus = False
         yield tabs
         with Grid():
-            yield pane(VerticalScroll(Static(id="table"), Static(id="notes"), id="records"), "Records")
+            yield pane(VerticalScroll(self._table, Static(id="notes"), id="records"), "Records")
             yield pane(VerticalScroll(ClaimBars(), id="claims"), "Claims that were true")
             yield pane(ExplainView(id="choice"), "Next choice")
             yield pane(SuccessPlot(id="success"), "Pass rate, 95% range, by cost")
             yield pane(SpendPlot(id="spend"), "Spend a day")
 
     def on_mount(self) -> None:
+        self._load()
         self.set_interval(_POLL_S, lambda: self.call(self.client.store.head, self._follow, latest="head"))
 
     def on_resize(self) -> None:
         self._arrange()
-        self._load()
 
     def on_tabs_tab_activated(self) -> None:
         self._arrange()
@@ -132,21 +132,15 @@ class RouterScreen(Page[None]):
 
     def _show_records(self, found: Stats) -> None:
         rows = [[(title, f"bold {MUTED}") for title in ("", *COLUMNS[:-1])]]
-        notes = []
+        notes: list[Part] = [] if found.routes else [_EMPTY, ""]
         for number, route in enumerate(found.routes, 1):
             *cells, note = route.cells()
             rows.append([(str(number), f"bold {ACCENT}"), *((text, "") for text in cells)])
             notes.append(line(f"! {route.key.route.label}: {note}", WARN) if note else None)
-        widest = max(
-            20, int(self.size.width * (0.6 if self.query_one(Grid).has_class("all") else 1)) - _OTHER_COLUMNS
-        )
-        table = lines(aligned(rows, right=(0, 2, 3, 4, 5, 6), widest=widest))
-        self.query_one("#table", Static).update(table if found.routes else _EMPTY)
+        self._table.show(rows)
+        self._table.display = bool(found.routes)
         notes += [line(f"Your {pin_name(pin)}: {wish_words(pin)}") for pin in self._pins]
-        untried = some(each.route.label for each in found.untried)
-        notes += [
-            line(text, MUTED) for text in (untried and f"Not tried yet: {untried}", found.spend_words) if text
-        ]
+        notes += [line(found.spend_words, MUTED) or None, *_untried(found)]
         self.query_one("#notes", Static).update(lines(notes))
 
     def action_turn(self, by: int) -> None:
@@ -174,6 +168,15 @@ class RouterScreen(Page[None]):
 
         options = [(f"The {pin_name(pin)}: {wish_words(pin)}", pin) for pin in self._pins]
         self.app.push_screen(Choose("Remove a pin", options), chosen)
+
+
+def _untried(found: Stats) -> list[Part]:
+    """A line for each model, with its reasoning levels."""
+    levels: dict[str, list[str]] = {}
+    for route in (each.route for each in found.untried):
+        levels.setdefault(route.but(reasoning=None).label, []).extend(filter(None, [route.reasoning]))
+    rows = [joined(line(model), line(", ".join(names), MUTED), by=" · ") for model, names in levels.items()]
+    return ["", ("Not tried yet", f"bold {MUTED}"), *rows] if rows else []
 
 
 def _one(tag: str | None) -> tuple[str, ...]:

@@ -68,7 +68,7 @@ def test_picked_hunks_and_files_are_verified_and_only_they_land(shop, home):
         ui.see("[~] a.txt", "[ ] 2/2")
         ui.press("G")
         ui.click("[x] A extra.txt")
-        ui.see("[ ] extra.txt")
+        ui.see("[ ] extra.txt", "leaving out all or part of 2 files")
         ui.press("a")
         ui.see("VERIFIED  2 files", "You opened every file.", "left out: a.txt, extra.txt")
         ui.press("enter")
@@ -106,6 +106,18 @@ def test_a_branch_that_moved_is_verified_again(shop, home):
         ui.press("enter", "escape")
         ui.see("REJECTED")
     assert git(shop, "rev-parse", "HEAD") == moved
+
+
+def test_a_commit_hooks_edit_is_shown_and_lands_only_on_a_second_consent(shop, home):
+    write(shop, {".git/hooks/pre-commit": f"#!/bin/sh\necho '# tidy' >> {TOTAL}; git add {TOTAL}\n"})
+    (shop / ".git/hooks/pre-commit").chmod(0o755)
+    with reviewing(delegated(home), size=(80, 24)) as ui:
+        consent(ui, "enter")
+        ui.see("A commit hook made this edit", "+# tidy")
+        assert ui.state().commit is None
+        ui.press("enter")
+        landed(ui)
+    assert (shop / TOTAL).read_text() == FIXED + "# tidy\n"
 
 
 def test_nothing_leaves_the_machine_unless_that_is_ticked(shop, home, tmp_path, monkeypatch):

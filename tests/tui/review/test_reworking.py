@@ -1,6 +1,6 @@
 import pytest
 
-from support.delegations import child, client
+from support.delegations import child, client, until_exists
 from support.repos import BUGGY, FIXED, QUICK_CHECK, WRONG, git
 from support.review import TOTAL, claiming, delegated, reviewing
 from twokey.coordinator.feed import Replay
@@ -32,7 +32,7 @@ def test_comments_outlast_the_screen_and_reach_the_child(shop, home):
         ui.see("With your 1 comment", f"{TOTAL}:2")
         ui.type("Nearly.")
         ui.press("ctrl+s")
-        ui.see("attempt 2 of 2", "VERIFIED", "# why")
+        ui.see("attempt 2 of 2", "VERIFIED", "# why", "waits for your consent")
         brief = ui.state().lanes[0].last.brief.text
         assert all(part in brief for part in ("Nearly.", "Say [/why", f"{TOTAL}:2", "round(sum(prices), 2)"))
         assert "» you" not in ui.text
@@ -47,8 +47,9 @@ def test_comments_outlast_the_screen_and_reach_the_child(shop, home):
         ui.see("Verified diff", "# why")
 
 
-def test_work_can_be_sent_back_on_another_route(shop, home):
-    providers = {"first": claiming({TOTAL: WRONG}), "second": claiming({TOTAL: FIXED})}
+def test_work_can_be_sent_back_on_another_route_and_watched(shop, home, tmp_path):
+    second = child({TOTAL: FIXED}, script=f"echo thinking it over; {until_exists(tmp_path / 'go')}")
+    providers = {"first": claiming({TOTAL: WRONG}), "second": second}
     with reviewing(delegated(home, providers=providers, provider="first")) as ui:
         ui.see("REJECTED")
         ui.press("r", "ctrl+o")
@@ -57,7 +58,11 @@ def test_work_can_be_sent_back_on_another_route(shop, home):
         ui.see("Would run  second")
         ui.press("enter", "ctrl+s")
         ui.see("New route: second")
-        ui.press("ctrl+s")
+        try:
+            ui.press("ctrl+s")
+            ui.see("WORKING  thinking it over", "Nothing yet.")
+        finally:
+            (tmp_path / "go").touch()
         ui.see("✔ VERIFIED")
         assert ui.state().lanes[0].last.route.provider == "second"
 
@@ -85,7 +90,7 @@ def test_a_patch_from_the_shell_is_offered_again_after_sending_back(shop, home, 
         ui.press("r")
         ui.see("won't see your patch of mine.txt")
         ui.press("ctrl+s")
-        ui.see("attempt 2 of 2", "VERIFIED  2 files")
+        ui.see("attempt 2 of 2", "VERIFIED  2 files", "waits for your consent")
         program("SHELL", "true")
         ui.press("exclamation_mark")
         ui.see("Your earlier edits to mine.txt")
