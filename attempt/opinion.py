@@ -17,7 +17,7 @@ from ..domain.claim import json_objects, texts
 from ..domain.delta import DELTA_LISTS, Delta, read_delta
 from ..domain.route import Route
 from ..domain.text import clip, count, one_line
-from ..domain.verdict import Finding, Judgement, Level
+from ..domain.verdict import SECOND_OPINION, Finding, Judgement, Level
 from ..workspace.repo import Repo
 from ..workspace.site import Site
 from ..workspace.threads import in_thread
@@ -118,7 +118,7 @@ def _finding(who: str, text: str, level: Level, files: set[str]) -> Finding:
     text = one_line(text, 1000)
     places = ((path, int(line)) for path, line in _REFERENCE.findall(text) if path in files)
     path, line = next(places, (None, None))
-    return Finding(kind="second_opinion", level=level, message=f"{who}: {text}", path=path, line=line)
+    return Finding(kind=SECOND_OPINION, level=level, message=f"{who}: {text}", path=path, line=line)
 
 
 def _without(judgement: Judgement, why: str, emit: Emit) -> Judgement:

@@ -12,7 +12,6 @@ from ..domain.events import Entry
 from ..domain.lane import Attempt, LaneState
 from ..domain.text import count, dollars, one_line, some
 from ..domain.words import OUTCOME_WORDS, headline, lane_reason, lane_status
-from ..store.summaries import is_undone
 
 SCHEMA = 1
 
@@ -39,7 +38,7 @@ def report(d: Delegation) -> dict[str, Any]:
         "base": d.candidate.base if d.candidate else d.base,
         "tree": d.candidate.tree if d.candidate else None,
         "commit": d.commit,
-        "undone": is_undone(d),
+        "undone": d.undone,
         "files": [file.path for file in d.candidate.files] if d.candidate else [],
         "cost_usd": d.cost_usd,
         "cost_is_estimate": d.cost_is_estimate,
@@ -172,7 +171,7 @@ def _unfinished(d: Delegation, lane: LaneState) -> Iterator[str]:
 
 
 def title(d: Delegation) -> str:
-    words = "undone, was applied" if d.ending == "applied" and is_undone(d) else headline(d)
+    words = headline(d)
     starts_with_name = words.startswith(tuple(f"{lane.name}: " for lane in d.lanes))
     return words if starts_with_name else words[:1].upper() + words[1:]
 

@@ -168,6 +168,12 @@ class Delegation(Model):
         return frozenset(landing.reverts for landing in self.landings if landing.reverts)
 
     @property
+    def undone(self) -> bool:
+        """Whether it has ended by landing, and all that landed was taken back."""
+        made = {each.commit or each.tree for each in self.landings if not each.reverts}
+        return self.ending in ("committed", "applied") and made <= self.reverted
+
+    @property
     def cost_usd(self) -> float | None:
         return total_cost(attempt.usage.cost_usd for lane in self.lanes for attempt in lane.attempts)
 

@@ -99,6 +99,7 @@ def explain(error: ValidationError) -> str:
         message = first["msg"].removeprefix("Value error, ")
     else:
         wanted = first["msg"].replace("a valid tuple", "a list").replace("Input should", "should")
+        wanted = re.sub(r"a valid dictionary.*|an instance of .*", "a table of keys and values", wanted)
         message = f"{wanted}, but is {repr(first['input'])[:60]}."
     return f"{where}: {message}" if where else message
 

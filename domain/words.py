@@ -75,6 +75,8 @@ def headline(d: Delegation) -> str:
         return _planning_headline(d)
     if d.state == "committed" and d.commit:
         return f"{'undone, was ' if d.commit in d.reverted else ''}committed as {d.commit[:10]}"
+    if d.undone:
+        return "undone, was applied"
     if d.state == "awaiting_consent" and d.verdict:
         return f"{OUTCOME_WORDS[d.verdict]}, waits for your consent"
     if d.state == "running" and len(d.lanes) > 1 and (active := sum(lane.active for lane in d.lanes)):

@@ -10,20 +10,6 @@ from ..domain.text import one_line, storable
 
 Decision = Literal["adopted", "dismissed"]
 
-_NO_AGENTS_FAULT = frozenset(
-    {
-        "flaky",
-        "old_failures",
-        "no_checks",
-        "no_tests",
-        "cannot_start",
-        "base_timeout",
-        "base_setup_failed",
-        "check_outside",
-        "nothing_passed",
-    }
-)
-
 
 class Gaps(NamedTuple):
     """One kind of gap in one repository."""
@@ -62,7 +48,7 @@ def project(db: Database, before: Delegation | None, after: Delegation, entry: E
     if judgement is None or judgement.verdict == "unverified" or (attempt and attempt.by_hand):
         return
     for finding in reversed(judgement.findings):
-        if finding.level != "note" and finding.kind not in _NO_AGENTS_FAULT:
+        if finding.blames_agent:
             example = one_line(finding.message.partition("\n")[0], 200)
             db.execute(
                 "INSERT OR REPLACE INTO rule_gaps VALUES (?, ?, ?, ?, ?)",

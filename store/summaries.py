@@ -85,8 +85,7 @@ def project(db: Database, before: Delegation | None, after: Delegation, entry: e
 
 
 def is_undone(d: Delegation) -> bool:
-    made = {each.commit or each.tree for each in d.landings if not each.reverts}
-    return d.ending in ("committed", "applied") and made <= d.reverted
+    return d.undone
 
 
 def _stamp(d: Delegation) -> tuple[int, float]:
@@ -99,7 +98,7 @@ def _write_row(db: Database, d: Delegation, seq: int) -> None:
     fixed = (d.id, d.proposal.kind, d.proposal.origin)
     place = (d.proposal.repo, d.proposal.git_dir)
     moving = (d.plan.goal, d.state, d.verdict, json.dumps([*tags]), json.dumps([*providers]), d.cost_usd)
-    row = (seq, *fixed, *place, *moving, d.commit, d.created_at, d.updated_at, d.seq, is_undone(d))
+    row = (seq, *fixed, *place, *moving, d.commit, d.created_at, d.updated_at, d.seq, d.undone)
     updates = ", ".join(f'"{name}" = excluded."{name}"' for name in Summary._fields[len(fixed) :])
     db.execute(
         f"INSERT INTO delegations (opened, {_COLUMNS}) VALUES ({', '.join('?' * len(row))})"

@@ -48,6 +48,7 @@ def test_config_forgives_the_same(tmp_path):
     ("name", "content", "words"),
     [
         ("p.toml", CLEAN + "#" * 1_000_000, "limit of 1 MB"),
+        ("p.toml", 'goal = "x"\nchecks = [3]', "checks[1]: should be a table of keys and values, but is 3."),
         (
             "p.json",
             json.dumps({"goal": "x", "lanes": [{"name": str(n)} for n in range(257)]}),
