@@ -49,6 +49,9 @@ def live_a_little(root, home):
     delegate({**PLAN, "best_of": 2}, origin="mcp", attempts=1)
     assert twokey("ask", "How does it round?", "--json").json["lanes"]
 
+    root.rename(root.with_name("renamed"))
+    assert twokey("diff", delegation, "--attempt", "1").code == 0
+
 
 def main():
     if (HERE / f"{FORMAT}.db.gz").exists():
