@@ -45,11 +45,14 @@ def test_claude_code_spawns_two_tasks_waits_once_and_reads_their_verdicts(shop, 
     with ModelServer(in_turn(spawn, wait_for_all, read_verdicts)) as model:
         table = STAND_INS["claude"].provider(model.url)
 
+        # It would otherwise begin without a server that is slow to start.
+        env = (
+            os.environ | table["env"] | {"CLAUDE_CODE_MCP_STARTUP_WAIT_MS": "120000", "MCP_TIMEOUT": "120000"}
+        )
+
         def claude(*args):
             options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": 240}
-            return subprocess.run(
-                [*table["command"], *args], env=os.environ | table["env"], check=True, **options
-            )
+            return subprocess.run([*table["command"], *args], env=env, check=True, **options)
 
         claude("mcp", "add", "twokey", "--", sys.executable, "-P", "-m", "twokey", "mcp")
         said = claude("-p", "Delegate both.", "--permission-mode", "dontAsk", "--allowedTools", "mcp__twokey")
