@@ -19,9 +19,8 @@ _LAST = ("back", "help")
 class HelpScreen(Dialog[None]):
     DEFAULT_CSS = """
     HelpScreen #dialog { width: 100; padding: 0 1; }
-    HelpScreen Menu { max-height: 71vh; text-wrap: nowrap; text-overflow: ellipsis; }
+    HelpScreen Menu { max-height: 67vh; text-wrap: nowrap; text-overflow: ellipsis; }
     HelpScreen #detail { height: 3; padding-top: 1; }
-    HelpScreen #dialog > KeyBar { margin-top: 0; }
     """
     BINDINGS = [
         key("enter", "press", "do it", "Do what the highlighted key does", priority=True),

@@ -57,18 +57,20 @@ class Driver:
         app, runnable = self.app, asyncio.get_running_loop()._ready
         deadline = time.monotonic() + PATIENCE_S
         while app.is_running and not app._exception:
+            assert time.monotonic() < deadline, f"The app never came to rest. Calls: {list(app.workers)}"
             await asyncio.sleep(0)
             if not runnable:
-                # These two would otherwise wait for their timers.
+                # These would otherwise wait for their timers.
                 app._check_resize()
-                app.screen._on_timer_update()
+                for screen in app.screen_stack:
+                    if screen is app.screen or screen._layout_required:
+                        screen._on_timer_update()
             if runnable:
                 continue
             working = {worker for worker in app.workers if not worker.is_finished} - self._lasting
             if not (working and calls):
                 self._lasting |= working
                 return
-            assert time.monotonic() < deadline, f"Gave up on {working}."
             await asyncio.sleep(0.005)
 
     def press(self, *keys, wait=True):

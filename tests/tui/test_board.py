@@ -335,6 +335,8 @@ def test_an_empty_board_says_what_to_do_and_a_key_says_why_not(shop, home, snaps
         ui.toast("There is no lane here.")
         ui.press("question_mark")
         ui.see("Interrupt this lane's child with a message (not now)")
+        ui.resize((80, 24))
+        ui.see("esc close")
         ui.snapshot(snapshot, "help")
 
 

@@ -57,7 +57,7 @@ def claim_entries(subject: Subject) -> Iterator[Entry]:
     for title, delta in _opinions(subject):
         yield from section(title, _opinion(delta))
     if any(lane.claim for lane in subject.lanes):
-        yield Entry(("✔ confirmed  ? unchecked  ✘ contradicted", MUTED))
+        yield Entry(("✔ confirmed  ✘ contradicted\n? only the child's word", MUTED))
 
 
 def _cut(text: str) -> str:

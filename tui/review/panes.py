@@ -215,9 +215,11 @@ class Panes(Page[None]):
         lost_focus = any(each.has_focus_within for each in (self.diff, self.report) if each not in panes)
         for each in (self.plan, self.claim, self.diff, self.report):
             each.display = each is panes[self._current] or (each in panes and not alone)
-        self.set_class(alone, "-alone")
-        self.set_class(narrow, "-narrow")
-        self.set_class(self.app.size.height < _SHORT_BELOW, "-short")
+        # A class on the screen itself would have every widget styled again.
+        for sheet in (self.plan, self.claim):
+            sheet.set_class(alone, "-alone")
+        self.report.set_class(narrow, "-narrow")
+        self._headline.set_class(self.app.size.height < _SHORT_BELOW, "-short")
         self._tabs.display = alone and not self._zoomed
         self._lanes.display = len(stops(self.d)) > 1 and not (self._zoomed and narrow)
         pressing = sum(finding.level != "note" for finding in self.subject.findings)
