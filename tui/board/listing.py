@@ -8,7 +8,6 @@ from ...domain.activity import total_cost
 from ...domain.delegation import Delegation
 from ...domain.text import dollars, one_line
 from ...domain.words import OUTCOME_WORDS, STATE_WORDS, headline, lane_status
-from ...store.summaries import is_undone
 from ..literal import ACCENT, BUSY, GOOD, MUTED, WARN, joined
 from ..signs import ago, state_sign
 from ..spans import Row, spread, wrapped
@@ -35,7 +34,7 @@ def _status(d: Delegation) -> str:
         return lane_status(stuck[0])
     if d.state == "running" and len(d.lanes) > 1:
         return f"{sum(not lane.active for lane in d.lanes)}/{len(d.lanes)} lanes done"
-    return "undone" if is_undone(d) else STATE_WORDS[d.state]
+    return "undone" if d.undone else STATE_WORDS[d.state]
 
 
 def delegation_rows(d: Delegation | None, width: int) -> list[Row]:
