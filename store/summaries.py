@@ -84,10 +84,6 @@ def project(db: Database, before: Delegation | None, after: Delegation, entry: e
         db.execute("INSERT OR IGNORE INTO commits VALUES (?, ?)", (event.landing.commit, after.id))
 
 
-def is_undone(d: Delegation) -> bool:
-    return d.undone
-
-
 def _stamp(d: Delegation) -> tuple[int, float]:
     return d.seq, d.updated_at
 
