@@ -76,6 +76,8 @@ class Shell(TypeAhead):
         namespaces: Mapping[str, DOMNode] | None = None,
     ) -> bool:
         if isinstance(action, str) and default_namespace and (reason := why_not(default_namespace, action)):
+            for earlier in [toast for toast in self._notifications if toast.message == reason]:
+                self._unnotify(earlier)
             self.notify(reason, severity="warning", timeout=4)
             return True
         return await super().run_action(action, default_namespace, namespaces)

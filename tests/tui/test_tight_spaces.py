@@ -1,10 +1,12 @@
 """What gives way when there is no room for everything."""
 
 import pytest
+from textual.content import Content
 
 from twokey.domain.activity import Line
 from twokey.domain.route import Choice, Route
 from twokey.tui.board.cards import log_rows
+from twokey.tui.review.wrapping import wrap_words
 from twokey.tui.routing.columns import aligned
 from twokey.tui.signs import reason_words, route_words
 
@@ -63,3 +65,15 @@ def test_a_path_keeps_its_name(width, shown):
 def test_a_table_drops_a_spare_column_before_it_cuts_a_route(width, shown):
     (row,) = aligned([[(OPUS.label, ""), ("34–100%", ""), ("2/2", "")]], width, spare=[1])
     assert row.plain == shown
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("tests/test_total.py::Total::test_once", ["tests/", "test_total.py::", "Total::test_once"]),
+        ("See abcdefghijklmnopqrstuvwxyz now", ["See", "abcdefghijklmnop", "qrstuvwxyz now"]),
+        ("A path/that fits on a line", ["A path/that fits", "on a line"]),
+    ],
+)
+def test_a_long_test_id_breaks_between_its_parts(text, rows):
+    assert [row.plain.rstrip() for row in wrap_words(Content(text), 16)] == rows

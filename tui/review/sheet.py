@@ -16,6 +16,7 @@ from textual.widget import Widget
 
 from ..keys import key
 from ..literal import BUSY, MUTED, Part, joined, line
+from .wrapping import wrap_words
 
 MOST_ENTRIES = 100
 
@@ -99,7 +100,7 @@ class Sheet(ScrollView, can_focus=True):
         for entry in self.entries if self._width else ():
             sign = joined(entry.sign, " ") if entry.sign else Content()
             room, text = max(4, self._width - 2 - sign.cell_length), joined(entry.text)
-            pieces = [text] if text.cell_length <= room and "\n" not in text.plain else text.wrap(room)
+            pieces = [text] if text.cell_length <= room and "\n" not in text.plain else wrap_words(text, room)
             indent = Content(" " * sign.cell_length)
             self._lines += [(indent if number else sign) + piece for number, piece in enumerate(pieces)]
             self._starts.append(len(self._lines))

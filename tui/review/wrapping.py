@@ -4,10 +4,12 @@ import re
 
 from rich.cells import cell_len, chop_cells
 from rich.text import Text
+from textual.content import Content
 
 from ...domain.text import visible
 
 _LAST_BREAK = re.compile(r".*[ ,;(\[{]")
+_LAST_JOINT = re.compile(r".+(?:/|::)")
 
 
 def wrap_code(text: Text, width: int) -> list[Text]:
@@ -24,6 +26,17 @@ def wrap_code(text: Text, width: int) -> list[Text]:
         room = width - indent
     first, *rest = text.divide(cuts) or [text]
     return [first, *(Text.assemble(" " * indent, piece) for piece in rest)]
+
+
+def wrap_words(text: Content, width: int) -> list[Content]:
+    """A test id or path that is wider than a line breaks after a `/` or `::`, where it can."""
+    cuts = []
+    for word in re.finditer(rf"\S{{{width + 1},}}", text.plain):
+        start = word.start()
+        while word.end() - start > width:
+            found = _LAST_JOINT.match(text.plain, start, start + width)
+            cuts.append(start := found.end() if found else start + width)
+    return [line for part in text.divide(cuts) for line in part.wrap(width)] if cuts else text.wrap(width)
 
 
 def shortened(path: str, width: int) -> str:
