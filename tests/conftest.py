@@ -1,5 +1,6 @@
 """Every test gets a throwaway home, no provider keys, and a PATH without agent programs."""
 
+import gc
 import os
 import shutil
 import signal
@@ -21,6 +22,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+gc.set_threshold(50_000)  # As the program sets it.
 
 # Under nohup, or in a script's background, these are ignored, and programs under test would inherit that.
 for number, usual in ((signal.SIGINT, signal.default_int_handler), (signal.SIGHUP, signal.SIG_DFL)):

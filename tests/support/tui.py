@@ -11,7 +11,6 @@ reaches the screen later, so wait for that with `see` or `until`.
 """
 
 import asyncio
-import gc
 import os
 import re
 import time
@@ -19,12 +18,15 @@ from contextlib import contextmanager
 
 from textual import events
 from textual.keys import _character_to_key, key_to_character
-from textual.widgets import Input, TextArea
+from textual.widgets import Button, Input, TextArea
 
 from twokey.tui.shell import Shell
 
 SMALL, LARGE = (80, 24), (160, 45)
 PATIENCE_S = float(os.environ.get("TWOKEY_TEST_PATIENCE_S", 90))
+
+# A pressed button flashes for 0.2 s and ignores Enter meanwhile. A test's next key comes sooner than that.
+Button._start_active_affect = lambda self: None
 
 
 class Driver:
@@ -179,8 +181,6 @@ def drive(app, size=(120, 36)):
     app.longest_hold_s = PATIENCE_S
     app.toasts, notify = [], app.notify
     app.notify = lambda message, **options: (app.toasts.append(message), notify(message, **options))[1]
-    usual = gc.get_threshold()
-    gc.set_threshold(50_000)  # As the program sets it. Drawing makes much short-lived garbage.
     with asyncio.Runner() as runner:
         running = app.run_test(size=size)
         driver = Driver(app, runner, runner.run(running.__aenter__()))
@@ -188,7 +188,6 @@ def drive(app, size=(120, 36)):
             driver.settle()
             yield driver
         finally:
-            gc.set_threshold(*usual)
             runner.run(running.__aexit__(None, None, None))
 
 
