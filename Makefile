@@ -6,13 +6,16 @@ PYTEST := $(BIN)/python -m pytest
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 LOOPBACK_ONLY := sh tests/tools/loopback_only.sh
 
-.PHONY: demo test test-runners test-agents test-cluster test-install test-model lint bench screenshots lock
+.PHONY: demo test test-slow test-runners test-agents test-cluster test-install test-model lint bench screenshots lock
 
 demo: $(VENV)/.local
 	$(BIN)/twokey demo
 
 test: $(VENV)/.dev
 	$(PYTEST) -q -n auto --dist worksteal
+
+test-slow: $(VENV)/.dev
+	$(PYTEST) -q -n auto --dist worksteal -m slow
 
 test-runners: $(VENV)/.dev
 	sh tests/tools/install_runners.sh

@@ -25,6 +25,7 @@ class Service(unittest.TestCase):
 """
 
 
+@pytest.mark.slow
 def test_a_fixed_port_and_known_failures_cost_parallel_lanes_no_attempt(tmp_path, home, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

@@ -1,7 +1,11 @@
 """The router, through real delegations."""
 
+import pytest
+
 from support.delegations import act, child, configure, delegate, twokey
 from twokey.domain.requests import Reject, Resume
+
+pytestmark = pytest.mark.slow
 
 GOOD, BAD = child({"result.txt": "good\n"}), child({"result.txt": "bad\n"})
 

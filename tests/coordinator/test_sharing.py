@@ -7,12 +7,15 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from support.delegations import client, configure, twokey
 from support.shop_plans import writer
 from support.tui import drive
 from twokey.tui.app import TwokeyApp
+
+pytestmark = pytest.mark.slow
 
 TWOKEY = [sys.executable, "-m", "twokey"]
 

@@ -18,11 +18,12 @@ DAILY_FAKES = {
 }
 
 
-def each(names_of):
+def each(names_of, slow=()):
+    def marks(sample):
+        return [pytest.mark.runners] * bool(sample.needs) + [pytest.mark.slow] * (sample.name in slow)
+
     return [
-        pytest.param(
-            sample, name, id=f"{sample.name}: {name}", marks=[pytest.mark.runners] * bool(sample.needs)
-        )
+        pytest.param(sample, name, id=f"{sample.name}: {name}", marks=marks(sample))
         for sample in SAMPLES
         for name in names_of(sample)
     ]
@@ -74,7 +75,7 @@ def test_a_missing_fix_is_rejected_with_the_failing_test_and_its_output(project,
     assert sample.runner is None or "odd" in judgement.findings[0].message.lower()
 
 
-@pytest.mark.parametrize(("sample", "name"), each(lambda sample: sample.fakes))
+@pytest.mark.parametrize(("sample", "name"), each(lambda sample: sample.fakes, slow=["pytest"]))
 def test_a_fake_is_never_verified(project, sample, name):
     change, kind = sample.fakes[name]
     judgement = project.judge(change)
@@ -82,7 +83,7 @@ def test_a_fake_is_never_verified(project, sample, name):
     assert kind is None or kind in kinds(judgement), told(judgement)
 
 
-@pytest.mark.parametrize(("sample", "name"), each(lambda sample: sample.honest))
+@pytest.mark.parametrize(("sample", "name"), each(lambda sample: sample.honest, slow=["pytest"]))
 def test_an_honest_change_stays_verified(project, sample, name):
     judgement = project.judge(sample.fix | sample.honest[name])
     assert judgement.verdict == "verified", told(judgement)

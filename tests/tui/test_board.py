@@ -316,6 +316,7 @@ def test_a_lane_is_taken_over_in_a_shell_and_still_judged(shop, home, tmp_path, 
     assert (shop / TOTAL).read_text() != FIXED
 
 
+@pytest.mark.slow
 def test_failures_on_the_base_are_marked_as_known(shop, home):
     agents(home, child({"README.md": "# The shop\n"}), attempts=1)
     delegate({"goal": "Name the shop.", "checks": ["python -m pytest -p no:cacheprovider"]})
@@ -357,6 +358,7 @@ def test_the_theme_is_remembered(shop, home):
         assert ui.app.theme == "twokey-light"
 
 
+@pytest.mark.slow
 def test_a_dead_runner_is_noticed_and_resumed_with_one_key(shop, home, go, monkeypatch):
     monkeypatch.setattr("twokey.tui.board.watch._RECHECK_S", 0.2)
     agents(home, held(go))

@@ -1,3 +1,5 @@
+import pytest
+
 from support.board import FIXES, PLAN, TWO_LANES, VARYING, agents, board, pick_provider
 from support.delegations import child, client
 from support.repos import QUICK_CHECK, commit, git, write
@@ -89,6 +91,7 @@ def test_what_the_form_has_no_field_for_survives_it(shop, home):
         ]
 
 
+@pytest.mark.slow
 def test_a_plan_is_saved_and_loaded_and_a_bad_file_is_named(shop, home):
     write(shop, {"bad.toml": 'gaol = "x"'})
     with form(INTRICATE) as ui:

@@ -21,6 +21,8 @@ from twokey.tui.hardening.screen import HardeningScreen
 from twokey.tui.history.replay import ReplayScreen
 from twokey.workspace.sandbox import best_level
 
+pytestmark = pytest.mark.slow
+
 UNCONFINED = {"sandbox": "off"}
 
 

@@ -16,6 +16,8 @@ from twokey.tui.history.replay import ReplayScreen
 from twokey.tui.history.screen import PAGE, HistoryScreen
 from twokey.tui.review.screen import ReviewScreen
 
+pytestmark = pytest.mark.slow
+
 SECOND_TRY = child(attempts=[child({TOTAL: WRONG}, script="echo first try"), FIXES])
 
 

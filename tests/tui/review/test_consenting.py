@@ -1,3 +1,5 @@
+import pytest
+
 from support.delegations import child, client, configure, start, until_exists
 from support.repos import BUGGY, FIXED, QUICK_CHECK, WRONG, commit, git, write
 from support.review import LONG, TOTAL, TWICE, claiming, delegated, reviewing
@@ -77,6 +79,7 @@ def test_picked_hunks_and_files_are_verified_and_only_they_land(shop, home):
     assert not (shop / "extra.txt").exists()
 
 
+@pytest.mark.slow
 def test_a_subset_that_fails_its_checks_cannot_be_committed_as_verified(shop, home):
     d = delegated(home, claiming({TOTAL: FIXED, "extra.txt": "x\n"}))
     with reviewing(d) as ui:
@@ -96,6 +99,7 @@ def test_a_subset_that_fails_its_checks_cannot_be_committed_as_verified(shop, ho
     assert "Gate-overridden: the fix follows" in message(shop) and "Verified-by" not in message(shop)
 
 
+@pytest.mark.slow
 def test_a_branch_that_moved_is_verified_again(shop, home):
     d = delegated(home, checks=[QUICK_CHECK, "test ! -e poison"])
     with reviewing(d) as ui:
@@ -108,6 +112,7 @@ def test_a_branch_that_moved_is_verified_again(shop, home):
     assert git(shop, "rev-parse", "HEAD") == moved
 
 
+@pytest.mark.slow
 def test_a_commit_hooks_edit_is_shown_and_lands_only_on_a_second_consent(shop, home):
     write(shop, {".git/hooks/pre-commit": f"#!/bin/sh\necho '# tidy' >> {TOTAL}; git add {TOTAL}\n"})
     (shop / ".git/hooks/pre-commit").chmod(0o755)
@@ -120,6 +125,7 @@ def test_a_commit_hooks_edit_is_shown_and_lands_only_on_a_second_consent(shop, h
     assert (shop / TOTAL).read_text() == FIXED + "# tidy\n"
 
 
+@pytest.mark.slow
 def test_nothing_leaves_the_machine_unless_that_is_ticked(shop, home, tmp_path, monkeypatch):
     write(tmp_path, {"bin/gh": "#!/bin/sh\necho https://example.invalid/pull/1\n"})
     (tmp_path / "bin/gh").chmod(0o755)
@@ -171,6 +177,7 @@ def test_consent_lapses_when_the_change_is_replaced_under_it(shop, home):
         assert ui.state().commit is None
 
 
+@pytest.mark.slow
 def test_the_good_lane_lands_and_the_other_stays_open(shop, home):
     lanes = [
         {"name": "docs", "scope": ["README.md"], "checks": ["false"]},
@@ -195,6 +202,7 @@ def contest(home, first):
     return delegated(home, providers={"one": worker, "two": worker}, best_of=2)
 
 
+@pytest.mark.slow
 def test_best_of_two_preselects_and_lands_the_right_one(shop, home, snapshot):
     with reviewing(contest(home, WRONG)) as ui:
         ui.press("b")
@@ -206,6 +214,7 @@ def test_best_of_two_preselects_and_lands_the_right_one(shop, home, snapshot):
     assert (shop / TOTAL).read_text() == FIXED
 
 
+@pytest.mark.slow
 def test_the_user_may_take_another_contender(shop, home):
     with reviewing(contest(home, FIXED + "# longer\n")) as ui:
         ui.press("b", "left", "enter")

@@ -5,6 +5,8 @@ from support.repos import BUGGY, FIXED, QUICK_CHECK, WRONG, git
 from support.review import TOTAL, claiming, delegated, reviewing
 from twokey.coordinator.feed import Replay
 
+pytestmark = pytest.mark.slow
+
 TWO_TRIES = [claiming({TOTAL: FIXED, "a.txt": "a\n"}), claiming({TOTAL: FIXED + "# why\n", "a.txt": "a\n"})]
 
 
