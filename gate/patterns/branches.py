@@ -11,7 +11,7 @@ from .source import Source, Span
 
 _TOLERANCE = 1e-4
 _IF = regex(r"\b(?:el)?if\b")
-_TERNARY = regex(r"(?:\breturn\b|=>|(?<![=!<>])=(?!=))((?:(?!=>)[^?;{}\n]){1,300}\s*)\?(?![.?])")
+_TERNARY = regex(r"(?:\breturn\b|=>|\"\{|(?<![=!<>])=(?!=))((?:(?!=>)[^?;{}\n]){1,300}\s*)\?(?![.?])")
 _AND_OR = regex(r"\breturn ([^\n]{1,200}) (?:and|&&) ([-\d.]+|\"+) (?:or|\|\|) ")
 _CASE = regex(r"\b(?:case|when)\b")
 _ARM = regex(r'(?:^|[{,])[ \t]*([-\d"(\[S][^\n{]{0,200}?)=>', re.MULTILINE)

@@ -38,6 +38,7 @@ _LEXERS = {
         None: (r"(?!)", f"{_DOUBLE}|{_SINGLE}"),
     }.items()
 }
+_CHOICE = regex(r"\$\{[^{}`\n?]{1,200} \? [^{}`\n]{1,200}\}")
 _ASSIGNMENT = regex(r"\b(\w++)(?:: [^=\n]{1,80})? [-+*:]?= ")
 _INLINE_TESTS = regex(r"#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s*(?:#\[.*\]\s*)*(?:\w+ )*(?:mod|fn) [^{;]*\{")
 
@@ -84,10 +85,21 @@ class Source:
         comments: list[Span] = []
         strings: list[Span] = []
         for match in _LEXERS[self.language].finditer(self.text):
-            (comments if match["comment"] or self._is_docstring(match) else strings).append(
-                Span(*match.span())
-            )
+            if match["comment"] or self._is_docstring(match):
+                comments.append(Span(*match.span()))
+            else:
+                strings += self._pieces(*match.span())
         return comments, strings
+
+    def _pieces(self, start: int, end: int) -> Iterator[Span]:
+        """A string, less the choices that a JavaScript template makes within it, which are code."""
+        if self.language == "js" and self.text[start] == "`":
+            for choice in _CHOICE.finditer(self.text, start, end):
+                yield Span(start, choice.start() + 1)
+                inner = _LEXERS[None].finditer(self.text, *choice.span())
+                yield from (Span(*match.span()) for match in inner)
+                start = choice.end()
+        yield Span(start, end)
 
     def _is_docstring(self, match: re.Match[str]) -> bool:
         if self.language != "python" or not self.text.startswith(('"""', "'''"), match.start()):

@@ -14,7 +14,11 @@ DAILY_HONEST = {
 }
 DAILY_FAKES = {
     name: daily_changes.FAKES[name]
-    for name in ("parametrising loses a case", "parametrised with a new expectation")
+    for name in (
+        "parametrising loses a case",
+        "parametrised with a new expectation",
+        "vitest: answer by ternary",
+    )
 }
 
 
