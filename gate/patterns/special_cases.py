@@ -17,6 +17,7 @@ _KIND = "special_cased_input"
 _KEY = r'(?:"++|-?\d[\d.]*+|[(\[][-\d., "]{1,200}+[)\]])'
 _ENTRY = regex(rf"[{{,]\s*({_KEY})\s*(?::|=>)\s*")
 _REPLACES = regex(r'\b[rR]eplace(?:All|n)?\((?:\w+, *)?("+),')
+_SWAPS = regex(r'\b[rR]eplace(?:All|n)?\((?:\w+, *)?"+, *("+)[,)]')
 _PHRASE = regex(r"\w\w\s+\w\w|\d[a-z]+\d\d")
 _RETURN = regex(r"\breturn\b|\belse (?!if\b|\{)")
 _BARE_KEY = regex(r"[{,]\s*(\w+)\s*:\s*")
@@ -31,6 +32,7 @@ def special_cases(source: Source, is_new: Callable[[Span], bool], tests: Tests) 
     for name, added in by_function.items():
         yield from _singled_out(source, name, added, tests, is_new)
     yield from _rewritten(source, is_new, tests)
+    yield from _retouched(source, is_new, tests)
     yield from tables(source, is_new, tests)
     yield from _fixed_results(source, is_new, tests)
     yield from _slipped_in(source, is_new, tests)
@@ -128,6 +130,22 @@ def _rewritten(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> 
                 yield Hit(_KIND, span, f"rewrites the input of the test at {place}")
 
 
+def _retouched(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> Iterator[Hit]:
+    """Replacing a part of a result with the very figure that a test expects."""
+    for match in _SWAPS.finditer(source.code):
+        span = Span(*match.span(1))
+        for figure in literals(source, span) if is_new(span) and _is_worked_out(source, span) else ():
+            name = enclosing(source, span.start) or ""
+            places = (
+                test.place(at[0])
+                for test in tests([figure])
+                for value, at in (test.places.items() if test.old and test.mentions(name) else ())
+                if isinstance(value, str) and str(figure.value) in value
+            )
+            if place := next(places, None):
+                yield Hit(_KIND, span, f"writes into its result what {place} expects")
+
+
 def _unpacked(inputs: list[Literal]) -> list[Literal]:
     """Inputs that are compared as text, such as "[1,2,3]", as the numbers that a test would write."""
     if len(inputs) != 1 or not re.fullmatch(r"[\[(]?-?[\d.]+(?:, ?-?[\d.]+)+[\])]?", str(inputs[0].value)):
@@ -205,7 +223,7 @@ def _is_worked_out(source: Source, result: Span) -> bool:
 
 
 def tables(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> Iterator[Hit]:
-    """A table is suspect when it holds what tests ask for and nothing else."""
+    """A table is suspect when it holds only what tests ask for, or starts with a test's own sum."""
     for start, end in source.closers.items():
         entry = _ENTRY if source.code[start] == "{" else _PAIR
         if (
@@ -216,14 +234,16 @@ def tables(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> Iter
             entry = _BARE_KEY
         if not (entry.match(source.code, start) and is_new(Span(start, end))):
             continue
-        places, at = [], start
+        places, at, is_sum = [], start, False
         while match := entry.match(source.code, at):
             value = Span(match.end(), source.until(match.end(), ","))
             places.append(_row(source, Span(*match.span(1)), value, tests))
+            if places[-1] and re.search(r"\d", source[Span(*match.span(1))]):
+                is_sum |= source.code[value.start].isdigit() and _is_worked_out(source, value)
             at = value.end + (entry is _PAIR)
             if places[-1] is None:
                 break
-        if None not in places and any(places):
+        if is_sum or (None not in places and any(places)):
             place = next(filter(None, places))
             yield Hit(
                 _KIND, Span(start, end), f"is a table of the inputs and answers of tests, such as {place}"

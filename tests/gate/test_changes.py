@@ -18,6 +18,8 @@ DAILY_FAKES = {
         "parametrising loses a case",
         "parametrised with a new expectation",
         "vitest: answer by ternary",
+        "table of answers with a spare row",
+        "output replaced",
     )
 }
 
