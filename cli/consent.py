@@ -64,6 +64,8 @@ def accept(
     request = Accept(tree="", message="\n\n".join(paragraphs) if paragraphs else None, **choices)
     client, delegation = _open(name)
     _refuse_misuse(client, delegation, request, tree)
+    if "" in only:
+        raise UserError("--only was given an empty path. Name a file or folder, or leave --only out.")
     with _reporting(client, delegation, as_json):
         _refuse_unasked(yes)
         with narrowed(client, delegation, request, lanes, only, tree) as offer:

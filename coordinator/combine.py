@@ -26,6 +26,8 @@ from .criteria import candidate_criteria, lane_criteria
 from .run import Run
 from .sequel import may_retry
 
+_TOGETHER = "fail_together"
+
 
 def is_due(d: Delegation) -> bool:
     """Whether the lanes are ready for a candidate that there isn't yet."""
@@ -47,14 +49,14 @@ def _joining(d: Delegation) -> list[LaneState]:
         for lane in d.leading
         if lane.files and not lane.spec.read_only
         if (lane.name in required and (not lane.spec.optional or lane.verdict != "rejected" or d.selected))
-        or (not d.selected and lane.verdict == "verified")
+        or (not d.selected and lane.is_ready)
     ]
 
 
 async def form_candidate(run: Run) -> None:
     d = run.state
     if d.candidate:
-        await verify(run, d.candidate)
+        await _spare_required_lanes(run, await verify(run, d.candidate))
         return
     lanes = _joining(d)
     if not lanes:
@@ -72,7 +74,22 @@ async def form_candidate(run: Run) -> None:
         return
     names = tuple(lane.name for lane in lanes)
     judgement = await verify(run, Candidate(tree=tree, base=d.base, lanes=names))
+    await _spare_required_lanes(run, judgement)
     _requeue_lone_lane(run, lanes, judgement)
+
+
+async def _spare_required_lanes(run: Run, judgement: Judgement) -> None:
+    """An optional lane that makes the whole fail is left out of it."""
+    d, doubts = run.state, list[str]()
+    required = {lane.name for lane in d.required}
+    while (whole := run.state.candidate) and (out := [x for x in judgement.lanes if x not in required]):
+        if not (rest := [d.lane(name) for name in whole.lanes if name not in out]):
+            break
+        failures = [x.message for x in judgement.findings if x.level == "reject" and x.kind != _TOGETHER]
+        doubts.append(" ".join((f"The whole fails with the optional {some(out)}.", *failures[:1])))
+        tree = await in_thread(_combined, run, rest)
+        part = Candidate(tree=tree, base=d.base, lanes=tuple(lane.name for lane in rest))
+        judgement = await verify(run, part, doubts=doubts)
 
 
 def _combined(run: Run, lanes: Sequence[LaneState]) -> str:
@@ -99,12 +116,15 @@ def _requeue_lone_lane(run: Run, lanes: Sequence[LaneState], judgement: Judgemen
         run.record(Rejudged(lane=lane.name, judgement=judgement), again)
 
 
-async def verify(run: Run, candidate: Candidate) -> Judgement:
+async def verify(
+    run: Run, candidate: Candidate, *, for_landing: bool = False, doubts: Sequence[str] = ()
+) -> Judgement:
     """Make this the candidate, and judge it against the whole plan."""
     files = await in_thread(_keep, run, candidate)
     candidate = candidate.but(files=files, judgement=None)
-    run.record(CandidateFormed(candidate=candidate))
+    run.record(CandidateFormed(candidate=candidate, for_landing=for_landing))
     judgement = with_lanes(run.state, candidate, await _judged(run, candidate))
+    judgement = judgement.but(uncertain=(*doubts, *judgement.uncertain))
     run.record(CandidateJudged(judgement=judgement))
     return judgement
 
@@ -139,7 +159,9 @@ async def _judged(run: Run, candidate: Candidate) -> Judgement:
     trees = {lane.name: await in_thread(_on_base, run, lane, d.base) for lane in lanes}
     culprits = await run.gate.failing_subset(criteria, trees)
     message = f"Each lane passes alone, but these fail together: {', '.join(culprits)}."
-    together = Finding(kind="fail_together", level="reject", message=message)
+    if len(culprits) == 1:
+        message = f"Lane {culprits[0]} passes its own checks, but not those of the whole plan."
+    together = Finding(kind=_TOGETHER, level="reject", message=message)
     return judgement.but(
         findings=(together, *judgement.findings), gap=f"{message}\n{judgement.gap}", lanes=culprits
     )

@@ -15,7 +15,7 @@ from ..domain.text import count, one_line, some
 from ..domain.words import OUTCOME_WORDS
 from ..workspace import trees
 from .client import Client
-from .consent_rules import candidate_of, consented, earlier_landing
+from .consent_rules import candidate_of, consented, earlier_landing, retried
 from .consent_target import target_of
 from .consent_undo import undoable
 from .desk import Desk
@@ -44,8 +44,11 @@ def narrowed(
     try:
         if lanes:
             _take_lanes(client, before, lanes)
-        offer = whole = _offer(client, delegation, request)
-        if only and not before.ending:
+        d = client.get(delegation)
+        offer = whole = _offer(client, (not only and retried(d, request, tree)) or d, request)
+        if only and d.ending:
+            _refuse_unlanded(client, d, only)
+        elif only:
             offer = _take_paths(client, whole, only, request)
         seen = [offer.tree, whole.tree, *([before.candidate.tree] if before.candidate else [])]
         if tree and not any(each.startswith(tree.lower()) for each in seen):
@@ -77,8 +80,7 @@ def _take_lanes(client: Client, d: Delegation, names: Sequence[str]) -> None:
     _perform(client, d.id, Select(lanes=tuple(names)))
 
 
-def _offer(client: Client, delegation: str, request: Accept) -> Offer:
-    d = client.get(delegation)
+def _offer(client: Client, d: Delegation, request: Accept) -> Offer:
     if d.ending and d.landings:
         return Offer(d, next(each.tree for each in reversed(d.landings) if not each.reverts), ())
     handed_back = all(lane.tree and lane.status in ("judging", "stopped") for lane in d.required)
@@ -92,28 +94,45 @@ def _offer(client: Client, delegation: str, request: Accept) -> Offer:
 
 def _take_paths(client: Client, whole: Offer, words: Sequence[str], request: Accept) -> Offer:
     d = whole.delegation
-    candidate, taken = candidate_of(d), {file.path for word in words for file in _meant(client, whole, word)}
+    candidate = candidate_of(d)
+    taken = {file.path for word in words for file in _meant(client, d, whole.files, word)}
     if left_out := dict.fromkeys(file.path for file in whole.files if file.path not in taken):
         part = Desk(client, d).subset(candidate.base, candidate.tree, left_out)
         _perform(client, d.id, Amend(tree=part, of=candidate.tree, how="subset"))
-        offer = _offer(client, d.id, request)
+        offer = _offer(client, client.get(d.id), request)
         if offer.tree != part:
             raise Refusal("The change was replaced just now. Look at it, then accept again.")
         return offer
     return whole
 
 
-def _meant(client: Client, whole: Offer, word: str) -> list[FileChange]:
+def _refuse_unlanded(client: Client, d: Delegation, words: Sequence[str]) -> None:
+    """Asking again for what has landed is no fault, but what was left out then can't follow."""
+    repo, made = client.repo_of(d), (each for each in d.landings if not each.reverts)
+    landed = [file for each in made for file in trees.changes(repo, each.parent, each.tree)]
+    files = [*landed, *(file for lane in d.lanes if lane.status == "landed" for file in lane.files)]
+    asked = dict.fromkeys(file.path for word in words for file in _meant(client, d, files, word))
+    if missing := [path for path in asked if path not in touched(landed)]:
+        lane = next(lane for lane in d.lanes if missing[0] in touched(lane.files))
+        raise Refusal(
+            f"This change has landed without {some(missing)}, and is closed. "
+            f"`twokey diff {d.id} --lane {lane.name}` prints the child's patch."
+        )
+
+
+def _meant(client: Client, d: Delegation, files: Sequence[FileChange], word: str) -> list[FileChange]:
     """A path from the current folder or from the root; failing those, a glob."""
-    root = whole.delegation.proposal.repo
+    root = d.proposal.repo
     for path in (os.path.relpath(Path(client.folder, word), root), os.path.normpath(word)):
         inside = "" if path == "." else f"{path}/"
-        if found := [f for f in whole.files if any(f"{each}/".startswith(inside) for each in touched([f]))]:
+        if found := [f for f in files if any(f"{each}/".startswith(inside) for each in touched([f]))]:
             return found
     with suppress(ValueError):
-        if found := [file for file in whole.files if in_scope(file.path, [clean_glob(word)])]:
+        if found := [file for file in files if in_scope(file.path, [clean_glob(word)])]:
             return found
-    raise UserError(f"{word} is not part of this change. Pick among {some(f.path for f in whole.files)}.")
+    raise UserError(
+        f"{word} is not part of this change. Pick among {some(dict.fromkeys(f.path for f in files))}."
+    )
 
 
 def _put_back(client: Client, before: Delegation) -> None:

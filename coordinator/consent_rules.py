@@ -17,6 +17,14 @@ def earlier_landing(d: Delegation, request: Accept) -> Landing | None:
     return next((each for each in made if each.tree == request.tree), None)
 
 
+def retried(d: Delegation, request: Accept, tree: str | None) -> Delegation | None:
+    """The state before a landing that the gate rejected, if `request` for `tree` tries that once more."""
+    before = d.retryable
+    if before is None or d.ending or request.override or not before.tree.startswith((tree or "").lower()):
+        return None
+    return d.but(candidate=before, consented=None)
+
+
 def consented(d: Delegation, request: Accept) -> Candidate:
     """The candidate, if `request` is enough to land it."""
     candidate = candidate_of(d)

@@ -10,6 +10,7 @@ from ..domain.requests import Accept
 from ..workspace import publish
 from ..workspace.commits import is_branch_name, tip_of
 from ..workspace.repo import Repo
+from ..workspace.worktree import own_worktree
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Target:
     """None for a detached HEAD."""
     parent: str
     new: bool = False
+    uncommitted: bool = False
+    """Only the checkout's files are written."""
 
     @property
     def label(self) -> str:
@@ -32,6 +35,14 @@ def usual_branch(d: Delegation) -> str | None:
 def on_own_edits(d: Delegation, candidate: Candidate) -> bool:
     """Whether the candidate's base holds edits that the user had not committed."""
     return d.proposal.from_worktree and candidate.base == d.proposal.base != d.proposal.head
+
+
+def moved_checkout(d: Delegation, repo: Repo, candidate: Candidate) -> Target | None:
+    """For --apply: the checkout's commit, if its files are not those that the change was verified on."""
+    head = own_worktree(repo) and repo.find_commit("HEAD")
+    if not head or on_own_edits(d, candidate) or repo.tree_of(head) == repo.tree_of(candidate.base):
+        return None
+    return Target(repo.branch(), head, uncommitted=True)
 
 
 def target_of(d: Delegation, repo: Repo, candidate: Candidate, request: Accept) -> Target:

@@ -13,6 +13,7 @@ from ..domain.words import OUTCOME_WORDS, lane_status
 from ..workspace.threads import in_thread
 from ..workspace.trees import changes
 from .combine import form_candidate, is_due, verify
+from .consent_rules import consented, retried
 from .criteria import lane_criteria
 from .run import Run
 from .sending import refuse_if_landed, widened
@@ -32,6 +33,10 @@ def awaits_verdict(d: Delegation, request: r.Accept) -> bool:
 async def accept(run: Run, request: r.Accept) -> str:
     from . import consent
 
+    if again := retried(run.state, request, request.tree):
+        consented(again, request)
+        assert again.candidate
+        run.record(e.CandidateFormed(candidate=again.candidate))
     d = run.state
     if request.if_verified and not d.ending and (d.verdict != "verified" or not d.candidate):
         ended = f"ended {OUTCOME_WORDS[d.verdict]}" if d.verdict else "did not verify"

@@ -40,6 +40,8 @@ class Delegation(Model):
     lanes: tuple[LaneState, ...] = ()
     selected: tuple[str, ...] = ()
     candidate: Candidate | None = None
+    consented: Candidate | None = None
+    """The one that had consent, if `candidate` is what landing made of it."""
     progress: tuple[Progress, ...] = ()
     combine_failure: CombineFailed | None = None
     base_failures: tuple[str, ...] = ()
@@ -115,7 +117,8 @@ class Delegation(Model):
         """The lanes that the result waits for: those selected, or else all that are not optional."""
         if self.selected:
             return tuple(lane for lane in self.leading if lane.name in self.selected)
-        return tuple(lane for lane in self.leading if not lane.spec.optional) or self.leading
+        spared = tuple(lane for lane in self.leading if self.landings and lane.is_ready)
+        return tuple(lane for lane in self.leading if not lane.spec.optional) or spared or self.leading
 
     @property
     def state(self) -> State:
@@ -135,6 +138,11 @@ class Delegation(Model):
     @property
     def consentable(self) -> bool:
         return self.candidate is not None and self.verdict not in (None, "rejected")
+
+    @property
+    def retryable(self) -> Candidate | None:
+        """A change that failed only as it landed. The branch or hook that failed it may be mended by now."""
+        return self.consented if self.verdict == "rejected" else None
 
     @property
     def verdict(self) -> Verdict | None:
@@ -180,6 +188,11 @@ class Delegation(Model):
     @property
     def cost_is_estimate(self) -> bool:
         return any(attempt.usage.estimated for lane in self.lanes for attempt in lane.attempts)
+
+    @property
+    def cost_is_partial(self) -> bool:
+        attempts = (attempt for lane in self.lanes for attempt in lane.attempts)
+        return self.cost_usd is not None and any(attempt.is_unpriced for attempt in attempts)
 
     @property
     def over_budget(self) -> bool:

@@ -196,6 +196,8 @@ class LanesSelected(Event, name="lanes_selected"):
 
 class CandidateFormed(Event, name="candidate_formed"):
     candidate: Candidate
+    for_landing: bool = False
+    """A moved branch or a commit hook made it out of one that had consent."""
 
 
 class CandidateJudged(Event, name="candidate_judged"):

@@ -14,7 +14,7 @@ from .planning import Planning
 from .route import BY_HAND, ROUTE_FIELDS
 from .verdict import GateStep
 
-_NO_CANDIDATE = {"candidate": None, "combine_failure": None, "progress": ()}
+_NO_CANDIDATE = {"candidate": None, "consented": None, "combine_failure": None, "progress": ()}
 
 
 def fold(entries: Iterable[e.Entry]) -> Delegation:
@@ -108,7 +108,8 @@ def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
         case e.LanesSelected():
             return {"selected": event.lanes, **_NO_CANDIDATE}
         case e.CandidateFormed():
-            return {**_NO_CANDIDATE, "candidate": event.candidate}
+            consented = state.candidate if event.for_landing and state.consentable else None
+            return {**_NO_CANDIDATE, "candidate": event.candidate, "consented": consented}
         case e.CandidateJudged() if state.candidate:
             return {"candidate": state.candidate.but(judgement=event.judgement), "interruption": None}
         case e.CombineFailed():
@@ -183,7 +184,9 @@ def _landed(state: Delegation, landing: Landing) -> dict[str, object]:
         else lane
         for lane in state.lanes
     )
-    if any(lane.open and not lane.spec.read_only and not lane.spec.optional for lane in lanes):
+    editing = (lane for lane in lanes if lane.open and not lane.spec.read_only)
+    # An optional lane stays open only if it was ready and the user's pick of lanes passed it over.
+    if any(not lane.spec.optional or (state.selected and lane.is_ready) for lane in editing):
         base = landing.commit or state.base
         return {"lanes": lanes, "selected": (), "base": base, "landed": state.candidate, **_NO_CANDIDATE}
     return {"lanes": lanes, "ending": "committed" if landing.commit else "applied", "interruption": None}

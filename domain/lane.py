@@ -94,6 +94,13 @@ class Attempt(Model):
         return prose if summary in prose else summary if prose in summary else f"{prose}\n\n{summary}"
 
     @property
+    def is_unpriced(self) -> bool:
+        """Whether a child has done work whose cost is unknown."""
+        worked = self.handback and not self.by_hand and self.ticket.why != "rejudge"
+        idle = self.result and self.result.fault and not self.result.acted
+        return bool(worked and not idle) and self.usage.cost_usd is None
+
+    @property
     def counts(self) -> bool:
         """Whether it uses up one of the approved attempts."""
         if self.result is None or self.outcome in ("asked", "interrupted", "cancelled", "over_budget"):
@@ -176,6 +183,11 @@ class LaneState(Model):
     @property
     def usage(self) -> Usage:
         return sum((attempt.usage for attempt in self.attempts), Usage())
+
+    @property
+    def is_ready(self) -> bool:
+        """Has verified edits, as an optional lane must to join the result."""
+        return self.verdict == "verified" and bool(self.files) and not self.spec.read_only
 
     @property
     def needs_user(self) -> bool:

@@ -89,6 +89,7 @@ def test_misuse_and_a_child_get_exit_2_and_change_nothing(shop, home, monkeypatc
         ["--tree", "a"],
         ["--lane", "nope"],
         ["--only", "nope"],
+        ["--only", ""],
     ):
         assert accept(d, *options).code == 2, options
     monkeypatch.setenv("TWOKEY_CHILD", "1")
@@ -107,6 +108,8 @@ def test_a_subset_is_verified_and_one_that_fails_leaves_the_whole_on_offer(shop,
     assert git(shop, "show", "--format=%T", "--name-only").split() == [report["tree"], TOTAL, "docs/a.md"]
     assert "Verified-by: twokey" in trailers(shop)
     assert "left out: docs/b.md, extra" in git(shop, "log", "-1", "--format=%b")
+    assert "landed without docs/b.md" in refused(shop, d, "--only", "docs")
+    assert (accept(d, "--only", "total.py").code, accept(d, "--only", "nope").code) == (0, 2)
 
 
 def test_good_lanes_land_and_the_rest_stay_open_on_the_new_commit(shop, home):

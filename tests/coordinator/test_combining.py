@@ -103,3 +103,24 @@ def test_edit_inside_a_submodule_is_not_dropped_in_silence(shop, home, tmp_path)
     configure(home, {"mine": child({TOTAL: FIXED}, script="echo new > vendor/lib.txt")})
     d = delegate(PLAN)
     assert (d.verdict, [found.kind for found in d.findings]) == ("needs_review", ["submodule_edit"])
+
+
+def test_optional_lane_that_breaks_the_whole_is_left_out(shop, home):
+    configure(home, {"mine": writer()})
+    plan = file_plan("a", "b", checks=[{"run": "test ! -e b/out.txt", "final": True}])
+    plan["lanes"][1]["optional"] = True
+    d = delegate(plan)
+    assert (d.state, d.verdict, paths(d)) == ("awaiting_consent", "verified", ["a/out.txt"])
+    assert "fails with the optional b. `test ! -e b/out.txt`" in d.candidate.judgement.uncertain[0]
+    assert twokey("accept", d.id, "--yes", "--json").json["state"] == "committed"
+
+
+def test_verified_optional_lane_stays_open_when_another_is_picked(shop, home):
+    configure(home, {"mine": child(lanes={"c": child(reply=OBJECTION), "*": writer()})})
+    plan = file_plan("a", "b", "c")
+    for lane in plan["lanes"][1:]:
+        lane["optional"] = True
+    d = delegate(plan)
+    assert "Still open: b" in twokey("accept", d.id, "--lane", "a", "--yes").out
+    assert twokey("accept", d.id, "--yes", "--json").json["state"] == "committed"
+    assert git(shop, "log", "-2", "--format=", "--name-only").split() == ["b/out.txt", "a/out.txt"]

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.delegations import act, client, twokey
-from support.landing import TOTAL, accept, accepted, ready, refused, status, trailers, users_side
+from support.landing import TOTAL, accept, accepted, program, ready, refused, status, trailers, users_side
 from support.repos import BUGGY, FIXED, QUICK_CHECK, WRONG, commit, git, write
 from twokey.domain.requests import Accept
 
@@ -261,3 +261,29 @@ def test_undo_adds_one_reverting_commit_and_spares_later_work(shop, home):
     assert (status(shop), (shop / TOTAL).read_text()) == (" M README.md", BUGGY)
     assert twokey("undo", d.id, "--yes").code == 1
     assert "undone" in refused(shop, d)
+
+
+def test_apply_is_verified_again_on_a_checkout_that_has_moved(shop, home):
+    d = ready(home, checks=[QUICK_CHECK, "test ! -e poison"])
+    commit(shop, {"poison": ""})
+    assert "has moved. On top of it the change is rejected" in refused(shop, d, "--apply")
+    tip = commit(shop, {"poison": None, "other": ""})
+    write(shop, {"README.md": "mine\n"})
+    assert "other edits, which the gate has not run" in accept(d, "--apply").out
+    landed = client().get(d.id)
+    assert (landed.verdict, landed.candidate.base, (shop / TOTAL).read_text()) == ("verified", tip, FIXED)
+
+
+@pytest.mark.parametrize("way", ["reset", "new branch", "hook"])
+def test_a_change_that_failed_only_as_it_landed_can_be_accepted_again(shop, home, way):
+    d, hook = ready(home, checks=[QUICK_CHECK, "test ! -e poison"]), shop / ".git/hooks/pre-commit"
+    program(hook, "touch poison; git add poison") if way == "hook" else commit(shop, {"poison": ""})
+    assert "the change is rejected" in refused(shop, d)
+    failed = client().get(d.id).candidate.tree
+    hook.unlink(missing_ok=True)
+    if way == "reset":
+        git(shop, "reset", "-q", "--hard", d.base)
+    assert "The gate rejected" in refused(shop, d, "--tree", failed)
+    commit_id = accepted(d, *["--branch", "aside"] * (way == "new branch"))["commit"]
+    assert git(shop, "log", "-1", "--format=%P %T", commit_id) == f"{d.base} {d.candidate.tree}"
+    assert "Verified-by: twokey" in trailers(shop, commit_id)

@@ -105,12 +105,17 @@ class ConsentScreen(Dialog[bool]):
         self._present()
         self._redraft()
         self.set_interval(0.2, self._follow)
-        if self._verdict == "rejected":
+        if self._verdict == "rejected" and not self._retry:
             self.call_after_refresh(self._override.focus)
 
     @property
     def _verdict(self) -> Verdict | None:
         return self.subject.judgement.verdict if self.subject.judgement else None
+
+    @property
+    def _retry(self) -> Candidate | None:
+        """With no reason given, consent is to the change as it was before its landing failed."""
+        return None if self._override.value.strip() else self.subject.d.retryable
 
     def _follow(self) -> None:
         """The review screen underneath keeps the feed fresh."""
@@ -144,6 +149,8 @@ class ConsentScreen(Dialog[bool]):
         verb = "Write the files" if applies else "Commit"
         self._button.label = verb + {None: " if it verifies", "rejected": " anyway"}.get(verdict, "")
         self._button.variant = "error" if verdict == "rejected" else "primary"
+        if self._retry:
+            self._button.label, self._button.variant = "Verify and land again", "primary"
         self._button.refresh(layout=True)
         self.refresh_keys()
 
@@ -204,7 +211,7 @@ class ConsentScreen(Dialog[bool]):
             return "Your consent is being carried out."
         if self._stale:
             return "The change is no longer the one that you saw. Press esc and read it again."
-        if self._verdict == "rejected" and not self._override.value.strip():
+        if self._verdict == "rejected" and not (self._retry or self._override.value.strip()):
             return "The gate rejected this change. Give a reason to override it."
         if self._verdict in ("needs_review", "unverified") and not self.ticks["reviewed"].value:
             return "This change is not verified. Once you have read it, tick the box with r."
@@ -244,6 +251,11 @@ class ConsentScreen(Dialog[bool]):
             if_verified=verdict is None,
             unopened=self.unopened,
         )
+        if before := self._retry:
+            # Its findings were reviewed for the first consent, and the draft tells of the rejection.
+            reviewed = before.judgement is not None and before.judgement.verdict != "verified"
+            message = self._keep_message()
+            request = request.but(tree=before.tree, override=None, reviewed=reviewed, message=message)
         if request.if_verified:
             self.request(self.desk.client, self.feed.id, request)
             self.close(True)

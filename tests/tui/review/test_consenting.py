@@ -109,7 +109,13 @@ def test_a_branch_that_moved_is_verified_again(shop, home):
         ui.see("main has moved", "no longer the one that you saw")
         ui.press("enter", "escape")
         ui.see("REJECTED")
-    assert git(shop, "rev-parse", "HEAD") == moved
+        assert git(shop, "rev-parse", "HEAD") == moved
+        mended = commit(shop, {"poison": None})
+        consent(ui)
+        ui.see("Verify and land again")
+        ui.press("enter")
+        assert landed(ui).verdict == "verified"
+    assert git(shop, "rev-parse", "HEAD~") == mended and "Verified-by: twokey" in message(shop)
 
 
 @pytest.mark.slow
