@@ -6,6 +6,7 @@ from ..domain.delegation import Delegation
 from ..domain.text import count, one_line
 from ..planning.plans import plan_to_toml
 from ..planning.stages.findings import standing
+from ..planning.stages.material import probe_text
 from ..planning.stages.notes import LEDGER, who_ran
 from ..planning.stages.result import final_plan
 from ..planning.stages.steps import STAGES, parts_of
@@ -40,6 +41,8 @@ def _print_findings(d: Delegation) -> None:
     planning = d.planned
     found = [point for part in parts_of(d) if part.independent for point in standing(planning, part.name)]
     rows = [f"{x.label} {x.kind}{', accepted' * (x.weight == 'accepted')}: {x.marked}" for x in found]
+    probes = planning.product("probes").probes
+    rows += [f"F probe: {probe_text(probe)}" for probe in probes if probe.result == "failed"]
     rows += [f"H condition: {text}" for text in planning.product("readiness").conditions]
     if rows:
         say("\nFindings")

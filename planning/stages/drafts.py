@@ -44,13 +44,16 @@ def _allowed(table: Fields) -> Fields:
 
 
 def _with_users_choices(plan: Plan, before: Plan) -> Plan:
-    """Only the user may go without checks, so a model's empty list counts as none given."""
+    """Only the user may go without checks or a scope, so a model's empty list counts as none given."""
 
     def restored(lane: Lane) -> Lane:
         lone = before.lanes[0] if len(before.lanes) == 1 else None
         old = next((each for each in before.lanes if each.name == lane.name), lone)
         own = {key: getattr(lane, key) for key in _OF_A_LANE}
         own["tags"] = lane.tags or (old.tags if old and old.name == lane.name else ())
+        own["read_only"] = lane.read_only or bool(old and old.name == lane.name and old.read_only)
+        if not (lane.scope or own["read_only"]) and sum(not each.read_only for each in plan.lanes) == 1:
+            own["scope"] = _whole_scope(before)
         unchecked = old is not None and old.checks == ()
         return (old or lane).but(**own).but(checks=lane.checks or (() if unchecked else None))
 
@@ -60,6 +63,12 @@ def _with_users_choices(plan: Plan, before: Plan) -> Plan:
         known_failures=before.known_failures,
         lanes=tuple(map(restored, plan.lanes)),
     )
+
+
+def _whole_scope(plan: Plan) -> tuple[str, ...]:
+    """Empty if any lane may change anything."""
+    scopes = [lane.scope for lane in plan.lanes if not lane.read_only]
+    return tuple(dict.fromkeys(glob for scope in scopes for glob in scope)) if all(scopes) else ()
 
 
 def _hollow(plan: Plan) -> Iterator[str]:

@@ -94,8 +94,9 @@ def test_blue_may_answer_by_label_or_in_order(facts):
     assert defences[0].text == "Guard it."
 
 
-def test_a_model_cannot_set_routes_excuse_failures_or_drop_checks_and_constraints():
-    lane = LANE | {"provider": "dear", "best_of": 8, "steps": ["Sharper."], "checks": []}
+def test_a_model_cannot_set_routes_excuse_failures_or_drop_checks_scope_and_constraints():
+    lane = LANE | {"provider": "dear", "best_of": 8, "steps": ["Sharper."], "checks": [], "scope": []}
+    assert USERS.lanes[0].scope
     sly = PLAN | {"checks": ["true"], "known_failures": ["base"], "lanes": [lane]}
     plan = final_plan(after(compile=delta(code_ready=True, plan=sly)))
     assert plan.lanes == (USERS.lanes[0].but(steps=("Sharper.",)),)

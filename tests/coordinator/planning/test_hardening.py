@@ -277,3 +277,10 @@ def test_the_critics_of_a_drafted_plan_avoid_the_provider_that_drafted_it(cast):
         twokey("plan", GOAL, "--provider", drafter)
         shown = light("--fresh").json
         assert shown["stages"][3]["agents"][0]["provider"] == other
+
+
+def test_a_check_that_cannot_start_is_named_in_the_report(cast):
+    cast.play()
+    Path("../plan.json").write_text(json.dumps(PLAN | {"checks": ["no-such-runner"]}))
+    said = twokey("harden", "../plan.json", "--light", "-o", BUNDLE).out
+    assert "F probe: [does not hold] This check can run on the base. `no-such-runner`" in said
