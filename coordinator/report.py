@@ -42,6 +42,7 @@ def report(d: Delegation) -> dict[str, Any]:
         "files": [file.path for file in d.candidate.files] if d.candidate else [],
         "cost_usd": d.cost_usd,
         "cost_is_estimate": d.cost_is_estimate,
+        "cost_is_partial": d.cost_is_partial,
         "verified": verified(d),
         "uncertain": uncertain(d),
         "findings": [found.model_dump() for found in d.findings],
@@ -206,7 +207,8 @@ def size_of(files: Sequence[FileChange]) -> str:
 
 
 def cost(d: Delegation) -> str:
-    return dollars(d.cost_usd) + " (an estimate)" * (d.cost_is_estimate and d.cost_usd is not None)
+    estimate = " (an estimate)" * (d.cost_is_estimate and d.cost_usd is not None)
+    return dollars(d.cost_usd) + estimate + " plus an unknown cost" * d.cost_is_partial
 
 
 def seconds_of(lane: LaneState) -> float:

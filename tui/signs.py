@@ -3,7 +3,7 @@
 import re
 import time
 
-from ..domain.delegation import State
+from ..domain.delegation import Delegation, State
 from ..domain.lane import LaneState
 from ..domain.route import Choice, Route
 from ..domain.text import dollars, one_line
@@ -77,6 +77,10 @@ def date(at: float) -> str:
 def cost(amount: float | None, estimated: bool = False) -> str:
     """Empty when it is unknown."""
     return "" if amount is None else "≈" * estimated + dollars(amount)
+
+
+def spent_on(d: Delegation) -> str:
+    return cost(d.cost_usd, d.cost_is_estimate) + "+?" * d.cost_is_partial
 
 
 def worked_s(lane: LaneState, now: float) -> float:

@@ -34,8 +34,9 @@ async def work_on_whole_files(job: Job, client: Client, emit: Emit) -> Reply:
         raise TooLong(client.target.name)
     # What is shown to an implementer must also fit in its answer.
     shown = await in_thread(_choose, folder, brief, task, room * 3 // 4 if brief.read_only else room // 2)
-    for name in shown:
-        emit(Line("read", name))
+    if shown:
+        # Not as tool calls: the model has done nothing yet, so a fallback may still take over.
+        emit(Line("notice", f"The model is shown {', '.join(shown)}."))
     files, again = "\n\n".join(show(name, text) for name, text in shown.items()), ""
     for _ in range(min(_TRIES, job.provider.max_steps)):
         messages = _messages(brief, guide, files, task + again)

@@ -1,10 +1,12 @@
 import pytest
 
-from support.delegations import act, child, configure, delegate
-from support.model_server import Call, ModelServer
+from support.builtin import provider_at
+from support.delegations import act, child, configure, delegate, twokey
+from support.model_server import Call, Fail, ModelServer
 from support.repos import FIXED, WRONG
 from support.shop_plans import HONEST, MISTAKEN, PLAN, TOTAL, outcomes
-from twokey.domain.requests import Resume
+from twokey.domain.requests import Requeue, Resume
+from twokey.domain.route import Wish
 
 DOWN = child(script="exit 75")
 DIES_LATE = child({TOTAL: WRONG}, script="exit 75")
@@ -82,3 +84,20 @@ def test_spent_budget_stops_the_lane_and_a_larger_one_resumes_it(shop, home, mon
         assert not refused.ok and "--budget" in refused.message
         assert outcomes(act(d, Resume(budget_usd=1e6))[1])[:1] == ["over_budget"]
         assert len(server.requests) > 2
+
+
+def test_files_shown_to_a_model_that_never_answers_are_no_work_of_its_own(shop, home):
+    with ModelServer(Fail(401)) as server:
+        configure(home, {"first": provider_at(server.url, edit_format="whole-file"), "second": HONEST})
+        assert outcomes(delegate(LISTED)) == ["provider_failed", "verified"]
+
+
+def test_total_says_when_a_part_of_the_cost_is_unknown(shop, home):
+    with ModelServer(*[Call("finish", {"decision": "implemented"})] * 2) as server:
+        priced = provider_at(server.url, price={"input": 1, "output": 1})
+        configure(home, {"priced": priced, "first": DOWN, "second": HONEST})
+        late = delegate({**PLAN, "provider": "first", "fallbacks": [{"provider": "priced"}]}, attempts=1)
+        assert late.cost_usd > 0 and not late.cost_is_partial
+        _, d = act(late, Requeue(wish=Wish(provider="second")))
+    assert (d.cost_usd, d.cost_is_partial) == (late.cost_usd, True)
+    assert "plus an unknown cost" in twokey("show", d.id).out

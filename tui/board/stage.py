@@ -10,7 +10,7 @@ from ...domain.text import count, one_line
 from ...domain.words import headline
 from ..canvas import Canvas
 from ..literal import ACCENT, MUTED, WARN
-from ..signs import cost, state_sign
+from ..signs import spent_on, state_sign
 from ..spans import Row, spread
 from .actions import unknown_failures
 from .cards import step_row, tiles_of
@@ -42,7 +42,7 @@ def _next_step(d: Delegation) -> Row:
 def _standing(feed: Feed, width: int) -> list[Row]:
     d = feed.state
     sign, style = state_sign(d.state, d.verdict)
-    facts = filter(None, (origin(d), cost(d.cost_usd, d.cost_is_estimate), d.id))
+    facts = filter(None, (origin(d), spent_on(d), d.id))
     status: Row = ((f"{sign} ", style), (one_line(headline(d)), style))
     if d.busy and d.progress and d.verdict is None:
         status = (("all lanes: ", MUTED), *step_row(d.progress[-1], feed.now, min(60, width * 2 // 3)))

@@ -18,7 +18,7 @@ from ..board.cards import Tile
 from ..dialogs import Choose, Confirm, Prompt
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN, joined, line, lines
 from ..shell import Shell
-from ..signs import cost
+from ..signs import spent_on
 from ..wording import in_keys
 from .entries import ASKS
 from .sheet import Sheet
@@ -73,7 +73,7 @@ class PlanningPage(Page[R]):
         if changed:
             self.d = d = self.feed.state
             style = GOOD if d.ending == "completed" else BUSY if d.busy else WARN
-            spent = cost(d.cost_usd, d.cost_is_estimate)
+            spent = spent_on(d)
             self.set_top(status=joined(line(headline(d), style, 40), (spent, MUTED), by=" · "))
             self.banner.update(self._standing(d))
             self.draw(d)

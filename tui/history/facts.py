@@ -12,7 +12,7 @@ from ...domain.words import OUTCOME_WORDS, STATE_WORDS, headline, lane_status
 from ...store.summaries import Summary
 from ..canvas import Canvas
 from ..literal import MUTED
-from ..signs import clock, cost, date, route_words, state_sign, worked_s
+from ..signs import clock, cost, date, route_words, spent_on, state_sign, worked_s
 from ..spans import Row, fit, paragraph, spread
 
 _LABEL, _GAP = 10, 2
@@ -44,7 +44,7 @@ def facts_of(d: Delegation, width: int, *, lanes: bool) -> dict[str, str]:
         "Outcome": headline(d),
         "Verdict": OUTCOME_WORDS[d.verdict] if d.verdict and d.ending else "",
         "Routes": "\n".join(routes),
-        "Effort": f"{count(len(attempts), 'attempt')}, {clock(worked)}, {dollars(d.cost_usd)}",
+        "Effort": f"{count(len(attempts), 'attempt')}, {clock(worked)}, {spent_on(d) or dollars(None)}",
         "Change": f"+{added:,} −{removed:,} in {some(file.path for file in files)}" if files else "",
         "Tests": f"{judgement.tests_passed:,} pass, {len(judgement.newly_passing):,} newly so"
         if judgement and judgement.tests_passed

@@ -13,12 +13,13 @@ from ...coordinator.desk import Desk, Reference
 from ...domain import words
 from ...domain.delegation import Delegation
 from ...domain.requests import Request
-from ...domain.text import count, dollars
+from ...domain.text import count
 from ...domain.verdict import CheckRun
 from ..base import Page, key, pane
 from ..board.cards import log_rows
 from ..dialogs import Choose
 from ..literal import MUTED, WARN, joined, line
+from ..signs import spent_on
 from .chips import Chips
 from .claim import claim_entries, finding_entry, passages, run_passage
 from .diff import DiffPane
@@ -138,7 +139,7 @@ class Panes(Page[None]):
         self.subject = subject
         d = subject.d
         status = words.headline(d) if self.feed.live else f"replay · {words.headline(d)}"
-        cost = dollars(d.cost_usd) if d.cost_usd is not None else None
+        cost = spent_on(d) or None
         self.set_top(line(d.plan.goal, width=300), joined(line(status, MUTED, 40), cost, by=" · "))
         self._present_lanes(subject)
         self.plan.show(plan_entries(subject))
