@@ -29,6 +29,8 @@ def ask(question: str, diff: str | None, as_json: bool, **given: Any) -> None:
     d = carry_out(client, proposal, given["background"], as_json)
     last = d.lanes[0].last
     if as_json or last is None or not succeeded(d):
+        if last and last.answer.strip() and not as_json:
+            say(f"{last.answer.strip()}\n")
         finish(d, as_json)
         return
     say(last.answer)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
 id_argument = click.argument("name", metavar="ID")
 
-_LISTS = ("--lane", "--only", "--scope", "--tag", "--accept", "--dismiss", "--reopen")
+_LISTS = ("--check", "--lane", "--only", "--scope", "--tag", "--accept", "--dismiss", "--reopen")
 
 
 class TakesLists(click.Command):
@@ -41,6 +41,12 @@ class TakesLists(click.Command):
             elif word.startswith("-"):
                 listing = word if has_argument and word in lists else ""
                 takes_value = word not in flags and "=" not in word and word[:2] in ("--", word)
+            elif listing == "--check" and len(word.split()) < 2:
+                # Far more often the rest of a command without quotes than a command of its own.
+                raise click.UsageError(
+                    f"{word!r} follows a check. Put each command in quotes, or give each its own --check.",
+                    ctx,
+                )
             elif listing:
                 spelt.append(listing)
             else:

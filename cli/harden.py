@@ -31,7 +31,7 @@ from .printing import note_proposal
 from .run import names_a_file
 
 
-@click.command()
+@click.command(cls=TakesLists)
 @click.argument("work", metavar="PLAN_OR_GOAL")
 @click.option("--light", is_flag=True, help="Take your plan as it is, and run only the independent agents.")
 @click.option("-o", "--output", type=click.Path(path_type=Path), metavar="DIR", help="The bundle's folder.")

@@ -2,15 +2,16 @@
 
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from ..coordinator.client import Client
 from ..domain import events as e
 from ..domain.activity import TOOL_KINDS
 from ..domain.errors import TwokeyError
 from ..domain.text import count, one_line, some
-from ..domain.words import OUTCOME_WORDS
+from ..domain.words import OUTCOME_WORDS, REPORT_WORDS
 from .common import note
 
 _EVERY_S = 0.2
@@ -22,7 +23,9 @@ def following(client: Client, delegation: str) -> Iterator[None]:
     """Report what happens from now until the block ends."""
     store, over = client.store, threading.Event()
     seen, heard = store.head()
-    words = _of_planning if store.load(delegation).planning else describe
+    d = store.load(delegation)
+    reports = {lane.name for lane in d.lanes if lane.spec.read_only}
+    words = _of_planning if d.planning else partial(_of_work, reports)
 
     def catch_up() -> None:
         nonlocal seen, heard
@@ -54,6 +57,13 @@ def following(client: Client, delegation: str) -> Iterator[None]:
     finally:
         over.set()
         thread.join()
+
+
+def _of_work(reports: Collection[str], event: e.Event) -> str:
+    match event:
+        case e.AttemptEnded() if event.lane in reports and event.result.outcome in ("verified", "unverified"):
+            return f"[{event.lane}] {REPORT_WORDS}"
+    return describe(event)
 
 
 def _of_planning(event: e.Event) -> str:

@@ -145,9 +145,12 @@ def test_ask_prints_the_whole_answer_about_a_diff(shop, home):
     commit(shop, {TOTAL: FIXED})
     ran = twokey("ask", "Is this right?", "--diff", "HEAD~1..HEAD")
     assert (ran.code, ran.out) == (0, "+    return round(sum(prices), 2)\nreview\n\nFine.\n")
-    assert "unchecked" in ran.err
+    assert "unchecked" in ran.err and "verified" not in ran.err
     assert twokey("accept", "last", "--yes").code == 1
     assert twokey("ask", "And this?", "--diff", "HEAD").code == 2
+    configure(home, {"mine": child(script="echo It loses a cent.", reply={"decision": "disagree"})})
+    ran = twokey("ask", "Is this right?")
+    assert ran.code == 1 and ran.out.startswith("It loses a cent.\n")
 
 
 def test_history_searches_and_filters_newest_first(shop, home):
@@ -187,3 +190,14 @@ def test_scopes_and_tags_take_lists_as_a_shells_glob_gives_them(shop, home):
     plan = client().get(ran.json["id"]).plan
     assert (plan.goal, plan.tags, plan.lanes[0].scope) == ("Round.", ("a",), ("README.md", "billing"))
     assert twokey("run", "--tag", "a", "b", "Round.", "--no-check").code == 2
+
+
+def test_checks_take_a_list_of_quoted_commands_and_never_an_unquoted_ones_words(shop, home):
+    configure(home, {"mine": HONEST})
+    ran = twokey(*RUN, "test -s README.md", "--json")
+    assert [check.run for check in client().get(ran.json["id"]).plan.checks] == [
+        QUICK_CHECK,
+        "test -s README.md",
+    ]
+    ran = twokey("run", "Round.", "--check", "make", "test")
+    assert ran.code == 2 and "'test' follows a check" in ran.err
