@@ -34,7 +34,7 @@ _LONGEST_TEXT = 1200
 def claim_entries(subject: Subject) -> Iterator[Entry]:
     findings = sorted(subject.findings, key=lambda finding: list(LEVEL_SIGNS).index(finding.level))
     pressing, notes = ([x for x in findings if (x.level == "note") == wanted] for wanted in (False, True))
-    yield from section("Your decision", decision_entries(subject.d))
+    yield from section("Your decision", decision_entries(subject))
     yield from section("Findings", map(finding_entry, pressing), len(pressing))
     for lane in subject.lanes:
         attempt = subject.attempt if subject.lane else lane.last

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from ...domain.candidate import Landing
 from ...domain.delegation import Delegation
 from ...domain.requests import Accept
-from ...domain.text import some
+from ...domain.text import one_line, some
 from ..literal import GOOD, MUTED, WARN, line
 from .sheet import Entry
+from .subject import Subject
 from .targets import Passage
 
 
@@ -18,14 +19,40 @@ def landed_where(landing: Landing) -> str:
     return f"{verb} {landing.commit[:10]} on {landing.branch or 'the detached HEAD'}"
 
 
-def decision_entries(d: Delegation) -> Iterator[Entry]:
-    for landing in d.landings:
+def undo_words(d: Delegation, landing: Landing) -> str:
+    whose = f" of {some(landing.lanes)}" if len(d.lanes) > 1 else ""
+    if landing.commit is None:
+        return f"This takes the change{whose} out of your files."
+    subject = one_line(landing.message.partition("\n")[0])
+    return f"A new commit reverts {landing.commit[:10]} on {landing.branch or 'HEAD'}:\n  {subject}"
+
+
+def landings_of(subject: Subject) -> list[Landing]:
+    """Those of the lanes on screen, with what undid them."""
+    landings, names = subject.d.landings, {lane.name for lane in subject.lanes}
+    own = {each.commit or each.tree for each in landings if names.intersection(each.lanes)}
+    return [each for each in landings if (each.reverts or each.commit or each.tree) in own]
+
+
+def _led_to(consent: Accept, answer: str, landing: Landing) -> bool:
+    """On a branch that had moved, the tree that landed is another, but the answer names the commit."""
+    return consent.tree == landing.tree or bool(landing.commit and landing.commit[:10] in answer)
+
+
+def decision_entries(subject: Subject) -> Iterator[Entry]:
+    d = subject.d
+    whole = subject.lane is None and d.ending in ("committed", "applied")
+    landings = list(d.landings) if whole else landings_of(subject)
+    others = len(landings) < len(d.landings)
+    for landing in landings:
         message = Passage("Commit message", landing.message) if landing.message else None
         yield Entry(line(landed_where(landing)), ("◆", GOOD), message)
-    if d.published:
+    if d.published and landings:
         yield Entry(line(d.published.url or f"pushed to {d.published.pushed_to}"), ("◆", GOOD))
     for ask in d.asks:
         if isinstance(consent := ask.request, Accept) and ask.settled and ask.settled.ok:
+            if others and not any(_led_to(consent, ask.settled.message, each) for each in landings):
+                continue
             if consent.override:
                 yield Entry(f"You overrode the gate: {consent.override}", ("!", WARN))
             elif consent.reviewed:

@@ -9,7 +9,7 @@ from ...domain.text import count, one_line, some
 from ...domain.words import OUTCOME_WORDS, REPORT_WORDS, lane_status
 from ..literal import BUSY, GOOD, MUTED, WARN, joined, line
 from ..signs import SIGNS, clock, lane_sign
-from .decision import landed_where
+from .decision import landed_where, landings_of
 from .margin import totals
 from .subject import Subject
 
@@ -55,8 +55,8 @@ def headline(
 
 
 def _details(subject: Subject, now: float, findings: bool) -> Iterator[Content]:
-    if subject.candidate and subject.d.ending and subject.d.landings:
-        yield line(landed_where(subject.d.landings[-1]), f"bold {GOOD}")
+    if subject.candidate and subject.d.ending and (landings := landings_of(subject)):
+        yield line(landed_where(landings[-1]), f"bold {GOOD}")
     for lane in subject.lanes if subject.candidate and not subject.d.ending else ():
         if lane.spec.best_of > 1:
             yield line(f"{lane.name}, one of {lane.spec.best_of} (b compares)", BUSY)

@@ -6,6 +6,7 @@ from ..dialogs import Choose, Confirm
 from ..literal import line
 from .accepting import Accepting
 from .choosing import ChooseSome
+from .decision import undo_words
 from .options import obstacle, old_failures, undoable
 from .panes import Panes
 from .reworking import Reworking
@@ -80,9 +81,10 @@ class ReviewScreen(Accepting, Reworking, inherit_bindings=False):
         self.ask(Resume())
 
     def action_undo(self) -> None:
-        commit = undoable(self.d)[-1].commit
-        what = f"adds a commit that reverts {commit[:10]}" if commit else "takes the change out of your files"
-        self._confirm("Undo the change?", f"This {what}.", "Undo", Undo())
+        landings = undoable(self.d)
+        title = f"Undo all {len(landings)} landings?" if landings[1:] else "Undo the change?"
+        steps = (undo_words(self.d, landing) for landing in reversed(landings))
+        self._confirm(title, "\n".join(steps), "Undo", Undo())
 
     def _confirm(self, title: str, message: str, verb: str, request: Request) -> None:
         self.push(Confirm(title, message, yes=verb, no="Keep", danger=True), lambda _: self.ask(request))

@@ -228,3 +228,28 @@ def test_the_user_may_take_another_contender(shop, home):
         consent(ui, "enter")
         landed(ui)
     assert (shop / TOTAL).read_text().endswith("# longer\n")
+
+
+@pytest.mark.slow
+def test_each_lane_shows_its_own_landing_and_undo_names_them_all(shop, home):
+    lanes = [
+        {"name": "fix", "scope": ["billing/"]},
+        {"name": "docs", "scope": ["README.md"], "checks": ["true"]},
+    ]
+    worker = child(lanes={"docs": claiming({"README.md": "# Store\n"}), "fix": claiming({TOTAL: FIXED})})
+    with reviewing(delegated(home, worker, lanes=lanes), size=(200, 40)) as ui:
+        ui.press("L", "down", "space", "enter")
+        ui.see("VERIFIED  1 file")
+        consent(ui, "enter")
+        ui.see("◆ fix", "# Store", "waits for your consent")
+        assert "Your decision" not in ui.text
+        first = git(shop, "rev-parse", "HEAD")[:10]
+        ui.click("◆ fix")
+        ui.see("Your decision", f"committed as {first}")
+        ui.click("Combined")
+        consent(ui, "enter")
+        second = landed(ui).commit[:10]
+        ui.press("u")
+        ui.see("Undo all 2 landings?", f"reverts {second} on main", f"reverts {first} on main")
+        ui.press("y")
+        ui.until(lambda: ui.state().undone)
