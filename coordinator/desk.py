@@ -34,6 +34,10 @@ class Notes(Model):
     feedback: str = ""
     message: str | None = None
     """The commit message, once the user has edited it."""
+    draft: str = ""
+    """The draft that `message` was made from."""
+    outdated: bool = False
+    """Whether the user's words in it were written for an earlier draft."""
     picked_from: str | None = None
     left_out: dict[str, frozenset[int] | None] = {}
     """The hunks, or whole files, of the tree `picked_from` that are not to land."""

@@ -4,6 +4,8 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
+from itertools import zip_longest
 from posixpath import commonpath, splitext
 
 from ..domain.candidate import Candidate
@@ -30,6 +32,12 @@ _CONVENTIONAL = re.compile(
 )
 _AREA = re.compile(r"[\w./-]+: |\[[\w./-]+\] ")
 _TRAILER = re.compile(r"[A-Za-z][\w-]*: \S")
+_LEFT_OUT, _CHECKED, _FINDINGS = _EVIDENCE = (
+    "Taken in part or left out:",
+    "Checked:",
+    "Accepted with these findings:",
+)
+_ENCLOSED = re.compile(r"\([^()]*\)|\[[^][]*\]|`[^`]*`|\"[^\"]*\"")
 _OUR_TRAILER = re.compile(
     r"^(?=\s*(?:implemented-by|verified-by|reviewed-findings|gate-overridden|twokey-id|patched-by-parent)\s*:)",
     re.IGNORECASE | re.MULTILINE,
@@ -39,10 +47,10 @@ _OUR_TRAILER = re.compile(
 def draft_message(d: Delegation, repo: Repo) -> str:
     """The part of the message that the user may edit."""
     lanes = [d.lane(name) for name in d.candidate.lanes] if d.candidate else list(d.required)
-    goal = _goal(d, lanes)
+    goal, parts = _goal(d, lanes)
     tags = [tag for lane in lanes for tag in d.plan.tags_of(lane.spec)]
     paths = [file.path for file in d.candidate.files] if d.candidate else []
-    subject = subject_for(goal, tags, paths, recent_subjects(repo, d.proposal.head))
+    subject = subject_for(goal, tags, paths, recent_subjects(repo, d.proposal.head), parts)
     said = one_line(goal).rstrip(".").lower() in subject.lower()
     paragraphs = [
         subject,
@@ -57,23 +65,64 @@ def draft_message(d: Delegation, repo: Repo) -> str:
     return "\n\n".join(filter(None, paragraphs))
 
 
-def _goal(d: Delegation, lanes: Sequence[LaneState]) -> str:
-    """The plan's goal would overstate a commit that holds only some of its lanes."""
+def redrafted(edited: str, old: str, new: str) -> str:
+    """`edited`, which the user made from the draft `old`, brought up to the draft `new`.
+
+    What the user wrote stays, and what they deleted stays out.
+    """
+    if old == new:
+        return edited
+    mine, was, now = (re.split(r"\n\s*\n", text.strip()) for text in (edited, old, new))
+    (told, shown), (tells, shows) = _prose_and_evidence(was), _prose_and_evidence(now)
+    at = None
+    for _, i, j, k, m in SequenceMatcher(None, told, tells, autojunk=False).get_opcodes():
+        for before, after in zip_longest(told[i:j], tells[k:m], fillvalue=""):
+            if before and before in mine:
+                mine[at := mine.index(before)] = after
+            elif not before and at is not None:
+                mine.insert(at := at + 1, after)
+    if shown != shows:
+        places = [n for n, text in enumerate(mine) if text in shown or text.startswith(_EVIDENCE)]
+        drafted = {*"\n".join(shown).split("\n")}
+        for n in places:
+            mine[n] = "\n".join(row for row in mine[n].split("\n") if row not in drafted)
+        if places:
+            mine[places[0] : places[0]] = shows
+        elif not shown and at is not None:
+            mine[at + 1 : at + 1] = shows
+    return "\n\n".join(filter(None, mine))
+
+
+def _prose_and_evidence(paragraphs: Sequence[str]) -> tuple[list[str], list[str]]:
+    evidence = [text for text in paragraphs if text.startswith(_EVIDENCE)]
+    return [text for text in paragraphs if text not in evidence], evidence
+
+
+def _goal(d: Delegation, lanes: Sequence[LaneState]) -> tuple[str, tuple[str, ...]]:
+    """The plan's goal would overstate a commit of only some lanes, so it comes with ways to say which."""
     editing = [spec for spec in d.plan.lanes if not (spec.read_only or spec.optional)]
     taken = {lane.spec.name: lane.spec for lane in lanes}
     if not taken or all(spec.name in taken for spec in editing):
-        return d.plan.goal
+        return d.plan.goal, ()
     if len(taken) == 1 and (own := lanes[0].spec.goal):
-        return own
-    return f"{d.plan.goal.rstrip('.')} ({', '.join(taken)})"
+        return own, ()
+    return d.plan.goal, (
+        f" ({', '.join(taken)})",
+        f" ({sum(x.name in taken for x in editing)} of {len(editing)} parts)",
+    )
 
 
-def subject_for(goal: str, tags: Sequence[str], paths: Sequence[str], history: Sequence[str]) -> str:
-    """The goal's first sentence, with the prefix, case and full stop that most of `history` has."""
+def subject_for(
+    goal: str, tags: Sequence[str], paths: Sequence[str], history: Sequence[str], endings: Sequence[str] = ()
+) -> str:
+    """The goal's first sentence, with the prefix, case and full stop that most of `history` has.
+
+    It ends in the first of `endings` that fits, or else is shortened for the shortest.
+    """
     history = [each for each in history if not each.startswith(("Revert ", "Merge ", "fixup! "))]
     text = re.split(r"(?<!\b\w)(?<!\betc)[.!?](?:\s|$)", one_line(goal.strip().split("\n")[0]))[0] or "Change"
     if _CONVENTIONAL.match(text):
-        return _shorten(text, WIDTH)
+        return _ended(text, WIDTH, endings)
     prefix = _prefix(tags, paths, history)
     bare = [
         each[found.end() :] if (found := _CONVENTIONAL.match(each) or _AREA.match(each)) else each
@@ -84,7 +133,7 @@ def subject_for(goal: str, tags: Sequence[str], paths: Sequence[str], history: S
     if re.match(r"[^\W\d_][^\W\dA-Z_]*(?:[ ,]|$)", text):
         first = text[0].lower() if _mostly(each[:1].islower() for each in bare) else text[0].upper()
         text = first + text[1:]
-    return prefix + _shorten(text.rstrip("."), WIDTH - len(prefix) - len(stop)) + stop
+    return prefix + _ended(text.rstrip("."), WIDTH - len(prefix) - len(stop), endings) + stop
 
 
 def _prefix(tags: Sequence[str], paths: Sequence[str], history: Sequence[str]) -> str:
@@ -110,16 +159,24 @@ def _mostly(votes: Iterable[bool]) -> bool:
     return sum(1 if vote else -1 for vote in votes) > 0
 
 
+def _ended(text: str, width: int, endings: Sequence[str]) -> str:
+    fitting = (each for each in endings if len(text + each) <= width)
+    ending = next(fitting, min(endings, key=len, default=""))
+    return _shorten(text, width - len(ending)) + ending
+
+
 def _shorten(text: str, width: int) -> str:
     """Cut at a clause where there is one, else at a word. The body then gives the whole goal."""
     if len(text) <= width:
         return text
+    # Nothing in brackets or quotes is a place to cut.
+    solid = _ENCLOSED.sub(lambda found: found[0].replace(" ", "_"), text)
     breaks = [
-        found.start() for found in re.finditer(r"[,;:] | (?:so that|because|and|when|which|by) | \(", text)
+        found.start() for found in re.finditer(r"[,;:] | (?:so that|because|and|when|which|by) | \(", solid)
     ]
     if end := max((at for at in breaks if width // 3 <= at <= width), default=0):
         return text[:end].rstrip(",;:")
-    return text[: width - 1].rsplit(" ", 1)[0] + "…"
+    return text[: len(solid[: width - 1].rsplit(" ", 1)[0])] + "…"
 
 
 def _what_was_done(lanes: Sequence[LaneState]) -> str:
@@ -133,10 +190,10 @@ def _evidence(candidate: Candidate) -> list[str]:
     judgement = candidate.judgement
     findings = judgement.findings if judgement else ()
     return [
-        _prose(f"Taken in part or left out: {some(candidate.left_out)}.") if candidate.left_out else "",
-        _section("Checked:", judgement.verified if judgement else ()),
+        _prose(f"{_LEFT_OUT} {some(candidate.left_out)}.") if candidate.left_out else "",
+        _section(_CHECKED, judgement.verified if judgement else ()),
         _section(
-            "Accepted with these findings:",
+            _FINDINGS,
             (finding.message.strip().split("\n")[0] for finding in findings if finding.level != "note"),
         ),
     ]

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from support.landing import TOTAL, ready
 from support.repos import FIXED, QUICK_CHECK
-from twokey.coordinator.message import draft_message, subject_for, with_trailers
+from twokey.coordinator.message import draft_message, redrafted, subject_for, with_trailers
 from twokey.workspace.repo import Repo
 
 GOAL = "Round once, on the total."
@@ -26,10 +26,46 @@ LONG = "Round an invoice once on its total instead of line by line, so that thre
         ("HTTP errors, e.g. 500, are retried.", ["add tax"], "HTTP errors, e.g. 500, are retried"),
         ("fix(tax): keep it", ["feat: add tax"], "fix(tax): keep it"),
         (LONG, [], "Round an invoice once on its total instead of line by line"),
+        (f"{'Round it ' * 6}(tax, tips, and all other fees)", [], ("Round it " * 6).strip()),
+        (f"{'Round it ' * 6}in `sum(a, b) * rate + fee`", [], "Round it " * 6 + "in…"),
     ],
 )
 def test_the_subject_follows_the_repositorys_style(goal, history, subject):
     assert subject_for(goal, ["bugfix"], [TOTAL, "tests/test_total.py"], history) == subject
+
+
+@pytest.mark.parametrize(
+    ("goal", "subject"),
+    [
+        ("Round once. It drifted.", "Round once (rounding-core, docs)"),
+        ("Invoices round once on the total instead of on each line", "{} (2 of 3 parts)"),
+        (LONG, "Round an invoice once on its total instead of line (2 of 3 parts)"),
+    ],
+)
+def test_the_subject_of_some_lanes_always_says_so(goal, subject):
+    endings = (" (rounding-core, docs)", " (2 of 3 parts)")
+    assert subject_for(goal, [], [], [], endings) == subject.format(goal)
+
+
+OLD = "Round\n\nMoved it.\n\nChecked:\n- a passes"
+FOUND = "Accepted with these findings:\n- a fails"
+
+
+@pytest.mark.parametrize(
+    ("edited", "expected"),
+    [
+        (f"Tax: {OLD}", f"Tax: Round\n\nRedid it.\n\n{FOUND}"),
+        (f"{OLD}\n- by eye\n\nFixes: 7", f"Round\n\nRedid it.\n\n{FOUND}\n\n- by eye\n\nFixes: 7"),
+        (OLD.replace("Moved it.", "Mine."), f"Round\n\nMine.\n\n{FOUND}"),
+        ("All mine", "All mine"),
+    ],
+)
+def test_a_redraft_keeps_the_users_words_and_renews_the_rest(edited, expected):
+    assert redrafted(edited, OLD, f"Round\n\nRedid it.\n\n{FOUND}") == expected
+
+
+def test_a_message_edited_before_the_verdict_gains_the_evidence():
+    assert redrafted("Mine\n\nMoved it.", "Round\n\nMoved it.", OLD) == OLD.replace("Round", "Mine")
 
 
 def test_the_body_says_why_what_deviated_what_was_checked_and_what_was_accepted(shop, home):

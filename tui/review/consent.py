@@ -11,13 +11,13 @@ from textual.widgets import Button, Input, Static, TextArea
 from ...coordinator.consent_offer import Offer, after_hooks
 from ...coordinator.consent_target import on_own_edits, usual_branch
 from ...coordinator.desk import Desk
-from ...coordinator.message import draft_message
+from ...coordinator.message import draft_message, redrafted
 from ...domain.candidate import Candidate
 from ...domain.events import Settled
 from ...domain.requests import Accept
 from ...domain.text import count, one_line, some
 from ...domain.verdict import Verdict
-from ..base import Dialog, key
+from ..base import OPEN, Dialog, key
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN, Part, joined, line, lines, literal
 from ..wording import in_keys
 from .claim import finding_entry
@@ -60,6 +60,7 @@ class ConsentScreen(Dialog[bool]):
     BINDINGS = [
         key("ctrl+s,y", "commit", "consent", "Give your consent to this change"),
         key("m", "focus_on('TextArea')", "message", "Edit the commit message"),
+        key("d", "redraft", "redraft", "Replace your message with a fresh draft; ctrl+z in it undoes that"),
         key("b", "focus_on('#branch')", "branch", "Name another branch, or a new one"),
         key("r", "tick('reviewed')", "reviewed", "Say that you have reviewed the findings", show=False),
         key("p", "tick('push')", "push", "Push after committing", show=False),
@@ -89,7 +90,10 @@ class ConsentScreen(Dialog[bool]):
             "reviewed": Tick(("I have read the change and its findings", WARN), hotkey="r"),
         }
         self._button = Button("Commit", "primary", id="commit", compact=True)
-        self._draft, self._sending, self._stale = "", False, False
+        self._draft = desk.notes.draft if desk.notes.message else ""
+        self._drafted_for: Candidate | None = None
+        self._outdated = bool(desk.notes.message) and desk.notes.outdated
+        self._drafting = self._sending = self._stale = False
 
     def body(self) -> ComposeResult:
         yield VerticalScroll(self._answer, self._facts, id="facts")
@@ -132,12 +136,34 @@ class ConsentScreen(Dialog[bool]):
 
     def _redraft(self) -> None:
         def drafted(text: str) -> None:
-            if self._message.text == self._draft:
-                self._message.text = text
+            edited, self._drafting = self._edited, False
+            if edited and self._draft and text != self._draft:
+                self._outdated = True
+            if (now := redrafted(edited, self._draft, text) if edited else text) != self._message.text:
+                self._message.text = now
             self._draft = text
+            self._present()
 
-        d = self.subject.d
-        self.call(lambda: draft_message(d, self.desk.repo), drafted, latest="draft")
+        def failed(reason: str) -> None:
+            self._drafting = False
+            self.notify(reason, severity="error")
+
+        self._drafting, self._drafted_for = True, self._retry
+        d = self.subject.d.but(candidate=self._retry) if self._retry else self.subject.d
+        self.call(lambda: draft_message(d, self.desk.repo), drafted, failed=failed, latest=OPEN)
+
+    @property
+    def _edited(self) -> str | None:
+        return self._message.text if self._message.text.strip() not in ("", self._draft.strip()) else None
+
+    def action_redraft(self) -> None:
+        self._message.replace(self._draft, (0, 0), self._message.document.end)
+        self._message.move_cursor((0, 0))
+        self._outdated = False
+        self._present()
+
+    def on_text_area_changed(self) -> None:
+        self.refresh_keys()
 
     def _present(self) -> None:
         verdict, applies = self._verdict, self.ticks["apply"].value
@@ -170,6 +196,8 @@ class ConsentScreen(Dialog[bool]):
             )
             return
         yield headline(subject, self.feed.now, findings=False)
+        if self._outdated:
+            yield line("! Your message is from an earlier version. Check your words; d redrafts.", WARN)
         if self.unopened:
             named = one_line(some(self.unopened, 8))
             yield joined(("! ", WARN), (f"{count(len(self.unopened), 'file')} not opened: ", WARN), named)
@@ -196,6 +224,8 @@ class ConsentScreen(Dialog[bool]):
         self._present()
 
     def on_input_changed(self) -> None:
+        if self._retry != self._drafted_for:
+            self._redraft()
         self._present()
 
     def on_input_submitted(self) -> None:
@@ -205,6 +235,8 @@ class ConsentScreen(Dialog[bool]):
         await self.run_action("commit" if event.button is self._button else "back")
 
     def why_not(self, action: str) -> str | None:
+        if action == "redraft" and self._message.text == self._draft:
+            return "This is the draft already."
         if action != "commit":
             return None
         if self._sending:
@@ -215,6 +247,8 @@ class ConsentScreen(Dialog[bool]):
             return "The gate rejected this change. Give a reason to override it."
         if self._verdict in ("needs_review", "unverified") and not self.ticks["reviewed"].value:
             return "This change is not verified. Once you have read it, tick the box with r."
+        if self._drafting:
+            return "The commit message is being drafted."
         if self._draft and not self._message.text.strip() and not self.ticks["apply"].value:
             return "Write a commit message first."
         return None
@@ -227,9 +261,9 @@ class ConsentScreen(Dialog[bool]):
 
     def _keep_message(self) -> str | None:
         """The message if the user has edited it. It is kept, whatever becomes of this consent."""
-        edited = self._message.text if self._message.text.strip() not in ("", self._draft.strip()) else None
-        if edited != self.desk.notes.message:
-            self.desk.notes = self.desk.notes.but(message=edited)
+        edited, notes = self._edited, self.desk.notes
+        if (edited, self._draft) != (notes.message, notes.draft) and (edited or notes.message):
+            self.desk.notes = notes.but(message=edited, draft=self._draft, outdated=self._outdated)
             self.call(self.desk.save_notes)
         return edited
 
@@ -252,10 +286,9 @@ class ConsentScreen(Dialog[bool]):
             unopened=self.unopened,
         )
         if before := self._retry:
-            # Its findings were reviewed for the first consent, and the draft tells of the rejection.
+            # Its findings were reviewed for the first consent.
             reviewed = before.judgement is not None and before.judgement.verdict != "verified"
-            message = self._keep_message()
-            request = request.but(tree=before.tree, override=None, reviewed=reviewed, message=message)
+            request = request.but(tree=before.tree, override=None, reviewed=reviewed)
         if request.if_verified:
             self.request(self.desk.client, self.feed.id, request)
             self.close(True)

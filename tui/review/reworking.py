@@ -77,7 +77,7 @@ class Reworking(Panes):
 
         def taken() -> None:
             left = tuple(each for each in self.desk.notes.comments if each not in first.comments)
-            self.note(comments=left, feedback=self.desk.notes.feedback if rest else "", message=None)
+            self.note(comments=left, feedback=self.desk.notes.feedback if rest else "")
             self.annotate()
             if rest:
                 self._send(rest)

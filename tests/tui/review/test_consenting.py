@@ -112,7 +112,8 @@ def test_a_branch_that_moved_is_verified_again(shop, home):
         assert git(shop, "rev-parse", "HEAD") == moved
         mended = commit(shop, {"poison": None})
         consent(ui)
-        ui.see("Verify and land again")
+        ui.see("Verify and land again", "Checked:")
+        assert "Accepted with these findings" not in ui.text
         ui.press("enter")
         assert landed(ui).verdict == "verified"
     assert git(shop, "rev-parse", "HEAD~") == mended and "Verified-by: twokey" in message(shop)

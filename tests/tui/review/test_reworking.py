@@ -189,3 +189,29 @@ def test_a_replay_follows_its_position_and_changes_nothing(shop, home):
         assert ui.toasts == ["This is a replay, so nothing can be changed."] * 6
     assert client().get(d.id) == d
     assert not (home.data / "desks").exists()
+
+
+def test_an_edited_message_outlasts_sending_back_and_a_patch_but_its_evidence_does_not(shop, home, program):
+    program("VISUAL", 'echo broken > "$1"')
+    tries = [claiming({TOTAL: FIXED}), claiming({TOTAL: FIXED + "# why\n"}, "Says why.")]
+    with reviewing(delegated(home, child(attempts=tries)), size=(120, 40)) as ui:
+        ui.press("a")
+        ui.see("Checked:")
+        ui.press("m")
+        ui.type("Billing: ")
+        ui.press("escape", "r", "ctrl+s")
+        ui.see("attempt 2 of 2", "waits for your consent")
+        ui.press("a")
+        ui.see("Billing: Round once", "Says why.", "Checked:", "from an earlier version")
+        ui.press("d")
+        assert "Billing:" not in ui.text and "earlier version" not in ui.text
+        ui.press("m", "ctrl+z", "escape", "e")
+        ui.see("REJECTED")
+        ui.press("a")
+        ui.see("Commit anyway", "from an earlier version")
+        ui.type("needed now")
+        ui.press("ctrl+s")
+        ui.see("committed as")
+    message = git(shop, "log", "-1", "--format=%B")
+    assert message.startswith("Billing: Round once") and "Accepted with these findings:" in message
+    assert "Checked:" not in message and "Rounds once, at the end." not in message
