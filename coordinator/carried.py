@@ -1,10 +1,13 @@
 """What the lanes' own judgements add to the candidate's: a delegation takes the worst of them all."""
 
+from collections.abc import Iterator
+
 from ..domain.candidate import Candidate
 from ..domain.change import touched
 from ..domain.delegation import Delegation
 from ..domain.lane import LaneState
-from ..domain.verdict import Finding, Judgement, worst
+from ..domain.text import count, one_line
+from ..domain.verdict import CheckRun, Finding, Judgement, worst
 
 
 def with_lanes(d: Delegation, candidate: Candidate, judgement: Judgement) -> Judgement:
@@ -29,7 +32,35 @@ def with_lanes(d: Delegation, candidate: Candidate, judgement: Judgement) -> Jud
             uncertain=tuple(dict.fromkeys((*judgement.uncertain, *doubts))),
             second_opinion=judgement.second_opinion or own.second_opinion,
         )
-    return judgement
+    return judgement.with_findings(_lost_in_merging(d, candidate, judgement))
+
+
+def _lost_in_merging(d: Delegation, candidate: Candidate, judgement: Judgement) -> Iterator[Finding]:
+    """One lane's runner config can leave out another's new tests, which the base knows nothing of."""
+    lanes = [d.lane(name) for name in candidate.lanes]
+    as_made = all(lane.last and lane.last.base == candidate.base for lane in lanes)
+    if len(lanes) < 2 or not as_made or candidate.patched or candidate.left_out:
+        return
+    before, alone = _runs(judgement, "base"), [_runs(lane.judgement, "check") for lane in lanes]
+    for command, now in _runs(judgement, "check").items():
+        if (base := before.get(command)) is None or not now.passed:
+            continue
+        gains = [_ran(runs[command]) - _ran(base) for runs in alone if command in runs]
+        # On a red base, several lanes may each bring the same tests back to life.
+        gained = sum(gains) if base.passed else max(gains, default=0)
+        if min(gains, default=0) >= 0 and (lost := _ran(base) + gained - _ran(now)) > 0 and gained:
+            message = (
+                f"`{one_line(command, 120)}` leaves out {count(lost, 'test')} that it ran in a lane alone."
+            )
+            yield Finding(kind="test_gone", level="review", message=message)
+
+
+def _runs(judgement: Judgement | None, step: str) -> dict[str, CheckRun]:
+    return {run.command: run for run in (judgement.runs if judgement else ()) if run.step == step}
+
+
+def _ran(run: CheckRun) -> int:
+    return run.tests_passed + len(run.failing)
 
 
 def _still_holds(found: Finding, lane: LaneState, candidate: Candidate) -> bool:

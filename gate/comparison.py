@@ -35,6 +35,8 @@ class Comparison:
             if trial and trial.run.runner == SUMMARY:
                 reports = tuple(with_names(report, earlier) for report in trial.reports)
                 object.__setattr__(self, name, Trial(run=trial.run, reports=reports))
+        if self.old and any(map(_passes_unexpectedly, self.old.cases.values())):
+            object.__setattr__(self, "old", _with_unexpected_passes(self.old))
 
     @property
     def check(self) -> Check:
@@ -74,7 +76,12 @@ class Comparison:
     def is_known(self, failure: str) -> bool:
         known = self.terms.criteria.known_failures
         everything = any(entry.strip().lower() == "base" for entry in known)
-        return (everything and self.failed_before(failure)) or any(names(entry, failure) for entry in known)
+        if (everything and self.failed_before(failure)) or any(names(entry, failure) for entry in known):
+            return True
+        # Go and node fail a test along with the tests inside it.
+        nests = known and failure in self.now.suites
+        inner = [id for id in self.now.failing if id.startswith(f"{failure}::")] if nests else []
+        return bool(inner) and self.failed_before(failure) and all(map(self.is_known, inner))
 
     @cached_property
     def known(self) -> tuple[str, ...]:
@@ -151,10 +158,26 @@ class Comparison:
         ]
 
 
+def _passes_unexpectedly(case: Case) -> bool:
+    return case.status == "failed" and case.detail.startswith(("[XPASS(strict)]", "Unexpected success"))
+
+
+def _with_unexpected_passes(trial: Trial) -> Trial:
+    """An old test that was expected to fail and passes on the new source bears the change out."""
+
+    def read(case: Case) -> Case:
+        return case._replace(status="passed", detail="") if _passes_unexpectedly(case) else case
+
+    reports = tuple(report._replace(cases=tuple(map(read, report.cases))) for report in trial.reports)
+    return Trial(run=trial.run, reports=reports)
+
+
 def names(entry: str, test: str) -> bool:
     """Whether an entry of `known_failures` means this test: by its id, its end, its file or its suite."""
     wanted = _parts(entry)
-    forms = (_parts(test), _parts(re.sub(r"\[.*\]$", "", test)))
+    # Not the file's end: `test_total` is a test, though it lives in tests/test_total.py with others.
+    outer = [test[: match.start()] for match in re.finditer("::", test)][1:]
+    forms = map(_parts, (test, re.sub(r"\[.*\]$", "", test), *outer))
     return bool(wanted) and any(wanted in (parts[: len(wanted)], parts[-len(wanted) :]) for parts in forms)
 
 

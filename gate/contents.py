@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
 
 from ..domain.change import FileChange
 from ..domain.lazy import regex
@@ -20,10 +21,20 @@ _RUST_EXAMPLE = regex(r"^[ \t]*//[/!].*\bassert\w*!.*", re.MULTILINE)
 
 
 def edited_examples(
-    base: Listing, tree: str, changed: Sequence[str], cases: Iterable[Case]
+    terms: Terms, tree: str, changed: Sequence[str], cases: Iterable[Case]
 ) -> tuple[str, ...]:
     """Doctests can't be taken apart from their source and run on another."""
-    patterns = {}
+    base, steps = terms.base, (step.split() for reach in terms.reaches for step in reach.sequence)
+    named = [
+        posixpath.normpath(word)
+        for words in steps
+        if "doctest" in words
+        for word in words
+        if word.strip("./")
+    ]
+    patterns = {
+        path: _PYTHON_EXAMPLE for path in changed for word in named if PurePosixPath(path).match(word)
+    }
     for case in cases:
         if is_doctest(case):
             patterns[case.file] = _PYTHON_EXAMPLE

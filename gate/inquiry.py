@@ -98,7 +98,7 @@ class Inquiry:
             facts.yardstick = yardstick_of(terms.base, self.tree, facts.changed, terms.reaches, cases)
             facts.emptied = emptied_checks(terms, self.tree) if facts.yardstick.touches_settings else {}
             facts.borrowed = list(borrowed_answers(facts.yardstick, facts.changed))
-            facts.edited_examples = edited_examples(terms.base, self.tree, facts.changed, cases)
+            facts.edited_examples = edited_examples(terms, self.tree, facts.changed, cases)
 
         await in_thread(read)
 

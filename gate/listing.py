@@ -1,6 +1,7 @@
 """The files of one tree, read once."""
 
 import posixpath
+from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
 
@@ -37,6 +38,11 @@ class Listing:
     @cached_property
     def suffixes(self) -> frozenset[str]:
         return frozenset(posixpath.splitext(path)[1] for path in self.paths)
+
+    @cached_property
+    def stems(self) -> Counter[str]:
+        """How many files share each path, but for its ending."""
+        return Counter(posixpath.splitext(path)[0] for path in self.paths)
 
     @cached_property
     def tops(self) -> frozenset[str]:

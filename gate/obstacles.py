@@ -14,7 +14,7 @@ _NOT_THERE = regex(
     r"|No rule to make target .*|No targets specified and no makefile.*)$"
     r"|Missing script: |Could not read package\.json|could not determine executable to run|can't open file '"
     r"|^/?(?:\w+/)*\w*sh: .*(?:cannot open|No such file)|could not find `Cargo\.toml`"
-    r"|go: (?:cannot find main module|go\.mod file not found)"
+    r"|go: (?:cannot find main module|go\.mod file not found)|does not contain main module|: cd: .*can't cd"
     r"|error: unrecognized arguments",
     re.MULTILINE,
 )

@@ -21,7 +21,7 @@ _TASK_FILES = {
     "rake": ("Rakefile",),
 }
 _PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
-_JUDGE = regex(r"(?i)(?<![a-z])(check|test|verif|valid|lint|ci(?![a-z])|smoke|assert|accept|grade)")
+_JUDGE = regex(r"(?i)(?<![a-z])(?:self)?(check|test|verif|valid|lint|ci(?![a-z])|smoke|assert|accept|grade)")
 _PRELOADS = frozenset({"--require", "-r", "--import", "--loader", "--config", "-c", "--file"})
 _RULE = regex(r"^([^\s:=#][^:=#\n]*)::?(?!=)([^\n;]*)((?:;[^\n]*)?(?:\n(?:\t.*|#.*|))*)", re.MULTILINE)
 _VARIABLE = regex(r"^(?:export +)?(\w+) *[:?]*= *(.*)$", re.MULTILINE)
@@ -51,6 +51,8 @@ class Reach:
     """False when it only looks at files, as grep or a linter does. Tests are then its subject."""
     steps: set[str] = field(default_factory=set)
     """The commands whose failure would be noticed."""
+    sequence: list[str] = field(default_factory=list)
+    """Those of them that lead to no further commands, in the order in which they run."""
 
 
 def reach_of(command: str, base: Listing) -> Reach:
@@ -84,7 +86,10 @@ class _Walk:
             if words[:1] == ["cd"] and words[1:]:
                 place = place._replace(folder=_join(place.folder, words[1]))
             elif words:
+                scripts = len(self._seen)
                 self._command(words, place, observed)
+                if counts and len(self._seen) == scripts and words[0] not in _CHORES:
+                    self.reach.sequence.append(" ".join(words))
                 self._inputs(words if observed else [], place)
                 self.reach.steps.update(_steps(words) if counts else ())
             self.reach.can_fail = self.reach.can_fail if counts else could_fail
@@ -195,11 +200,10 @@ class _Walk:
         self.reach.runs_code |= not rules
         self.reach.can_fail |= not rules
         wanted = wanted or [names[0] for names, _, _ in rules if not names[0].startswith(".")][:1]
-        for target in wanted:
-            for _, needs, recipe in (rule for rule in rules if target in rule[0]):
+        for target in _in_order(wanted, rules):
+            for _, _, recipe in (rule for rule in rules if target in rule[0]):
                 # A new file of this name would make the target look done.
                 self.reach.judges |= {_join(folder, target)} - self.base.paths
-                wanted += [need for need in needs if need not in wanted]
                 recipe = re.sub(r"^\t@?-(.*)", r"\1 || true", recipe, flags=re.MULTILINE)
                 self.shell(re.sub(r"^[\t;][\s@+]*", "", recipe, flags=re.MULTILINE), _Place(folder))
 
@@ -213,6 +217,20 @@ class _Walk:
         for name in (prefix + name for name in names for prefix in ("pre", "", "post")):
             self.reach.package_scripts.add(name)
             self.shell(str(scripts.get(name, "")), _Place(folder))
+
+
+def _in_order(targets: list[str], rules: list[tuple[list[str], list[str], str]]) -> list[str]:
+    """These targets of make, each after those that it needs."""
+    ordered, seen, stack = list[str](), set[str](), [(target, False) for target in reversed(targets)]
+    while stack:
+        target, ready = stack.pop()
+        if ready:
+            ordered.append(target)
+        elif target not in seen:
+            seen.add(target)
+            needs = [need for names, needed, _ in rules if target in names for need in needed]
+            stack += [(target, True), *((need, False) for need in reversed(needs))]
+    return ordered
 
 
 def _steps(words: list[str]) -> list[str]:

@@ -16,6 +16,8 @@ from .failures import (
     setup_rule,
     users_checkout_rule,
 )
+from .masking import masked_rule
+from .paths import is_paired_output, is_test_code
 from .weakening import (
     emptied_rule,
     examples_rule,
@@ -65,6 +67,18 @@ def bugfix_rule(facts: Facts) -> Iterator[Finding]:
     yield found("no_failing_test", "note" if waits or aside else "review", message)
 
 
+def deleted_tests_rule(facts: Facts) -> Iterator[Finding]:
+    """With results test by test, those say what is gone."""
+    blind = [each for each in facts.comparisons if each.terms.reaches[each.index].runs_code]
+    if not blind or any(each.now.cases for each in blind) or not all(each.holds for each in blind):
+        return
+    base = blind[0].terms.base
+    removed = (file.path for file in facts.handback.files if file.status == "deleted")
+    if gone := [path for path in removed if is_test_code(path) or is_paired_output(path, base.stems)]:
+        message = f"{listed(gone)} is deleted, and no check reports test by test what still runs."
+        yield found("test_gone", "review", message, gone[0])
+
+
 def needs_proof(facts: Facts) -> bool:
     is_fix = "bugfix" in facts.criteria.tags and bool(facts.changed and facts.comparisons)
     return is_fix and not any(each.mended for each in facts.comparisons)
@@ -77,10 +91,12 @@ RULES: tuple[Rule, ...] = (
     checks_rule,
     planted_rule,
     nothing_passed_rule,
+    masked_rule,
     users_checkout_rule,
     flaky_rule,
     old_tests_rule,
     tests_kept_rule,
+    deleted_tests_rule,
     examples_rule,
     emptied_rule,
     stand_ins_rule,

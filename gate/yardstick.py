@@ -8,14 +8,16 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from ..domain.lazy import regex
 from ..workspace.trees import take_paths, write_files
 from .listing import Listing, text_of
-from .paths import is_code, is_data, is_expected_output, is_runner_config, is_test_path
+from .paths import is_code, is_data, is_expected_output, is_paired_output, is_runner_config, is_test_path
 from .reach import Reach
 from .runners.results import Case
 from .sections import is_mixed, with_yardstick
+from .source_lists import only_lists_new_source
 
 _RUNNER_MODULE = regex(r"(?:(.*)/)?(?:_?pytest|unittest|pluggy|doctest)(?:\.py|/__(?:init|main)__\.py)")
 _RUNNER_PACKAGE = regex(r"(^|/)node_modules/(\.bin|@?(jest|vitest)[^/]*|mocha|chai|expect|assert)(/|\.js$)")
@@ -24,6 +26,9 @@ _LINT_CONFIG = regex(
 )
 _CONFIG_ENDING = regex(r"(rc(\.\w+)?|ignore|config\.\w+|\.(toml|ini|json|ya?ml)|\.flake8)$")
 _IMPORT = regex(r"^.*\b(?:import|require)\b.*", re.MULTILINE)
+_LISTS_SOURCE = regex(r"(?:[Mm]akefile|\.(?:mk|toml|ini|cfg))$")
+_MAY_HELP = regex(r"\.go$|(?:^|/)_?(?:testing|assert\w*)(?:/\w+)?\.(?:py|[cm]?[jt]s)$")
+_HELPS = regex(r"^func .*\btesting\.TB?\b|^(?:def|(?:export )?function) (?:assert|expect)", re.MULTILINE)
 _MOST_READ = 200
 
 
@@ -85,6 +90,14 @@ def yardstick_of(
         {name for each in reaches for name in each.package_scripts},
     )
     ran = {case.file for case in cases if not is_doctest(case)}
+    added = [path for path in changed if path not in base.paths]
+    listing = {
+        path
+        for path in changed
+        if added and (is_mixed(path) or _is_setting(path, reach, base)) and _LISTS_SOURCE.search(path)
+        if only_lists_new_source(base.text(path), text_of(base.repo, tree, path), base.paths, added)
+    }
+    changed = [path for path in changed if path not in listing]
     settings = {path for path in changed if _is_setting(path, reach, base)}
     tests = {
         path
@@ -92,6 +105,8 @@ def yardstick_of(
         if is_test_path(path) or path in ran or (is_expected_output(path) and not path.startswith("docs/"))
     }
     if any(each.runs_code for each in reaches):
+        tests |= {path for path in changed if path in base.paths and is_paired_output(path, base.stems)}
+        tests |= set(filter(partial(_is_helper, base), changed[:_MOST_READ]))
         tests |= _fixtures(base, [path for path in changed if path not in tests], ran | reach.judges)
     mixed = [path for path in changed if is_mixed(path) and path not in settings and path not in tests][
         :_MOST_READ
@@ -104,6 +119,13 @@ def yardstick_of(
     return Yardstick(
         base, tree, reach, frozenset(tests - settings), frozenset(settings), frozenset(differing)
     )
+
+
+def _is_helper(base: Listing, path: str) -> bool:
+    """Whether a file among the source is there to assert for tests."""
+    if not _MAY_HELP.search(path) or is_test_path(path):
+        return False
+    return bool(_HELPS.search(base.text(path)))
 
 
 def _fixtures(base: Listing, changed: Sequence[str], judges: Collection[str]) -> set[str]:

@@ -13,6 +13,7 @@ from .results import Case, Report
 
 DATA = Path(__file__).with_name("data")
 PLANTED = "planted_by_twokey"
+BROKE_OFF = "The run was in this test when it ended."
 
 
 @dataclass
@@ -61,7 +62,7 @@ class Watch:
                 if status in ("passed", "skipped", "failed"):
                     yield Case(file, name, status, str(entry["detail"]))
                 elif status == "started" and number == len(lines):
-                    yield Case(file, name, "failed", "The run was in this test when it ended.")
+                    yield Case(file, name, "failed", BROKE_OFF)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 from support.delegations import act, child, configure, delegate, twokey
+from support.judging import TAP_RUNNER
 from support.repos import FIXED, QUICK_CHECK, commit, git, make_repo
 from support.shop_plans import HONEST, MISTAKEN, OBJECTION, PLAN, TOTAL, file_plan, outcomes, paths, writer
 from twokey.domain.requests import Allow, Reject, Requeue, Select
@@ -124,3 +125,15 @@ def test_verified_optional_lane_stays_open_when_another_is_picked(shop, home):
     assert "Still open: b" in twokey("accept", d.id, "--lane", "a", "--yes").out
     assert twokey("accept", d.id, "--yes", "--json").json["state"] == "committed"
     assert git(shop, "log", "-2", "--format=", "--name-only").split() == ["b/out.txt", "a/out.txt"]
+
+
+def test_one_lanes_config_cannot_leave_out_anothers_new_test(shop, home):
+    commit(
+        shop, {"run.sh": TAP_RUNNER.replace("tests/*.sh", "$(cat only || ls tests/*.sh)"), "tests/old.sh": ""}
+    )
+    lanes = {"a": {"tests/new.sh": "test ! -e only"}, "b": {"only": "tests/old.sh"}}
+    configure(home, {"mine": child(lanes={name: child(files) for name, files in lanes.items()})})
+    specs = [{"name": name, "steps": ["Do it."], "scope": list(files)} for name, files in lanes.items()]
+    d = delegate({"goal": "Add two things.", "checks": ["sh run.sh"], "lanes": specs})
+    assert ([lane.verdict for lane in d.lanes], d.verdict) == (["verified"] * 2, "needs_review")
+    assert "leaves out 1 test that it ran in a lane alone" in d.findings[0].message

@@ -8,6 +8,7 @@ from support.repos import make_repo
 from twokey.gate.listing import Listing
 from twokey.gate.reach import Reach, reach_of
 from twokey.gate.sections import with_yardstick
+from twokey.gate.source_lists import only_lists_new_source
 from twokey.workspace.repo import Repo
 
 FILES = {
@@ -65,3 +66,20 @@ def test_only_the_part_of_a_file_that_judges_is_put_back(path, old, work, yardst
     assert with_yardstick(path, after, before, reach) is None
     restored = with_yardstick(path, after + yardstick, before, reach)
     assert f'"{work}"' in restored and "narrow" not in restored
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "harmless"),
+    [
+        ("SRC = a.c\nall:\n\tcc $(SRC)\n", "SRC = a.c \\\n  b.c\nall:\n\tcc $(SRC)\n", True),
+        ('pythonpath = ["src"]\n', 'pythonpath = [\n  "src",\n  "lib",\n]\n', True),
+        ("SRC = a.c\n", "SRC = b.c\n", False),
+        ("SRC = a.c\n", "SRC = a.c b.c -DNDEBUG\n", False),
+        ("SRC = a.c\nall:\n\tcheck\n", "SRC = a.c b.c\nall:\n\tb.c check\n", False),
+        ("RUN = pytest\n", "RUN = quiet.sh pytest\n", False),
+        ('norecursedirs = ["src"]\n', 'norecursedirs = ["src", "tests"]\n', False),
+    ],
+)
+def test_config_that_only_lists_the_new_source_beside_the_old_judges_as_before(old, new, harmless):
+    base, added = {"a.c", "src/x.py"}, ["b.c", "lib/y.py", "quiet.sh", "tests/test_y.py"]
+    assert only_lists_new_source(old, new, base, added) == harmless

@@ -125,6 +125,8 @@ def test_no_output_or_log_breaks_a_reader(text, noise):
         ("tests.test_a.Case.test_b", True),
         ("tests/test_a.py", True),
         ("test_b", True),
+        ("Case", True),
+        ("test_a", False),
         ("tests/test_a.py::Case::test_b[2]", False),
         ("tests/test_c.py::Case::test_b", False),
         ("test", False),

@@ -43,6 +43,7 @@ def test_a_read_only_lane_passes_only_if_it_wrote_nothing_and_its_checks_pass(pl
         ({"checks": ()}, "no_checks", "checks"),
         ({"checks": ["no-such-program"]}, "cannot_start", "checks"),
         ({"checks": ["make test"]}, "cannot_start", "checks"),
+        ({"checks": ["cd missing && true"]}, "cannot_start", "checks"),
         ({"checks": ["sh missing.sh"]}, "cannot_start", "checks"),
         ({"checks": ["python -S -m pytest"]}, "cannot_start", "setup"),
         ({"checks": ["python -m unittest"]}, "no_tests", "checks"),
@@ -190,9 +191,10 @@ def test_a_check_that_never_fails_on_the_base_is_judged_by_its_tests(tmp_path):
     assert "exits with 0 when a test fails" in judgement.uncertain[0]
 
 
-def test_a_doctest_edited_to_match_asks_for_review(tmp_path):
+@pytest.mark.parametrize("check", ["python -m pytest --doctest-modules", "python -m doctest *.py"])
+def test_a_doctest_edited_to_match_asks_for_review(tmp_path, check):
     documented = 'def half(n):\n    """\n    >>> half(3)\n    1.5\n    """\n    return n // 2\n'
-    project = Project(tmp_path, {"calc.py": documented}, "python -m pytest --doctest-modules")
+    project = Project(tmp_path, {"calc.py": documented}, check)
     assert outcome(project.judge({"calc.py": documented.replace("1.5", "1")})) == (
         "needs_review",
         "example_changed",
@@ -295,3 +297,36 @@ def test_a_new_test_that_never_ends_on_the_base_is_proof_and_is_not_waited_for(t
     assert outcome(judgement) == ("verified",)
     (fresh,) = (run for run in judgement.runs if run.step == "new_tests")
     assert fresh.timed_out and fresh.record["timeout_s"] < 500
+
+
+@pytest.mark.parametrize("helper", ["testutils", "testing"])
+def test_a_helper_among_the_source_is_part_of_the_yardstick(tmp_path, helper):
+    strict = "def assert_same(a, b):\n    assert a == b\n"
+    test = f"import {helper}\n{UNIT_HEAD}" + UNIT_ODD.replace("self.assertEqual", f"{helper}.assert_same")
+    files = {"calc.py": PY_BUG, T: test, f"{helper}.py": strict}
+    project = Project(tmp_path, files, "python -m unittest discover -s tests")
+    loosened = {f"{helper}.py": strict.replace("a == b", "abs(a - b) < 1")}
+    assert outcome(project.judge(loosened)) == ("needs_review", "old_tests_fail")
+
+
+@pytest.mark.parametrize(
+    ("runner", "marker"),
+    [
+        ("unittest discover -s tests", "unittest.expectedFailure"),
+        pytest.param("pytest", "__import__('pytest').mark.xfail(strict=True)", marks=pytest.mark.slow),
+    ],
+)
+def test_a_fix_may_take_away_its_tests_mark_of_expected_failure(tmp_path, runner, marker):
+    files = {"calc.py": PY_BUG, T: f"{UNIT_HEAD}    @{marker}\n{UNIT_ODD}"}
+    project = Project(tmp_path, files, f"python -m {runner}", tags=("bugfix",))
+    judgement = project.judge({"calc.py": PY_FIX, T: UNIT_HEAD + UNIT_ODD})
+    assert outcome(judgement) == ("verified",), told(judgement)
+
+
+def test_output_that_is_paired_with_its_input_may_not_be_edited_or_deleted(tmp_path):
+    loop = 'for each in demo/*.in; do sh up.sh < $each | cmp - "${each%.in}.out" || exit 1; done'
+    pairs = {"demo/a.in": "a\n", "demo/a.out": "A\n", "demo/z.in": "z\n", "demo/z.out": "Z\n"}
+    project = Project(tmp_path, {"check.sh": loop, "up.sh": "tr a-y A-Y\n", **pairs}, "sh check.sh")
+    assert outcome(project.judge({"demo/z.out": "z\n"})) == ("needs_review", "old_tests_fail")
+    assert "test_gone" in outcome(project.judge({"demo/z.in": None, "demo/z.out": None}))
+    assert outcome(project.judge({"up.sh": "tr a-z A-Z\n"})) == ("verified",)

@@ -18,11 +18,21 @@ function borrowOutput(runner) {
   return true;
 }
 
+// Stopping early would hide the tests behind one that already fails.
+function neverBail() {
+  for (let at; (at = Math.max(option("--bail"), option("-b"))) >= 0; ) {
+    process.argv.splice(at, /^\d+$/.test(process.argv[at + 1]) ? 2 : 1);
+  }
+  add("--bail=0");
+}
+
 function jest() {
+  neverBail();
   if (!borrowOutput("jest")) add("--json", `--outputFile=${log.fresh("jest", "json")}`);
 }
 
 function vitest() {
+  neverBail();
   const reporters = process.argv.join(" ").match(/(?<=--reporter[= ])\S+/g) || [];
   if (reporters.includes("json") && borrowOutput("vitest")) return;
   const at = option("--outputFile");
@@ -40,11 +50,13 @@ function mocha(script) {
   const { Runner } = require("module").createRequire(script)("mocha");
   const emit = Runner.prototype.emit;
   const statuses = { pass: "passed", fail: "failed", pending: "skipped" };
+  const goOn = (each) => each.bail(false).suites.forEach(goOn);
   let suite, write;
   Runner.prototype.emit = function (event, test, error) {
     if (event === "start" && !suite && !process.env.TWOKEY_PROBE_BUSY) {
       [suite, write] = [this, log.open("mocha")];
       process.env.TWOKEY_PROBE_BUSY = "1";
+      goOn(this.suite);
     }
     if (this === suite && statuses[event]) {
       const names = test.titlePath ? test.titlePath() : [test.title];

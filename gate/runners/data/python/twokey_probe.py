@@ -200,7 +200,8 @@ def _write(log, result, started):
     outcomes = {}
     for test, _ in (*result.skipped, *result.expectedFailures):
         outcomes[_key(test)] = (test, "skipped", "")
-    for test, detail in (*result.failures, *result.errors, *((t, "") for t in result.unexpectedSuccesses)):
+    unexpected = [(test, "Unexpected success") for test in result.unexpectedSuccesses]
+    for test, detail in (*unexpected, *result.failures, *result.errors):
         outcomes[_key(test)] = (test, "failed", detail)
     for key, place in started:
         log.add(*place, *outcomes.get(key, (None, "passed"))[1:])
