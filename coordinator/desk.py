@@ -13,7 +13,7 @@ from ..domain.base import Model
 from ..domain.change import FileChange
 from ..domain.delegation import Delegation
 from ..domain.errors import Refusal
-from ..domain.hunks import FilePatch, split_lines
+from ..domain.hunks import ADDED, HUNK, REMOVED, FilePatch, split_lines
 from ..domain.requests import Comment
 from ..workspace import trees
 from ..workspace.repo import Repo
@@ -39,10 +39,15 @@ class Notes(Model):
     outdated: bool = False
     """Whether the user's words in it were written for an earlier draft."""
     picked_from: str | None = None
+    picked_base: str = ""
     left_out: dict[str, frozenset[int] | None] = {}
     """The hunks, or whole files, of the tree `picked_from` that are not to land."""
     subset: str | None = None
     """The tree that was made from those picks."""
+    cut: frozenset[str] = frozenset()
+    """The files that a subset left out, in part or whole."""
+    lost: frozenset[str] = frozenset()
+    """The files in which something that was left out could not be found again."""
     opened: dict[str, frozenset[str]] = {}
     """For each tree, the files that were looked at."""
 
@@ -51,6 +56,34 @@ class Reference(NamedTuple):
     path: str
     line: int | None
     problem: str = ""
+
+
+def _edits(patch: FilePatch) -> list[tuple[tuple[bytes, ...], int]]:
+    """For each hunk, its changed lines, and the line of the old file at which they begin."""
+    edits = []
+    for hunk in re.finditer(f"{HUNK}[^{HUNK}]*", patch.kinds):
+        changed = [n for n in range(*hunk.span()) if patch.kinds[n] in (ADDED, REMOVED)]
+        edits.append((tuple(patch.lines[n] for n in changed), patch.numbers(changed[0])[0]))
+    return edits
+
+
+def _follow(
+    hunks: frozenset[int], before: FilePatch, after: FilePatch, *, same_base: bool
+) -> tuple[frozenset[int], bool]:
+    """The numbers that these hunks have in `after`, and whether any may be there in another form."""
+    old, new, spans = _edits(before), _edits(after), [hunk.old for hunk in before.hunks()]
+    found, changed = set(), False
+    for number in hunks:
+        lines, span = old[number][0], spans[number]
+        alike = [n for n, edit in enumerate(new) if edit[0] == lines]
+        if same_base and old[number] in new:
+            found.add(new.index(old[number]))
+        elif len(alike) == 1 == sum(edit[0] == lines for edit in old):
+            found.add(alike[0])
+        else:
+            near = (hunk.old.start <= span.stop and span.start <= hunk.old.stop for hunk in after.hunks())
+            changed = changed or not same_base or any(near)
+    return frozenset(found), changed
 
 
 class Desk:
@@ -105,6 +138,27 @@ class Desk:
             raise Refusal("Everything is left out. Pick something with space, or discard the work with d.")
         self.repo.keep(self.delegation.id, part)
         return part
+
+    def carried(
+        self, notes: Notes, base: str, tree: str
+    ) -> tuple[dict[str, frozenset[int] | None], set[str]]:
+        """The picks of `notes` in another change, and the files in which some of them were lost."""
+        files = {file.path: file for file in self.changes(base, tree)}
+        kept = {path: hunks for path, hunks in notes.left_out.items() if path in files and hunks is None}
+        lost = notes.left_out.keys() - files.keys()
+        if parts := {path: hunks for path, hunks in notes.left_out.items() if path in files and hunks}:
+            old = notes.picked_base, notes.picked_from or ""
+            before = self.patches(*old, [file for file in self.changes(*old) if file.path in parts])
+            after = self.patches(base, tree, [files[path] for path in parts])
+            for path, hunks in parts.items():
+                found, changed = _follow(
+                    hunks, before[path], after[path], same_base=base == notes.picked_base
+                )
+                if found:
+                    kept[path] = None if len(found) == after[path].hunk_count else found
+                if changed:
+                    lost.add(path)
+        return kept, lost
 
     def opened_in(self, tree: str) -> frozenset[str]:
         """The files that were looked at, here or in another tree in which they are the same."""

@@ -1,5 +1,7 @@
 """The way to consent: picking hunks, lanes or a contender, and having that verified first."""
 
+from collections.abc import Callable
+
 from ...coordinator.patching import PatchFolder
 from ...domain.requests import Amend, Select
 from ...domain.text import some
@@ -42,19 +44,41 @@ class Accepting(Panes):
         self._pick(self.picks.toggle_all([file.path for file in self.subject.files]))
 
     def _pick(self, picks: Picks) -> None:
-        self.note(picked_from=self.subject.tree, left_out=picks.left_out, subset=None)
+        notes = self.desk.notes
+        chosen = {path for path, _ in picks.left_out.items() ^ self.picks.left_out.items()}
+        self._note_picks(picks, lost=notes.lost - chosen, cut=notes.cut - chosen)
+
+    def _note_picks(self, picks: Picks, **more: frozenset[str]) -> None:
+        base, tree = self.subject.base, self.subject.tree
+        self.note(picked_base=base, picked_from=tree, left_out=picks.left_out, subset=None, **more)
         self.annotate()
 
-    def _carry_picks(self) -> None:
+    @property
+    def picks_are_behind(self) -> bool:
+        notes = self.desk.notes
+        return self.can_pick and bool(notes.left_out) and notes.picked_from != self.subject.tree
+
+    def _carry_picks(self, then: Callable[[], object] = lambda: None) -> None:
         """What was left out must not come back unnoticed when the result changes."""
-        notes, tree = self.desk.notes, self.subject.tree
-        if not (self.can_pick and notes.left_out) or notes.picked_from == tree:
+        notes, base, tree = self.desk.notes, self.subject.base, self.subject.tree
+
+        def carried(kept: dict[str, frozenset[int] | None], lost: set[str]) -> None:
+            if self.picks_are_behind and self.subject.tree == tree:
+                self._note_picks(Picks(kept), lost=self.desk.notes.lost | lost)
+                if back := [file.path for file in self.subject.files if file.path in lost]:
+                    self.notify(f"Hunks of {some(back)} changed. Pick them again.", severity="warning")
+            then()
+
+        if not (tree and self.picks_are_behind):
             return
-        paths = () if tree == notes.subset else {file.path for file in self.subject.files}
-        kept = [path for path, hunks in notes.left_out.items() if path in paths and hunks is None]
-        if lost := [path for path, hunks in notes.left_out.items() if path in paths and hunks]:
-            self.notify(f"The result changed. Pick the hunks of {some(lost)} again.", severity="warning")
-        self._pick(Picks(dict.fromkeys(kept)))
+        if tree == notes.subset:
+            self._note_picks(Picks(), cut=notes.cut.union(notes.left_out))
+        else:
+            self.call(
+                lambda: self.desk.carried(notes, base, tree),
+                lambda found: carried(*found),
+                failed=lambda _: carried({}, set(notes.left_out)),
+            )
 
     def action_accept(self) -> None:
         d, lane, result = self.d, self.subject.lane, offered(self.d)
@@ -82,6 +106,9 @@ class Accepting(Panes):
 
     def _accept_result(self) -> None:
         self.move_to(Place())
+        if self.picks_are_behind:
+            self._carry_picks(self._accept_result)
+            return
         candidate, left_out = self.subject.candidate, self.picks.left_out
         if not (candidate and left_out):
             self._open_consent()
@@ -109,7 +136,7 @@ class Accepting(Panes):
 
     def _consented(self, _: bool) -> None:
         if self.subject.judgement:
-            self.note(message=None)
+            self.note(message=None, lost=frozenset(), cut=frozenset())
             self.call(PatchFolder(self.desk).put_away, failed=lambda _: None)
 
     def _select(self, lanes: tuple[str, ...]) -> None:

@@ -196,6 +196,12 @@ class ConsentScreen(Dialog[bool]):
             )
             return
         yield headline(subject, self.feed.now, findings=False)
+        notes, cut = self.desk.notes, subject.candidate.left_out if subject.candidate else ()
+        meant_out = notes.lost.union(notes.left_out, notes.cut.difference(cut))
+        if back := [file.path for file in subject.files if file.path in meant_out]:
+            yield line(
+                f"! What you left out of {some(back)} is back in. To pick again, press esc.", f"bold {WARN}"
+            )
         if self._outdated:
             yield line("! Your message is from an earlier version. Check your words; d redrafts.", WARN)
         if self.unopened:

@@ -49,6 +49,8 @@ class ReviewScreen(Accepting, Reworking, inherit_bindings=False):
             return "There is no file on screen."
         if action in ("pick", "comment", "edit") and not self.diff.display:
             return "Go to the diff first, with 3."
+        if action in ("pick", "pick_all") and self.picks_are_behind:
+            return "Your picks are being carried over to this result."
         return super().why_not(action)
 
     def action_allow(self) -> None:
@@ -66,7 +68,11 @@ class ReviewScreen(Accepting, Reworking, inherit_bindings=False):
 
     def action_restore(self) -> None:
         message = "The result becomes the children's own work again. A patch of yours is kept."
-        self._confirm("Restore the result?", message, "Restore", Select(lanes=self.d.selected))
+        request = Select(lanes=self.d.selected)
+        self.push(
+            Confirm("Restore the result?", message, yes="Restore", no="Keep", danger=True),
+            lambda _: self.request(self.client, self.feed.id, request, lambda: self.note(cut=frozenset())),
+        )
 
     def action_discard(self) -> None:
         lane = self.subject.lane

@@ -1,8 +1,8 @@
 import pytest
 
 from support.delegations import child, client, until_exists
-from support.repos import BUGGY, FIXED, QUICK_CHECK, WRONG, git
-from support.review import TOTAL, claiming, delegated, reviewing
+from support.repos import BUGGY, FIXED, QUICK_CHECK, WRONG, commit, git
+from support.review import LONG, TOTAL, TWICE, claiming, delegated, reviewing
 from twokey.coordinator.feed import Replay
 
 pytestmark = pytest.mark.slow
@@ -215,3 +215,37 @@ def test_an_edited_message_outlasts_sending_back_and_a_patch_but_its_evidence_do
     message = git(shop, "log", "-1", "--format=%B")
     assert message.startswith("Billing: Round once") and "Accepted with these findings:" in message
     assert "Checked:" not in message and "Rounds once, at the end." not in message
+
+
+def test_picks_survive_a_patch_and_consent_names_those_that_cannot(shop, home, program):
+    commit(shop, {"a.txt": LONG})
+    with reviewing(delegated(home, claiming({"a.txt": TWICE, TOTAL: FIXED}))) as ui:
+        ui.see("line thirty")
+        ui.press("}", "}", "space")
+        program("VISUAL", 'sed "s/line 15/mine/" "$1" > "$1.new"; mv "$1.new" "$1"')
+        ui.press("e")
+        ui.see("✔ VERIFIED", "Patched by you", "leaving out")
+        ui.press("G", "g", "}", "}", "}")
+        ui.see("[ ] 3/3")
+        program("VISUAL", 'sed "s/thirty/XXX/" "$1" > "$1.new"; mv "$1.new" "$1"')
+        ui.press("e")
+        ui.toast("Hunks of a.txt changed")
+        ui.press("a")
+        ui.see("What you left out of a.txt is back in")
+        ui.press("escape", "g", "}", "}", "}", "space", "a")
+        ui.see("left out: a.txt")
+        assert "back in" not in ui.text
+        ui.press("enter")
+        ui.see("committed as")
+    assert (shop / "a.txt").read_text() == LONG.replace("line 3\n", "line three\n").replace("line 15", "mine")
+
+
+def test_consent_says_that_sending_back_undid_a_subset(shop, home):
+    with reviewing(delegated(home, child(attempts=TWO_TRIES))) as ui:
+        ui.see("round(sum")
+        ui.press("space", "a")
+        ui.see("left out: a.txt")
+        ui.press("escape", "r", "ctrl+s")
+        ui.see("attempt 2 of 2", "waits for your consent")
+        ui.press("a")
+        ui.see("What you left out of a.txt is back in")
