@@ -73,7 +73,11 @@ class KeyBar(Widget):
     async def on_click(self, event: events.Click) -> None:
         x = event.get_content_offset_capture(self).x
         if offer := next((offer for end, offer in self._ends if x < end - 1), None):
-            self.app.call_later(offer.run)
+            self.app.call_later(self._press, offer)
+
+    async def _press(self, offer: Offer) -> None:
+        if self.is_attached and self.screen is self.app.screen:
+            await offer.run()
 
 
 def _entry(offer: Offer) -> Content:

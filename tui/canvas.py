@@ -79,6 +79,7 @@ def centred(rows: Sequence[Row], width: int, height: int) -> list[Row]:
 class Listing(Canvas, Generic[T], can_focus=True):
     """A list of any length with a cursor. `draw` gives an item's `item_height` rows."""
 
+    DOUBLE_CLICKS = True
     BINDINGS = [
         key("down,j", "move(1)", "down", "Move down", show=False),
         key("up,k", "move(-1)", "up", "Move up", show=False),

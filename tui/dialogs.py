@@ -1,12 +1,15 @@
 """The small dialogs: ask for text, confirm, and choose from a list."""
 
-from collections.abc import Sequence
-from typing import TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Self, TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
+from textual.visual import VisualType
 from textual.widgets import Button, Input, OptionList, Static
+from textual.widgets.option_list import Option
 
 from .base import Dialog, key
 from .literal import Part, joined, line
@@ -108,10 +111,21 @@ class Confirm(Dialog[bool]):
 class Menu(OptionList):
     """An option list that also moves with j and k."""
 
+    _filled_at = 0.0
     BINDINGS = [
         key("down,j", "cursor_down", "down", "Move down", show=False),
         key("up,k", "cursor_up", "up", "Move up", show=False),
     ]
+
+    def on_click(self, event: events.Click) -> None:
+        """The list may have been filled again since the click was aimed, as by a letter typed just before."""
+        row = event.style.meta.get("option")
+        if row is not None and (row >= self.option_count or event.time < self._filled_at):
+            event.prevent_default()
+
+    def set_options(self, options: Iterable["Option | VisualType | None"]) -> Self:
+        self._filled_at = events.Event().time
+        return super().set_options(options)
 
 
 class Choose(Dialog[T]):

@@ -13,6 +13,7 @@ from textual.screen import Screen
 from ..domain.text import clip, visible
 from . import themes
 from .keys import key, offers, why_not
+from .pointer import Pointer
 from .type_ahead import TypeAhead
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 _LONGEST_TOAST = 700
 
 
-class Shell(TypeAhead):
+class Shell(Pointer, TypeAhead):
     CSS_PATH = Path(__file__).with_name("app.tcss")
     TITLE = "twokey"
     BINDINGS = [

@@ -32,6 +32,7 @@ def _shares(total: int, parts: int) -> list[int]:
 
 
 class LaneGrid(Canvas, can_focus=True):
+    DOUBLE_CLICKS = True
     DEFAULT_CSS = "LaneGrid { width: 1fr; height: 1fr; }"
     BINDINGS = [
         key("down,j", "move_row(1)", "down", "Go to the lane below", show=False),

@@ -27,6 +27,7 @@ class Pick(NamedTuple):
 
 
 class Card(Static, can_focus=True):
+    DOUBLE_CLICKS = True
     ALLOW_SELECT = False
 
     def __init__(self, lane: LaneState, now: float) -> None:

@@ -220,11 +220,13 @@ class DiffPane(Container):
 
     async def on_viewport_clicked(self, event: Viewport.Clicked) -> None:
         box = re.match(r"(?:[▾▸]|┄┄) (\[.\])", event.text)
-        if box and box.start(1) <= event.column < box.end(1):
+        ticks = box and box.start(1) <= event.column < box.end(1)
+        folds = event.text.startswith(("▾", "▸")) and event.column < 2
+        if event.times == 1 and ticks:
             await self.page.run_action("pick")
-        elif event.text.startswith(("▾", "▸")) and event.column < 2:
+        elif event.times == 1 and folds:
             self.action_open()
-        elif event.times == 2:
+        elif event.times == 2 and not (ticks or folds):
             await self.page.run_action("comment")
 
     def why_not(self, action: str) -> str | None:

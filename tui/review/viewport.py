@@ -21,6 +21,7 @@ _WHEEL_ROWS, _CONTEXT_ROWS, _MOST_CACHED = 3, 3, 2000
 
 
 class Viewport(Widget, can_focus=True):
+    DOUBLE_CLICKS = True
     ALLOW_SELECT = False
     COMPONENT_CLASSES = {f"diff--{name}" for name in (*_GROUNDS, *_INKS, *_SYNTAX)}
     BINDINGS = [
