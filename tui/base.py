@@ -66,6 +66,10 @@ class _Base(Screen[R]):
         """Why `action` (its name, without arguments) can't run now. The key then says this instead."""
         return None
 
+    def holds_text(self) -> bool:
+        """Whether quitting now would lose something that the user wrote."""
+        return False
+
     def on_screen_suspend(self) -> None:
         """The screen above draws the toasts again, and these would show through a dialog."""
         for rack in self.query("ToastRack"):

@@ -61,8 +61,11 @@ class Prompt(Dialog[str]):
     def text(self) -> str:
         return (self.field.value if isinstance(self.field, Input) else self.field.text).strip()
 
+    def holds_text(self) -> bool:
+        return self.text not in ("", self._given)
+
     def action_back(self) -> None:
-        if isinstance(self.field, Input) or self.text in ("", self._given):
+        if isinstance(self.field, Input) or not self.holds_text():
             self.close()
         else:
             ask = Confirm(

@@ -3,10 +3,11 @@
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +29,20 @@ def shell() -> list[str]:
     return [os.environ.get("SHELL") or "sh"]
 
 
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """The terminal sends ctrl+c to twokey too. Unlike SIG_IGN, a handler is not inherited."""
+    before = {each: signal.signal(each, lambda *_: None) for each in (signal.SIGINT, signal.SIGQUIT)}
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
+
+
 def hand_over(app: App[Any], argv: Sequence[str], folder: Path | None = None) -> int:
     """Run a program in the terminal, with the interface put aside, and give its exit code."""
-    with nullcontext() if app.is_headless else app.suspend():
+    with _uninterrupted(), nullcontext() if app.is_headless else app.suspend():
         try:
             return subprocess.run(argv, cwd=folder, check=False).returncode
         except OSError as error:
@@ -38,9 +50,10 @@ def hand_over(app: App[Any], argv: Sequence[str], folder: Path | None = None) ->
     raise UserError(f"Can't start {argv[0]}: {reason}. Check $VISUAL, $EDITOR and $SHELL.")
 
 
-def edit_text(app: App[Any], text: str, name: str) -> str | None:
-    """The text after the user has edited it as a file called `name`; None if the editor failed."""
+def edit_text(app: App[Any], text: str, name: str) -> tuple[str, bool]:
+    """The text after the user has edited it as a file called `name`, and whether the editor failed."""
     with tempfile.TemporaryDirectory(prefix="twokey-") as folder:
         path = Path(folder, name)
         path.write_text(text, encoding="utf-8")
-        return None if hand_over(app, [*editor(), str(path)]) else read_text(path)
+        code = hand_over(app, [*editor(), str(path)])
+        return read_text(path), bool(code)

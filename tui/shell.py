@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 from textual.actions import ActionParseResult
 from textual.app import SystemCommand
 from textual.dom import DOMNode
-from textual.notifications import SeverityLevel
+from textual.notifications import Notification, SeverityLevel
 from textual.screen import Screen
 
 from ..domain.text import clip, visible
 from . import themes
+from .base import Dialog, Page
+from .dialogs import Confirm
 from .keys import key, offers, why_not
 from .pointer import Pointer
 from .type_ahead import TypeAhead
@@ -20,6 +22,12 @@ if TYPE_CHECKING:
     from ..coordinator.client import Client
 
 _LONGEST_TOAST = 700
+
+
+class _Quit(Confirm):
+    def __init__(self) -> None:
+        message = "What you wrote has not been sent or saved. Running lanes carry on."
+        super().__init__("Quit, and lose your text?", message, yes="Quit", no="Stay", danger=True)
 
 
 class Shell(Pointer, TypeAhead):
@@ -66,6 +74,17 @@ class Shell(Pointer, TypeAhead):
         timeout = timeout or (12 if severity == "error" else None)
         message = clip(visible(message), _LONGEST_TOAST)
         super().notify(message, title=visible(title), severity=severity, timeout=timeout, markup=False)
+
+    @property
+    def latest_toast(self) -> Notification | None:
+        return max(self._notifications, key=lambda toast: toast.raised_at, default=None)
+
+    async def action_quit(self) -> None:
+        screens = [each for each in self.screen_stack if isinstance(each, (Page, Dialog))]
+        if not any(each.holds_text() for each in screens):
+            self.exit()
+        elif not any(isinstance(each, _Quit) for each in screens):
+            self.push_screen(_Quit(), lambda sure: self.exit() if sure else None)
 
     def action_help_quit(self) -> None:
         self.notify("Press ctrl+q to quit. Running lanes carry on.")

@@ -230,3 +230,21 @@ def test_with_no_agent_first_run_comes_first_and_a_lane_can_be_done_by_hand(shop
         ui.see("you do this lane yourself")
         ui.press("a")
         ui.see("with you", "Edit the files in")
+
+
+def test_ctrl_c_ends_only_the_editor_and_quitting_asks_about_a_written_plan(
+    shop, home, tmp_path, monkeypatch
+):
+    interrupted = "kill -INT $PPID $$"
+    editor(tmp_path, monkeypatch, interrupted)
+    with form() as ui:
+        ui.type("Mine")
+        ui.press("ctrl+g")
+        ui.toast("The form is as it was")
+        editor(tmp_path, monkeypatch, f"""echo 'goal = "Saved"' > "$1"; {interrupted}""")
+        ui.press("ctrl+g", "y", "f1", "ctrl+q", "ctrl+q")
+        ui.see("Quit, and lose your text?")
+        ui.press("enter", "escape")
+        assert ui.screen.form.plan().goal == "Saved" and not ui.app._exit
+        ui.press("ctrl+q", "y")
+        assert ui.app._exit

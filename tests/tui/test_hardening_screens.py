@@ -136,3 +136,28 @@ def test_a_watched_draft_needs_no_toast_and_leaves_the_first_use_offer_standing(
         ui.press("ctrl+s")
         ui.see("Save a twokey.toml?")
         assert ui.toasts == []
+
+
+def test_a_draft_adds_to_what_the_user_set_and_can_be_undone(cast):
+    cast.play(settings=UNCONFINED, draft=PLAN | {"constraints": ["Keep the name."]})
+    with show(client(), lambda: ComposeScreen(client())) as ui:
+        ui.see("python -m pytest")
+        form = ui.screen.form
+        for text in ("Round once", "Finance asked.", "\nmake lint", "No new module."):
+            ui.type(text)
+            ui.press("tab")
+        ui.click("Scope")
+        ui.type("billing/total.py")
+        typed = form.plan()
+        ui.press("f3")
+        ui.on(ComposeScreen)
+        ui.see("Sum the unrounded prices", "f5 undo")
+        drafted = form.plan()
+        assert [check.run for check in drafted.checks] == ["make lint", *PLAN["checks"]]
+        assert drafted.constraints == ("No new module.", "Keep the name.")
+        assert drafted.background == f"Finance asked.\n\n{PLAN['background']}"
+        assert (drafted.goal, drafted.lanes[0].scope) == (GOAL, ("billing/total.py",))
+        ui.press("f5")
+        assert form.plan() == typed
+        ui.press("f5")
+        assert form.plan() == drafted

@@ -98,9 +98,14 @@ def ask(page: Page[Any], started: Callable[[str | None], None]) -> None:
     from ...coordinator.questions import question_plan
     from ..compose.approval import ApprovalScreen
 
+    class Asking(ApprovalScreen):
+        def holds_text(self) -> bool:
+            """No form lies below this one to hold the question."""
+            return True
+
     def approve(question: str) -> None:
         def show(plan: Plan) -> None:
-            page.app.push_screen(ApprovalScreen(page.client, plan), started)
+            page.app.push_screen(Asking(page.client, plan), started)
 
         page.call(lambda: question_plan(page.client.repo, question, None)[0], show)
 

@@ -18,6 +18,11 @@ from .form import PlanForm
 Take = Callable[[Plan], object]
 
 
+class _AboutEdits(Confirm):
+    def holds_text(self) -> bool:
+        return True
+
+
 def load(page: Page[Any], take: Take, refuse: Callable[[str], object]) -> None:
     def read(typed: str) -> None:
         page.call(lambda: load_plan(path_of(page, typed)), take, failed=refuse)
@@ -37,11 +42,23 @@ def edit(page: Page[Any], form: PlanForm, take: Take) -> None:
     _edit(page, text, take)
 
 
-def _edit(page: Page[Any], text: str, take: Take) -> None:
-    if (edited := page.guarded(lambda: edit_text(page.app, text, "plan.toml"))) is None:
+def _edit(page: Page[Any], text: str, take: Take, *, again: bool = False) -> None:
+    if (result := page.guarded(lambda: edit_text(page.app, text, "plan.toml"))) is None:
         return
+    edited, failed = result
+    if not failed or (again and edited == text):
+        _take(page, edited, take)
+    elif edited == text:
+        page.notify("The editor ended with an error. The form is as it was.", severity="warning")
+    else:
+        message = "The editor ended with an error, after saving."
+        dialog = _AboutEdits("Take the edits?", message, yes="Take them", no="Drop my edits")
+        page.push(dialog, lambda _: _take(page, edited, take))
+
+
+def _take(page: Page[Any], edited: str, take: Take) -> None:
     try:
         take(plan_from(parse_document(edited, "The plan"), "The plan"))
     except UserError as error:
-        dialog = Confirm("The plan has a mistake", str(error), yes="Edit again", no="Drop my edits")
-        page.push(dialog, lambda _: _edit(page, edited, take))
+        dialog = _AboutEdits("The plan has a mistake", str(error), yes="Edit again", no="Drop my edits")
+        page.push(dialog, lambda _: _edit(page, edited, take, again=True))

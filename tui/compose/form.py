@@ -114,7 +114,10 @@ class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
         yield pane(VerticalGroup(self.tabs, *self.of_lane, switches), "Lanes")
 
     def load(self, plan: Plan | None, lane: str | None = None) -> None:
-        self._plan = plan.model_dump(mode="json", exclude_defaults=True) if plan else {}
+        self.fill(plan.model_dump(mode="json", exclude_defaults=True) if plan else {}, lane)
+
+    def fill(self, data: dict[str, Any], lane: str | None = None) -> None:
+        self._plan = dict(data)
         self._lanes = [{"name": LONE_LANE, **each} for each in self._plan.pop("lanes", [{}])]
         for field in self.own:
             field.load(self._plan.get(field.key))
@@ -162,7 +165,8 @@ class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
         self.of_lane[0].editor.focus().select_all()
 
     def remove_lane(self) -> None:
-        del self._lanes[self.tabs.current]
+        if len(self._lanes) > 1:
+            del self._lanes[self.tabs.current]
         self._show(min(self.tabs.current, len(self._lanes) - 1))
 
     @property

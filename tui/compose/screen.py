@@ -1,6 +1,6 @@
 """New delegation: write a plan, or revise one. It dismisses with the delegation's id once sent."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from textual import on
 from textual.app import ComposeResult
@@ -22,6 +22,7 @@ from ..wording import in_keys
 from . import files
 from .approval import ApprovalScreen
 from .form import PlanForm
+from .keeping import with_own
 from .suggesting import Survey, suggest, survey
 
 if TYPE_CHECKING:
@@ -38,6 +39,9 @@ class ComposeScreen(Page[str]):
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (130, "roomy")]
     BINDINGS = [
         key("ctrl+s", "submit", "continue", "See routes, cost and commands, then approve"),
+        key(
+            "f5", "swap", "undo", "Go back to the form as it was before a draft or a file filled it, or forth"
+        ),
         key("f3", "draft", "draft", "Have a planner study the repository and fill in this form"),
         key("f4", "harden", "harden", "Have independent agents try to break this plan"),
         key("ctrl+n", "add_lane", "add lane", "Add a lane"),
@@ -68,6 +72,8 @@ class ComposeScreen(Page[str]):
         self.form, self._hint, self._advice = PlanForm(), Static(), Static()
         self._found = Survey([], (), ())
         self._untouched: object = None
+        self._replaced: dict[str, Any] | None = None
+        self._guessed: tuple[str, ...] = ()
 
     def body(self) -> ComposeResult:
         yield from (self.form, self._hint, self._advice)
@@ -86,13 +92,20 @@ class ComposeScreen(Page[str]):
             self.form.checks.suggest(f"{'; '.join(found.default_checks)}  (from {PROJECT_FILE})")
         elif found.checks and self._first is None and not self.form.checks.text:
             untouched = self.form.data() == self._untouched
+            self._guessed = tuple(found.checks[:1])
             self.form.checks.load(found.checks[:1])
             self._untouched = self.form.data() if untouched else None
 
     def load(self, plan: Plan | None) -> None:
         if plan:
+            self._replaced = self.form.data()
             self.form.load(plan)
             self._advise()
+
+    def action_swap(self) -> None:
+        other, self._replaced = self._replaced, self.form.data()
+        self.form.fill(other or {})
+        self._advise()
 
     def checked(self) -> Plan | None:
         """The form's plan, or None with what is wrong on screen."""
@@ -135,6 +148,8 @@ class ComposeScreen(Page[str]):
         self.focus_next()
 
     def why_not(self, action: str) -> str | None:
+        if action == "swap" and self._replaced is None:
+            return "No draft or file has replaced what is in the form."
         if action == "harden" and self.revising:
             return "Only a new plan can be hardened. Save this one with f2, and load it in a new delegation."
         return (
@@ -169,7 +184,9 @@ class ComposeScreen(Page[str]):
         if self.revising:
             opening.revise(self, self.revising, self._lane, take, for_form=True)
         elif plan := self.checked():
-            opening.draft(self, plan, take)
+            # A check that twokey only guessed is the planner's to replace.
+            own = plan.but(checks=tuple(x for x in plan.checks or () if x.run not in self._guessed))
+            opening.draft(self, plan, lambda got: take(with_own(got, own) if isinstance(got, Plan) else got))
 
     def action_harden(self) -> None:
         from ..hardening import opening
@@ -186,8 +203,11 @@ class ComposeScreen(Page[str]):
         request = Requeue(lane=self._lane if kept else None, plan=plan)
         self.request(self.client, d.id, request, lambda: self.close(d.id))
 
+    def holds_text(self) -> bool:
+        return self.form.data() != self._untouched
+
     def action_back(self) -> None:
-        if self.form.data() == self._untouched:
+        if not self.holds_text():
             self.close()
             return
         dialog = Confirm("Leave this plan?", "What you wrote is lost. f2 saves it.", yes="Leave", danger=True)

@@ -1,11 +1,12 @@
 """The user's key: consent to the one tree that was on screen."""
 
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
+from textual.notifications import Notification
 from textual.widgets import Button, Input, Static, TextArea
 
 from ...coordinator.consent_offer import Offer, after_hooks
@@ -27,6 +28,7 @@ from .ticks import Tick
 
 if TYPE_CHECKING:
     from ...coordinator.feed import Feed
+    from ..shell import Shell
 
 _MOST_NAMED, _LONGEST_HOOK_EDIT = 20, 200
 
@@ -55,6 +57,8 @@ class ConsentScreen(Dialog[bool]):
     ConsentScreen TextArea { height: 1fr; min-height: 3; }
     ConsentScreen Horizontal { height: 1; }
     ConsentScreen Input { width: 1fr; }
+    ConsentScreen ToastHolder { display: none; }
+    ConsentScreen #notice { max-height: 2; text-overflow: ellipsis; }
     ConsentScreen .name { width: 11; }
     """
     BINDINGS = [
@@ -75,6 +79,7 @@ class ConsentScreen(Dialog[bool]):
         self.shown_tree = subject.tree
         self.unopened = tuple(file.path for file in subject.files if file.path not in opened)
         self._facts, self._answer = Static(), Static()
+        self._notice = Static(id="notice")
         self._message = TextArea(desk.notes.message or "", highlight_cursor_line=False)
         self._message.border_title = "Commit message"
         onto = usual_branch(subject.d) or "the detached HEAD"
@@ -91,6 +96,7 @@ class ConsentScreen(Dialog[bool]):
         }
         self._button = Button("Commit", "primary", id="commit", compact=True)
         self._draft = desk.notes.draft if desk.notes.message else ""
+        self._toast: Notification | None = None
         self._drafted_for: Candidate | None = None
         self._outdated = bool(desk.notes.message) and desk.notes.outdated
         self._drafting = self._sending = self._stale = False
@@ -98,6 +104,7 @@ class ConsentScreen(Dialog[bool]):
     def body(self) -> ComposeResult:
         yield VerticalScroll(self._answer, self._facts, id="facts")
         yield self._message
+        yield self._notice
         yield Horizontal(_name("Branch ", ("b", f"bold {ACCENT}")), self._branch, id="onto")
         yield Horizontal(_name("Options"), self.ticks["push"], self.ticks["pr"], self.ticks["apply"])
         yield Horizontal(_name(("Required", WARN)), self.ticks["reviewed"], id="reviewing")
@@ -105,10 +112,11 @@ class ConsentScreen(Dialog[bool]):
         yield Horizontal(self._button, Button("Cancel", compact=True), classes="buttons")
 
     def on_mount(self) -> None:
-        self._answer.display = False
+        self._answer.display = self._notice.display = False
         self._present()
         self._redraft()
         self.set_interval(0.2, self._follow)
+        self.set_interval(0.1, self._show_toast)
         if self._verdict == "rejected" and not self._retry:
             self.call_after_refresh(self._override.focus)
 
@@ -120,6 +128,15 @@ class ConsentScreen(Dialog[bool]):
     def _retry(self) -> Candidate | None:
         """With no reason given, consent is to the change as it was before its landing failed."""
         return None if self._override.value.strip() else self.subject.d.retryable
+
+    def _show_toast(self) -> None:
+        """In a row of its own, since anywhere else it would hide something that consent is given to."""
+        toast = cast("Shell", self.app).latest_toast
+        if toast is not self._toast:
+            self._toast, self._notice.display = toast, toast is not None
+            if toast:
+                style = {"information": MUTED, "warning": WARN, "error": BAD}[toast.severity]
+                self._notice.update(joined(line(toast.title), line(toast.message, style), by=": "))
 
     def _follow(self) -> None:
         """The review screen underneath keeps the feed fresh."""
@@ -264,6 +281,10 @@ class ConsentScreen(Dialog[bool]):
 
     def action_tick(self, name: str) -> None:
         self.ticks[name].toggle()
+
+    def holds_text(self) -> bool:
+        unkept = self._edited not in (None, self.desk.notes.message)
+        return not self._sending and (unkept or bool(self._override.value.strip()))
 
     def _keep_message(self) -> str | None:
         """The message if the user has edited it. It is kept, whatever becomes of this consent."""

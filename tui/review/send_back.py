@@ -136,6 +136,9 @@ class SendBackScreen(Dialog[list[Requeue]]):
         need = replace(need, wish=self.wish or need.wish, attempts_left=self.subject.d.terms.attempts)
         self.app.push_screen(RouteMenu(self.desk.client, need), routed)
 
+    def holds_text(self) -> bool:
+        return self._feedback.text.strip() not in ("", self.desk.notes.feedback.strip())
+
     def _keep_feedback(self) -> None:
         self.desk.notes = self.desk.notes.but(feedback=self._feedback.text)
         self.call(self.desk.save_notes)

@@ -52,6 +52,8 @@ def test_unopened_files_and_findings_are_named_and_review_is_demanded(shop, home
         consent(ui, "enter")
         ui.see("1 file not opened: unsaid.txt")
         ui.toast("tick the box")
+        ui.do(lambda: ui.app.notify("Other news.", timeout=3600))
+        ui.see("Other news.", "Consent: commit to main", "1 file not opened", "Branch b")
         assert ui.state().commit is None
         ui.press("r", "b")
         ui.type("topic\n")

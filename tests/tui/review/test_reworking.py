@@ -249,3 +249,13 @@ def test_consent_says_that_sending_back_undid_a_subset(shop, home):
         ui.see("attempt 2 of 2", "waits for your consent")
         ui.press("a")
         ui.see("What you left out of a.txt is back in")
+
+
+@pytest.mark.parametrize("keys", ["c", "r", "am"])
+def test_quitting_asks_only_while_there_is_unsent_text(shop, home, keys):
+    with reviewing(delegated(home)) as ui:
+        ui.see("round(sum")
+        ui.press(*keys, "Z", "ctrl+q")
+        ui.see("Quit, and lose your text?")
+        ui.press("n", "backspace", "ctrl+q")
+        assert ui.app._exit
