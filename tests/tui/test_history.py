@@ -216,3 +216,16 @@ def test_a_rerun_on_another_route_starts_at_todays_head_and_is_compared(shop, ho
         ui.press("escape", "r")
         ui.click("On the same route")
         ui.see("main  other · default", "your override")
+
+
+def test_a_report_is_never_called_verified(shop, home):
+    agents(home, child(reply={"summary": "It rounds each line."}))
+    delegate({"goal": "Where is rounding done?", "read_only": True})
+    with board() as ui:
+        open_history(ui, "Outcome", "report, unchecked")
+        assert "verified" not in ui.text
+        ui.press("p")
+        ui.on(ReplayScreen)
+        ui.press("end")
+        ui.see("main report, unchecked")
+        assert "verified" not in ui.text

@@ -8,7 +8,7 @@ from textual.geometry import Size
 
 from ...domain.delegation import Delegation
 from ...domain.text import count, dollars, one_line, some
-from ...domain.words import OUTCOME_WORDS, STATE_WORDS, headline, lane_status
+from ...domain.words import OUTCOME_WORDS, REPORT_WORDS, STATE_WORDS, headline, lane_status
 from ...store.summaries import Summary
 from ..canvas import Canvas
 from ..literal import MUTED
@@ -42,7 +42,7 @@ def facts_of(d: Delegation, width: int, *, lanes: bool) -> dict[str, str]:
     return {
         "Goal": d.plan.goal,
         "Outcome": headline(d),
-        "Verdict": OUTCOME_WORDS[d.verdict] if d.verdict and d.ending else "",
+        "Verdict": OUTCOME_WORDS[d.verdict] if d.verdict and d.ending and headline(d) != REPORT_WORDS else "",
         "Routes": "\n".join(routes),
         "Effort": f"{count(len(attempts), 'attempt')}, {clock(worked)}, {spent_on(d) or dollars(None)}",
         "Change": f"+{added:,} −{removed:,} in {some(file.path for file in files)}" if files else "",

@@ -1,8 +1,10 @@
 """An event as one line of a replay's timeline."""
 
+from collections.abc import Collection
+
 from ...domain import events as e
 from ...domain.text import count, one_line
-from ...domain.words import OUTCOME_WORDS
+from ...domain.words import OUTCOME_WORDS, REPORT_WORDS
 from ..literal import MUTED
 from ..signs import SIGNS, clock
 from ..spans import Row, Span, cut
@@ -17,11 +19,17 @@ def notable(event: e.Event) -> bool:
     return not isinstance(event, (e.Spent, e.SessionOpened, e.AttemptPlaced, e.RunnerStarted))
 
 
-def event_rows(item: tuple[e.Entry, float], width: int) -> list[Row]:
-    """`item` is an entry and when its delegation began."""
+def event_rows(item: tuple[e.Entry, float], width: int, reports: Collection[str] = ()) -> list[Row]:
+    """`item` is an entry and when its delegation began. `reports` names the read-only lanes."""
     (_, _, at, event), began = item
     text, style = _told(event)
     lane = getattr(event, "lane", None)
+    if (
+        lane in reports
+        and isinstance(event, e.AttemptEnded)
+        and event.result.outcome in ("verified", "unverified")
+    ):
+        text, style = REPORT_WORDS, SIGNS["unverified"][1]
     who = f"{one_line(lane, width // 4)} " if lane else ""
     return [cut(((f"{clock(at - began)} ", MUTED), (who, "bold"), (one_line(text, 200), style)), width)]
 
