@@ -145,6 +145,7 @@ class Desk:
         """The picks of `notes` in another change, and the files in which some of them were lost."""
         files = {file.path: file for file in self.changes(base, tree)}
         kept = {path: hunks for path, hunks in notes.left_out.items() if path in files and hunks is None}
+        partly: dict[str, frozenset[int] | None] = {}
         lost = notes.left_out.keys() - files.keys()
         if parts := {path: hunks for path, hunks in notes.left_out.items() if path in files and hunks}:
             old = notes.picked_base, notes.picked_from or ""
@@ -155,10 +156,10 @@ class Desk:
                     hunks, before[path], after[path], same_base=base == notes.picked_base
                 )
                 if found:
-                    kept[path] = None if len(found) == after[path].hunk_count else found
+                    partly[path] = None if len(found) == after[path].hunk_count else found
                 if changed:
                     lost.add(path)
-        return kept, lost
+        return {**kept, **partly}, lost
 
     def opened_in(self, tree: str) -> frozenset[str]:
         """The files that were looked at, here or in another tree in which they are the same."""

@@ -76,8 +76,9 @@ class Shell(Pointer, TypeAhead):
         super().notify(message, title=visible(title), severity=severity, timeout=timeout, markup=False)
 
     @property
-    def latest_toast(self) -> Notification | None:
-        return max(self._notifications, key=lambda toast: toast.raised_at, default=None)
+    def latest_warning(self) -> Notification | None:
+        warnings = (toast for toast in self._notifications if toast.severity != "information")
+        return max(warnings, key=lambda toast: toast.raised_at, default=None)
 
     async def action_quit(self) -> None:
         screens = [each for each in self.screen_stack if isinstance(each, (Page, Dialog))]

@@ -14,6 +14,7 @@ _PHRASES = {
     rf"`twokey requeue {_ID}(?: -m TEXT)?`": "r in the review",
     rf"`twokey reject {_ID}`": "d on the board",
     rf"`twokey undo {_ID}`": "u in the review",
+    rf"`twokey diff {_ID} --lane [^`]+` prints": "That lane's page of the review shows",
     r"Run `twokey agents` to add": "Press A on the board to add",
     r"with `twokey agents`": "with A on the board",
     r"Or run `twokey router unpin[^`]*`": "Or unpin it: R on the board, then u",

@@ -18,7 +18,7 @@ from ...domain.events import Settled
 from ...domain.requests import Accept
 from ...domain.text import count, one_line, some
 from ...domain.verdict import Verdict
-from ..base import OPEN, Dialog, key
+from ..base import Dialog, key
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN, Part, joined, line, lines, literal
 from ..wording import in_keys
 from .claim import finding_entry
@@ -131,11 +131,11 @@ class ConsentScreen(Dialog[bool]):
 
     def _show_toast(self) -> None:
         """In a row of its own, since anywhere else it would hide something that consent is given to."""
-        toast = cast("Shell", self.app).latest_toast
+        toast = cast("Shell", self.app).latest_warning
         if toast is not self._toast:
             self._toast, self._notice.display = toast, toast is not None
             if toast:
-                style = {"information": MUTED, "warning": WARN, "error": BAD}[toast.severity]
+                style = BAD if toast.severity == "error" else WARN
                 self._notice.update(joined(line(toast.title), line(toast.message, style), by=": "))
 
     def _follow(self) -> None:
@@ -167,7 +167,7 @@ class ConsentScreen(Dialog[bool]):
 
         self._drafting, self._drafted_for = True, self._retry
         d = self.subject.d.but(candidate=self._retry) if self._retry else self.subject.d
-        self.call(lambda: draft_message(d, self.desk.repo), drafted, failed=failed, latest=OPEN)
+        self.call(lambda: draft_message(d, self.desk.repo), drafted, failed=failed, latest="draft")
 
     @property
     def _edited(self) -> str | None:
@@ -219,6 +219,8 @@ class ConsentScreen(Dialog[bool]):
             yield line(
                 f"! What you left out of {some(back)} is back in. To pick again, press esc.", f"bold {WARN}"
             )
+        if subject.d.retryable:
+            yield line("It failed only as it landed. Mend the cause and verify again, or override.", BUSY)
         if self._outdated:
             yield line("! Your message is from an earlier version. Check your words; d redrafts.", WARN)
         if self.unopened:
@@ -270,7 +272,7 @@ class ConsentScreen(Dialog[bool]):
             return "The gate rejected this change. Give a reason to override it."
         if self._verdict in ("needs_review", "unverified") and not self.ticks["reviewed"].value:
             return "This change is not verified. Once you have read it, tick the box with r."
-        if self._drafting:
+        if self._drafting and self._draft:
             return "The commit message is being drafted."
         if self._draft and not self._message.text.strip() and not self.ticks["apply"].value:
             return "Write a commit message first."

@@ -52,7 +52,7 @@ def test_unopened_files_and_findings_are_named_and_review_is_demanded(shop, home
         consent(ui, "enter")
         ui.see("1 file not opened: unsaid.txt")
         ui.toast("tick the box")
-        ui.do(lambda: ui.app.notify("Other news.", timeout=3600))
+        ui.do(lambda: ui.app.notify("Other news.", severity="warning", timeout=3600))
         ui.see("Other news.", "Consent: commit to main", "1 file not opened", "Branch b")
         assert ui.state().commit is None
         ui.press("r", "b")
@@ -114,7 +114,7 @@ def test_a_branch_that_moved_is_verified_again(shop, home):
         assert git(shop, "rev-parse", "HEAD") == moved
         mended = commit(shop, {"poison": None})
         consent(ui)
-        ui.see("Verify and land again", "Checked:")
+        ui.see("Verify and land again", "It failed only as it landed", "Checked:")
         assert "Accepted with these findings" not in ui.text
         ui.press("enter")
         assert landed(ui).verdict == "verified"

@@ -230,10 +230,11 @@ def test_picks_survive_a_patch_and_consent_names_those_that_cannot(shop, home, p
         program("VISUAL", 'sed "s/thirty/XXX/" "$1" > "$1.new"; mv "$1.new" "$1"')
         ui.press("e")
         ui.toast("Hunks of a.txt changed")
+        ui.see("waits for your consent")
         ui.press("a")
         ui.see("What you left out of a.txt is back in")
         ui.press("escape", "g", "}", "}", "}", "space", "a")
-        ui.see("left out: a.txt")
+        ui.see("✔ VERIFIED", "left out: a.txt", "Checked:")
         assert "back in" not in ui.text
         ui.press("enter")
         ui.see("committed as")
@@ -244,7 +245,7 @@ def test_consent_says_that_sending_back_undid_a_subset(shop, home):
     with reviewing(delegated(home, child(attempts=TWO_TRIES))) as ui:
         ui.see("round(sum")
         ui.press("space", "a")
-        ui.see("left out: a.txt")
+        ui.see("VERIFIED  1 file", "left out: a.txt")
         ui.press("escape", "r", "ctrl+s")
         ui.see("attempt 2 of 2", "waits for your consent")
         ui.press("a")
