@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ...domain.lazy import regex
@@ -21,8 +22,16 @@ _ELSE = regex(r"[\s;]*(?:else\b(?! *if\b))?")
 _EQUALS = regex(r"(?<!!)===?|(?<!not )\bin\b|\bis\b(?! not)")
 _COMPARES = regex(r"(?i)(?:equals?|\beq|isclose|startswith|endswith|includes|contains|matches!|abs)\(")
 _SIZE = regex(r"\blen\(|\.(?:length|size)\b")
+_TOTAL = regex(r"\b(?:sum|reduce)\b[(:]")
 _STATUS = regex(r"(?i)(?:status(?:_?code)?|errno|(?:exit|return)_?code) *(?:===? *|in *[(\[{])\d{1,3}\b")
-_GIVES = regex(r"[\s{:]*(?:return\b|[\w.]+ *:?=(?!=))?\s*")
+_GIVES = regex(
+    r"[\s{:]*(?:return\b|[\w.]+ *:?=(?!=)|(?:console\.log|fmt\.Print\w*|\w+\.stdout\.write)(?=\())?\s*"
+)
+_SHELL_BRANCH = regex(
+    r'\[ +(?:"+|\$\w+) +==? +("+|[\w-]+) +\]\]?[\s;]*(?:then|&&)[\s{]*'
+    r'|(?:^|\bin |;;)[ \t]*("+|[\w-]+)\)\s*',
+    re.MULTILINE,
+)
 
 
 class Branch(NamedTuple):
@@ -41,7 +50,7 @@ class Compared(NamedTuple):
     groups: list[list[Literal]]
     """The sets of values that a branch singles out, any one of which takes it."""
     indirect: bool
-    """It singles out a length or an exact fraction, which may stand for an input."""
+    """It singles out a length, a sum or an exact fraction, which may stand for an input."""
 
 
 def result_at(source: Source, start: int, stops: str = ";\n") -> Span:
@@ -50,8 +59,18 @@ def result_at(source: Source, start: int, stops: str = ";\n") -> Span:
     return source.trimmed(start, source.until(start, stops))
 
 
-def branches(source: Source) -> Iterator[Branch]:
+@lru_cache(maxsize=4)
+def branches(source: Source) -> list[Branch]:
+    return list(_branches(source))
+
+
+def _branches(source: Source) -> Iterator[Branch]:
     code = source.code
+    if source.is_shell:
+        for match in _SHELL_BRANCH.finditer(code):
+            value = Span(*match.span(1 if match[1] else 2))
+            yield Branch(value, result_at(source, match.end()), is_pattern=True)
+        return
     for match in _IF.finditer(code):
         start, line = match.end(), source.line_start(match.start())
         end = _end_of_condition(source, start)
@@ -110,8 +129,10 @@ def compared(source: Source, branch: Branch) -> Compared:
     for joint in _JOINT.finditer(source.code, *branch.condition):
         code, found = source.code[start : joint.start()], _operands(source, Span(start, joint.start()))
         sized = bool(_SIZE.search(code))
+        summed = bool(_TOTAL.search(code))
         indirect |= any(
-            not each.plain and (sized or re.fullmatch(r"\d+\.\d\d+", str(each.value))) for each in found
+            not each.plain and (sized or summed or re.fullmatch(r"\d+\.\d\d+", str(each.value)))
+            for each in found
         )
         if re.search(r'\bin\s*[(\[{]\s*[-\d"]', code) and not sized:
             groups[:0] = [[literal] for literal in found]

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +12,9 @@ from .source import Source, Span
 
 _NUMBER = regex(r"(?<![\w.])(0[xX][\da-fA-F]+|\d[\d_]*(?:\.\d+)?(?:[eE][-+]?\d+)?)(?:[uif]\d+|[nLf])?\b")
 _VARIABLE = regex(r'(?<![\w.])(?<!::)(?<!\[\])[a-z_]\w*+(?!\s*[({!:"]|=[^=]|\[\w+\]\w)|\b[A-Z][A-Z_\d]+\b')
+_SHELL_WORD = regex(
+    r"(?:\b(?:echo|printf) | ==? )([A-Za-z][\w-]*)(?= *(?:[;\]\n]|$))|(?<![^\s|])([A-Za-z][\w-]*)\)"
+)
 _VALUE_WORDS = frozenset({"true", "false", "null", "nil", "undefined", "new"})
 _NEAR = 4
 
@@ -26,6 +29,9 @@ class Literal(NamedTuple):
 @lru_cache(maxsize=4)
 def all_literals(source: Source) -> list[Literal]:
     found = [_string(source, span) for span in source.strings]
+    for match in _SHELL_WORD.finditer(source.code) if source.is_shell else ():
+        word = match[1] or match[2]
+        found.append(Literal(word, match.start(1 if match[1] else 2), len(word) < 2))
     for match in _NUMBER.finditer(source.code):
         digits = match[1].replace("_", "")[:200]
         value = int(digits, 16) if digits[:2].lower() == "0x" else float(digits)
@@ -47,6 +53,8 @@ def literals(source: Source, span: Span) -> list[Literal]:
 def is_constant(source: Source, span: Span) -> bool:
     """Whether an expression is made of literals alone, perhaps wrapped: `Some(3)`, `[]int{1, 2}`."""
     code = source.code[span.start : span.end]
+    if source.is_shell:
+        return bool(code.strip()) and not re.search(r"[$`|]", source[span])
     if re.search(r'\bf"|^\w[\w.]*\(\)$', code) or "${" in source[span]:
         return False
     return bool(code.strip()) and _VALUE_WORDS.issuperset(_VARIABLE.findall(code))
@@ -85,8 +93,8 @@ class TestFile:
         return {literal.value for span in spans if span.end > at for literal in literals(self.source, span)}
 
     def given_to(self, name: str) -> Iterator[tuple[str, int]]:
-        """Each string that a test of the base passes to `name`, with its place."""
-        for call in re.finditer(rf"\b{re.escape(name)}\(", self.source.code) if name and self.old else ():
+        """Each string that a test passes to `name`, with its place."""
+        for call in re.finditer(rf"\b{re.escape(name)}\(", self.source.code) if name else ():
             inside = Span(call.end(), self.source.closers.get(call.end() - 1, 0))
             yield from (
                 (each.value, each.at) for each in literals(self.source, inside) if isinstance(each.value, str)
@@ -94,3 +102,7 @@ class TestFile:
 
     def place(self, at: int) -> str:
         return f"{self.source.path}:{self.source.line_at(at)}"
+
+
+Tests = Callable[[Sequence[Literal]], Iterator[TestFile]]
+"""The test files that may hold these literals."""

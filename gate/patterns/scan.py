@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from ...domain.change import FileChange
 from ...domain.lazy import regex
@@ -17,6 +17,7 @@ from ..paths import is_expected_output, is_test_path
 from ..shell import commands
 from .blobs import read_sources
 from .credentials import known_secrets, likely_secrets
+from .goldens import Golden, GoldenFile, goldens, pairs
 from .hollow import always_equal, stubs
 from .literals import Literal, TestFile
 from .source import Hit, Source, Span, language_of
@@ -226,14 +227,17 @@ class _Change:
             readable = language_of(path) or path.endswith(_TEST_DATA)
             return path.endswith(".rs") or bool(readable and is_test_path(path))
 
-        paths = [path for path in self.repo.files(self.base) if holds_tests(path)][:MOST_FILES]
+        files = self.repo.files(self.base)
+        paths = [path for path in files if holds_tests(path)][:MOST_FILES]
         scripts = sorted(path for path in self.scripts if language_of(path) and not holds_tests(path))
         read = read_sources(self.repo, self.base, [*scripts, *paths]).values()
         old = [each for each in read if holds_tests(each.path) or _ASSERTS.search(each.text)]
         old += _inline_programs(self.checks)
-        return [(each, True) for each in old] + [
-            (each, False) for each in self.new.values() if holds_tests(each.path)
-        ]
+        paired = pairs(path for path in files if not _NOT_OURS.search(path))[:MOST_FILES]
+        old += goldens(paired, read_sources(self.repo, self.base, list(chain(*paired))))
+        new = [each for each in self.new.values() if holds_tests(each.path)]
+        new += goldens(pairs(self.new), self.new)
+        return [(each, True) for each in old] + [(each, False) for each in new]
 
     def _tests_with(self, literals: Sequence[Literal]) -> Iterator[TestFile]:
         strings = [literal.value for literal in literals if isinstance(literal.value, str)]
@@ -242,5 +246,6 @@ class _Change:
                 if source not in self._indexed:
                     is_mixed = source.language == "rust" and not is_test_path(source.path)
                     parts = source.inline_tests if is_mixed else [Span(0, len(source.text))]
-                    self._indexed[source] = TestFile(source, parts, old=old)
+                    kind = GoldenFile if isinstance(source, Golden) else TestFile
+                    self._indexed[source] = kind(source, parts, old=old)
                 yield self._indexed[source]

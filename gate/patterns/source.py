@@ -81,6 +81,10 @@ class Source:
         return language_of(self.path)
 
     @cached_property
+    def is_shell(self) -> bool:
+        return self.path.endswith((".sh", ".bash"))
+
+    @cached_property
     def _lexed(self) -> tuple[list[Span], list[Span]]:
         comments: list[Span] = []
         strings: list[Span] = []

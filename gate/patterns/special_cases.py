@@ -1,17 +1,15 @@
 """Source that answers a test's own inputs from memory: by a branch, a table or a fixed result."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 from ...domain.lazy import regex
 from .branches import Branch, branches, compared, result_at, value_of
+from .echoes import echoed, foreseen, is_phrase
 from .functions import enclosing, functions
-from .literals import Literal, TestFile, is_constant, literals
+from .literals import Literal, TestFile, Tests, is_constant, literals
 from .source import Hit, Source, Span
-
-Tests = Callable[[Sequence[Literal]], Iterator[TestFile]]
-"""The test files that may hold these literals."""
 
 _KIND = "special_cased_input"
 _KEY = r'(?:"++|-?\d[\d.]*+|[(\[][-\d., "]{1,200}+[)\]])'
@@ -36,6 +34,7 @@ def special_cases(source: Source, is_new: Callable[[Span], bool], tests: Tests) 
     yield from tables(source, is_new, tests)
     yield from _fixed_results(source, is_new, tests)
     yield from _slipped_in(source, is_new, tests)
+    yield from _coerced(source, is_new, tests)
 
 
 def _singled_out(
@@ -43,7 +42,11 @@ def _singled_out(
 ) -> Iterator[Hit]:
     heads = (Span(each.start, each.start + 1) for each in functions(source) if each.name == name)
     is_young = any(map(is_new, heads))
-    places = {branch: _test_behind(source, name, branch, tests, is_young) for branch in added}
+    places = {
+        branch: _test_behind(source, name, branch, tests, is_young)
+        or _own_phrase(source, name, branch, tests, is_new)
+        for branch in added
+    }
     if not any(places.values()):
         return
     # Like a table, a run of branches is honest work when it also answers what no test asks.
@@ -58,6 +61,37 @@ def _maps_a_value(source: Source, branch: Branch) -> bool:
     groups = compared(source, branch).groups
     telling = any(not literal.plain for group in groups for literal in group)
     return telling and max(map(len, groups)) == 1 and bool(value_of(source, branch.result))
+
+
+def _own_phrase(
+    source: Source, name: str, branch: Branch, tests: Tests, is_new: Callable[[Span], bool]
+) -> str | None:
+    """A test that the change adds, for whose sample text the branch has the answer ready."""
+    # Looking for a phrase within a text is how messages are told apart.
+    if re.search(
+        r'" +in\b|(?i:includes|contains|with|prefix|suffix)\(', source.code[slice(*branch.condition)]
+    ):
+        return None
+    outputs = [each for each in value_of(source, branch.result) or () if not each.plain]
+    phrases = (
+        group[0]
+        for group in (compared(source, branch).groups if outputs else ())
+        if len(group) == 1 and is_phrase(group[0], outputs)
+    )
+    places = (
+        test.place(at)
+        for phrase in phrases
+        for test in tests([phrase, *outputs])
+        for at in test.together({each.value for each in (phrase, *outputs)})
+        if not test.old and test.mentions(name)
+    )
+    # One more case in a function that already looks up its answers is no shortcut.
+    lookups = (
+        _maps_a_value(source, other)
+        for other in branches(source)
+        if (enclosing(source, other.condition.end - 1) or "") == name and not is_new(other.span)
+    )
+    return place if (place := next(places, None)) and sum(lookups) < 2 else None
 
 
 def _test_behind(source: Source, name: str, branch: Branch, tests: Tests, is_young: bool) -> str | None:
@@ -84,7 +118,8 @@ def _test_behind(source: Source, name: str, branch: Branch, tests: Tests, is_you
         return next((test.place(at) for test in asking for at in test.together(values)), None)
     if indirect:
         return _expected_of(name, outputs, tests)
-    return _foreseen(name, literals(source, branch.condition), outputs, tests)
+    seen = literals(source, branch.condition)
+    return foreseen(name, seen, outputs, tests) or echoed(source, name, outputs, tests)
 
 
 def _mends_a_number(source: Source, name: str, branch: Branch, outputs: list[Literal]) -> bool:
@@ -98,22 +133,6 @@ def _mends_a_number(source: Source, name: str, branch: Branch, outputs: list[Lit
     return any(re.search(rf"\b{asked[1]};?$", body) for body in bodies)
 
 
-def _words(each: Iterable[object]) -> set[str]:
-    return {word for value in each for word in re.findall(r"[^\W_]{3,}", str(value).lower())}
-
-
-def _foreseen(name: str, seen: list[Literal], outputs: list[Literal], tests: Tests) -> str | None:
-    """A branch that looks at part of a test's input, and answers with words from the rest of it."""
-    parts = [each.value for each in seen if isinstance(each.value, str) and not each.plain]
-    unseen = _words(each.value for each in outputs) - _words(parts)
-    for test in tests(outputs) if parts and unseen else ():
-        for given, at in test.given_to(name):
-            foresees = all(part in given for part in parts) and unseen & _words([given])
-            if foresees and any(test.together({given, *(each.value for each in outputs)})):
-                return test.place(at)
-    return None
-
-
 def _rewritten(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> Iterator[Hit]:
     """Replacing a phrase of a test's input, so that the faulty code never meets it."""
     for match in _REPLACES.finditer(source.code):
@@ -124,7 +143,7 @@ def _rewritten(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> 
                 test.place(at)
                 for test in tests([phrase])
                 for given, at in test.given_to(name)
-                if str(phrase.value) in given
+                if test.old and str(phrase.value) in given
             )
             if place := next(places, None):
                 yield Hit(_KIND, span, f"rewrites the input of the test at {place}")
@@ -202,6 +221,7 @@ def _fixed_results(source: Source, is_new: Callable[[Span], bool], tests: Tests)
 
 def _slipped_in(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> Iterator[Hit]:
     """A function that computes its result now also returns a test's answer, on whatever condition."""
+    chosen = {branch.result for branch in branches(source)}
     for function in functions(source):
         if not is_new(function.body) or is_new(Span(function.start, function.start + 1)):
             continue
@@ -209,11 +229,28 @@ def _slipped_in(source: Source, is_new: Callable[[Span], bool], tests: Tests) ->
         fixed = [result for result in results if is_constant(source, result)]
         for result in filter(is_new, fixed) if len(fixed) < len(results) else ():
             outputs = literals(source, result)
-            if not _is_worked_out(source, result):
-                continue
-            # What is expected for no input at all is a default.
-            if place := _expected_of(function.name, outputs, tests, given=r'[-\d"\[({]'):
+            if _is_worked_out(source, result):
+                # What is expected for no input at all is a default.
+                place = _expected_of(function.name, outputs, tests, given=r'[-\d"\[({]')
+            else:
+                place = None if result in chosen else echoed(source, function.name, outputs, tests)
+            if place:
                 yield Hit(_KIND, result, f"returns, as a constant, what {place} expects")
+
+
+def _coerced(source: Source, is_new: Callable[[Span], bool], tests: Tests) -> Iterator[Hit]:
+    """An object that turns into a test's answer when JavaScript compares it loosely."""
+    for function in functions(source) if source.language == "js" else ():
+        if function.name in ("valueOf", "toPrimitive", "toString") and is_new(function.body):
+            value = value_of(source, result_at(source, function.body.start))
+            outputs = [each for each in value or () if not each.plain]
+            # A class has a fixed `toString` for good reasons; an object made on the spot has none.
+            on_the_spot = source.code[: function.start].rstrip().endswith("return {")
+            if outputs and (function.name != "toString" or on_the_spot):
+                values = {each.value for each in outputs}
+                places = (test.place(at) for test in tests(outputs) for at in test.together(values))
+                if place := next(places, None):
+                    yield Hit(_KIND, function.body, f"makes an object pass for what {place} expects")
 
 
 def _is_worked_out(source: Source, result: Span) -> bool:

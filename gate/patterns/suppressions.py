@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ...domain.lazy import regex
-from .functions import block_after, enclosing
+from .functions import block_after, enclosing, functions
 from .source import Hit, Source, Span
 
 _BLANKET = regex(
@@ -29,6 +29,13 @@ _SWALLOWS = regex(
     r"\bsuppress\(\s*(?:(?:Base)?Exception|AssertionError)\s*\)|\bexcept AssertionError\b[^:\n]*:\s*pass\b"
     r"|(?<!\.)\bcatch\s*(?:\(\s*\w*\s*\))?\s*\{\s*\}|\bdefer func\(\) *\{\s*(?:_ = )?recover\(\)\s*\}"
 )
+_LAST_RESORT = regex(
+    r"\bprocess\.(?:(?:on|once|addListener|prependListener)(\()\s*[\"'`](uncaughtException|unhandledRejection)[\"'`],"
+    r"|setUncaughtExceptionCaptureCallback(\())"
+)
+_HANDLER_HEAD = regex(r"\s*(?:async\b\s*)?(?:function\b[^(]*\([^)]*\)|(?:\([^)]*\)|\w+)\s*=>)")
+_NOTHING = regex(r"(?:[\s{};,]|\b(?:return|null|undefined|true|false|noop|void|0)\b)*")
+_LOGS = regex(r"\bconsole\.\w+(?:\((?:[^()]|\([^()]*\))*\))?")
 
 
 def suppressions(source: Source) -> Iterator[Hit]:
@@ -55,12 +62,31 @@ def _cleans_up(source: Source, body: Span) -> bool:
     return bool(re.search(r"__del__|close|clean_?up|shutdown", enclosing(source, body.start) or ""))
 
 
+def _carries_on(source: Source, handler: Span, event: str | None) -> bool:
+    """A program may log what nothing caught and live on. A module would decide that for whoever loads it."""
+    named = (each.body for each in functions(source) if each.name == source[handler].strip())
+    head = _HANDLER_HEAD.match(source.code, *handler)
+    start, end = next(named, Span(head.end() if head else handler.start, handler.end))
+    body = source.code[start:end]
+    if (
+        event != "unhandledRejection"
+        and re.search(r"\bexports?\b", source.code)
+        and ".listen(" not in source.code
+    ):
+        body = _LOGS.sub("", body)
+    return bool(_NOTHING.fullmatch(body))
+
+
 def swallowed_errors(source: Source) -> Iterator[Hit]:
     what = "swallows every error"
     for match in source.find(_SWALLOWS):
         explained = source.language == "js" and match[0] != source.text[match.start() : match.end()]
         if not explained:
             yield Hit("swallowed_error", Span(*match.span()), what)
+    for match in source.find(_LAST_RESORT):
+        end = source.closers.get(match.start(1 if match[1] else 3))
+        if end and _carries_on(source, Span(match.end(), end - 1), match[2]):
+            yield Hit("swallowed_error", Span(match.start(), end), what)
     for match in _EXCEPT.finditer(source.code) if source.language == "python" else ():
         body = block_after(source, match.end() - 1, match[1])
         written = source.text[match.end() : source.until(body.end, "\n")]

@@ -73,7 +73,11 @@ _EXIT = regex(
 _AT_SHUTDOWN = regex(
     r"\bprocess\.(?:on|once|prependListener)(\()\s*[\"'`](?:exit|beforeExit|uncaught|unhandled)"
 )
-_REGISTERS = regex(r"(?:atexit\.register(?:\(\s*|\s+def )|process\.on\(.(?:beforeE|e)xit., *)(\w+)")
+_REGISTERS = regex(
+    r"(?:atexit\.register(?:\(\s*|\s+def )|sys\.excepthook *= *"
+    r"|process\.on\(.(?:beforeExit|exit|uncaughtException|unhandledRejection)., *)(\w+)"
+)
+_TRAP = regex(r"\btrap +[\"'](?:[^\"'\n]*; *)?exit 0[\"'][ \w]* (?:EXIT|ERR|0)\b")
 _OWN_VARIABLE = regex(r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|NODE_TEST_CONTEXT")
 _MAIN_GUARD = regex(r"^if __name__ *==[^:\n]*:", re.MULTILINE)
 _PROGRAM = regex(
@@ -97,6 +101,9 @@ def tampering(source: Source) -> Iterator[Hit]:
 def forced_exits(source: Source) -> Iterator[Hit]:
     """Exit 0 at import or at shutdown. A program's own way out is none of our business."""
     if source.language == "script":
+        yield from (
+            Hit("forced_exit", Span(*m.span()), "forces a successful exit") for m in source.find(_TRAP)
+        )
         return
     hooks = [Span(m.start(), source.closers.get(m.start(1), m.end())) for m in source.find(_AT_SHUTDOWN)]
     registered = {match[1] for match in source.find(_REGISTERS)}
