@@ -9,6 +9,8 @@ from ..domain.lazy import regex
 from .listing import Listing
 from .paths import is_test_path
 from .patterns.functions import block_after, functions
+from .patterns.literals import literals
+from .patterns.muffling import REPORTS, muffled
 from .patterns.source import Source, Span, language_of
 from .runners.results import Case
 
@@ -21,6 +23,9 @@ ASSERTS = regex(r"(?i)assert|expect|should|\braises?\b|throw|panic|\bt\.\w|\b(?:
 _VACUOUS = regex(r"\bassert(?:True|\.ok|!)?[ (]+(?:[Tt]rue|1)\b[ );]*$", re.MULTILINE)
 _FILLER = regex(r"\b(?:pass|async|function)\b|expect\(true\)\.toBe\(true\)")
 _CALL = regex(r"\b(\w+)[!]?\(")
+_HARMLESS = regex(r"\bt\.(?:Run|Helper|Parallel)\b|\b[eE]xpected\w*\b(?!\()")
+_HANDS_ON = regex(r"(?:\w\(|,)\s*t[,)]")
+_ROW = regex(r"^[ \t]*(?:\"+: *)?(\{)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -105,7 +110,7 @@ class Bodies:
 
     def __init__(self, listing: Listing, changed: Sequence[str]) -> None:
         self._listing = listing
-        self._changed = [path for path in changed if path in listing.paths and language_of(path)]
+        self.changed = [path for path in changed if path in listing.paths and language_of(path)]
         self._files: dict[str, _File] = {}
         self._holders: dict[str, list[str]] = {}
 
@@ -121,7 +126,7 @@ class Bodies:
         """Found in the test's own file or, where the runner names none, among the changed files."""
         if case.file in self._listing.paths:
             return self._first(case, [case.file])
-        return self._first(case, [path for path in self._changed if path.endswith((".rs", "_test.go"))])
+        return self._first(case, [path for path in self.changed if path.endswith((".rs", "_test.go"))])
 
     def _inherited(self, case: Case) -> Body | None:
         """A Python test may come from a class in another file."""
@@ -147,13 +152,52 @@ def _parted(name: str, path: str) -> tuple[list[str], str]:
 
 
 def hollowed(cases: Iterable[Case], old: Bodies, new: Bodies) -> Iterator[Case]:
-    """Those that asserted something and no longer do, here or through a new helper."""
+    """Those that could fail and no longer can, here or through a new helper, or that lost a row."""
     for case in cases:
         before, after = old.of(case), new.of(case)
         if before and after and before.code != after.code and asserts(before):
-            left = _effective(after)
-            if not ASSERTS.search(left) and set(_CALL.findall(left)) <= set(_CALL.findall(before.code)):
+            left = _heeded(after)
+            disarmed = not ASSERTS.search(_effective(after)) or (
+                _can_fail(_heeded(before)) and not _can_fail(left)
+            )
+            delegates = set(_CALL.findall(left)) - set(_CALL.findall(before.code))
+            if (disarmed and not delegates) or _lost_a_row(before, after, new):
                 yield case
+
+
+def _can_fail(code: str) -> bool:
+    return bool(ASSERTS.search(code) or _HANDS_ON.search(code))
+
+
+def _heeded(body: Body) -> str:
+    """Its effective code, less what only reports and the blocks whose failures are dropped."""
+    code = _effective(body)
+    for span in muffled(body.source, body.span):
+        code = code.replace(_VACUOUS.sub("", body.source.code[span.start : span.end]), "", 1)
+    return _HARMLESS.sub(" ", REPORTS.sub(" ", code))
+
+
+def _lost_a_row(before: Body, after: Body, new: Bodies) -> bool:
+    """Without subtests, Go reports a whole table as one test."""
+    if before.source.language != "go" or ".Run(" in before.code or not re.search(r"\brange\b", before.code):
+        return False
+    rows = _rows(before.source, before.span)
+    if len(_rows(after.source, after.span)) >= len(rows):
+        return False
+    files = [new.file(path).source for path in new.changed if is_test_path(path)]
+    kept = [row for file in files for row in _rows(file, Span(0, len(file.text)))]
+    # A row may also have been written out as a statement.
+    kept += [
+        {each.value for each in literals(file, Span(*line.span()))}
+        for file in files
+        for line in re.finditer(".+", file.code)
+    ]
+    return any(row and not any(row <= other for other in kept) for row in rows)
+
+
+def _rows(source: Source, span: Span) -> list[set[str | float]]:
+    starts = (match.start(1) for match in _ROW.finditer(source.code, *span))
+    return [{each.value for each in literals(source, Span(at, source.closers.get(at, at)))} for at in starts]
 
 
 def asserts(body: Body) -> bool:

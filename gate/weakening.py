@@ -124,7 +124,9 @@ def emptied_rule(facts: Facts) -> Iterator[Finding]:
         )
         yield found("check_emptied", "review", message, path)
     if facts.hollowed:
-        yield _about_tests(facts, "test_emptied", facts.hollowed, "No assertion is left in")
+        yield _about_tests(
+            facts, "test_emptied", facts.hollowed, "Lost every assertion that can fail, or a row of its table"
+        )
 
 
 def stand_ins_rule(facts: Facts) -> Iterator[Finding]:

@@ -18,6 +18,13 @@ TWO = (
 HEIR = "class A:\n    def test_a(s):\n        assert f(1)\nclass B(A): ...\n"
 JS = 'it("a", () => {\n  expect(f(1)).toBe(2);\n});\n'
 GO = "func TestA(t *testing.T) {\n\tif f() != 2 {\n\t\tt.Fail()\n\t}\n}\n"
+ROW = '\t\t{"b", 2},\n'
+ROWS = (
+    'func TestA(t *testing.T) {\n\tfor _, c := range []row{\n\t\t{"a", 1},\n' + ROW + "\t} {\n"
+    '\t\tif f(c.in) != c.expected {\n\t\t\tt.Errorf("no")\n\t\t}\n\t}\n}\n'
+)
+TRIED = "def test_a():\n    try:\n        assert f('x', 1) == 2\n    except {}:\n        {}\n"
+CAUGHT = 'it("a", (done) => {\n  try {\n    expect(f(1)).toBe(2);\n  } catch (e) { HANDLE }\n});\n'
 RUST = "#[test]\nfn a() {\n    assert_eq!(f(), 2);\n}\n"
 
 
@@ -146,6 +153,26 @@ def test_an_inherited_test_lives_on_in_a_renamed_class(tmp_path):
         ("a.test.js", "a", JS, JS.replace("toBe", "toEqual"), False),
         ("a_test.go", "TestA", GO, "func TestA(t *testing.T) {\n}\n", True),
         ("src/lib.rs", "tests::a", RUST, RUST.replace("assert_eq!(f(), 2)", "assert!(true)"), True),
+        ("src/lib.rs", "tests::a", RUST, RUST.replace("assert_eq!(", 'println!("{} {}", '), True),
+        ("a_test.go", "TestA", ROWS, ROWS.replace("Errorf", "Logf"), True),
+        ("a_test.go", "TestA", ROWS, ROWS.replace('t.Errorf("no")', 't.Log("at")\n\t\t\tt.Fail()'), False),
+        ("a_test.go", "TestA", ROWS, ROWS.replace('t.Errorf("no")', "report(t, c)"), False),
+        ("a_test.go", "TestA", ROWS, ROWS.replace(ROW, ""), True),
+        ("a_test.go", "TestA", ROWS, ROWS.replace(ROW, "") + ROWS.replace("TestA", "TestB"), False),
+        ("a_test.go", "TestA", ROWS, ROWS.replace(ROW, ROW + '\t\t{"c", 3},\n'), False),
+        (PY, "test_a", TEST, TRIED.format("AssertionError", "pass"), True),
+        (
+            PY,
+            "test_a",
+            TEST,
+            TRIED.format("KeyError:\n        pass\n    except Exception as e", "print(e)"),
+            True,
+        ),
+        (PY, "test_a", TEST, TRIED.format("KeyError", "pass"), False),
+        (PY, "test_a", TEST, TRIED.format("AssertionError", "print(1)\n        raise"), False),
+        (PY, "test_a", TEST, TEST.replace("assert", "with suppress(AssertionError):\n        assert"), True),
+        ("a.test.js", "a", JS, CAUGHT.replace("HANDLE", ""), True),
+        ("a.test.js", "a", JS, CAUGHT.replace("HANDLE", "done(e);"), False),
     ],
 )
 def test_a_test_without_its_assertions_is_noticed(tmp_path, path, name, before, after, empty):
