@@ -42,10 +42,11 @@ async def run(job: Job, emit: Emit) -> Reply:
             code = await process.wait()
     except LaunchError as error:
         raise ProviderFailure("launch", f"{error}. Correct the provider's command.") from error
+    said = (err or out).strip().rpartition("\n")[2][:500]
+    exited = f"{argv[0]} exited with {code}" + (f": {said}" if said else ".")
     if code == TEMPORARY_FAILURE or (code in _COULD_NOT_START and not out):
-        said = (err or out).strip().rpartition("\n")[2][:500]
         kind: FaultKind = "error" if code == TEMPORARY_FAILURE else "launch"
-        raise ProviderFailure(kind, f"{argv[0]} exited with {code}" + (f": {said}" if said else "."))
+        raise ProviderFailure(kind, exited)
     if code:
         emit(Line("notice", f"{argv[0]} exited with {code}."))
     # The samples in a brief that is echoed back are no reply.
@@ -53,7 +54,7 @@ async def run(job: Job, emit: Emit) -> Reply:
     objects = list(json_objects(out))
     if job.brief.wants_claim:
         objects = [found for found in objects if read_claim(found)]
-    return Reply(out, objects[-1] if objects else None)
+    return Reply(out, objects[-1] if objects else None, crash=exited if code else "")
 
 
 def _filled(part: str, values: dict[str, str]) -> str:

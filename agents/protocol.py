@@ -42,6 +42,8 @@ class Reply:
     """The child's last message."""
     data: dict[str, Any] | None = None
     """Its structured reply, if it gave one."""
+    crash: str = ""
+    """How its program failed, if that ended with an error."""
 
 
 class ProviderFailure(Exception):

@@ -6,6 +6,7 @@ from ..domain.activity import Line, Usage
 from ..domain.attempt import Handback, Order, Result, Stopped
 from ..domain.claim import Decision
 from ..domain.events import AttemptPlaced, BaseFailing, GateStepped, HandedBack, Spent
+from ..domain.text import storable
 from ..domain.verdict import Criteria, GateStep, Judgement
 from ..gate.gate import Gate
 from ..workspace.preparation import prepare
@@ -93,6 +94,10 @@ def _stop(site: Site, order: Order, ending: Ending, handback: Handback) -> Resul
         return Result(outcome=ending.stopped, fault=ending.fault, acted=acted, detail=detail)
     if handback.claim and handback.claim.decision in _STOPS:
         return Result(outcome=_STOPS[handback.claim.decision], detail=handback.claim.summary)
+    # Where no file need change, the answer is the work, and the gate would pass its absence.
+    only_answers = order.brief.wants_claim and (order.criteria.read_only or order.criteria.may_be_empty)
+    if only_answers and ending.reply.crash and not (handback.files or handback.answer.strip()):
+        return Result(outcome="gave_up", detail=f"It gave no answer. {storable(ending.reply.crash)}")
     return None
 
 

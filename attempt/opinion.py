@@ -92,7 +92,13 @@ async def _ask(site: Site, order: Order, tree: str, route: Route, brief: Brief, 
 def _delta(data: dict[str, Any]) -> Delta | None:
     """Forgives a reply's shape, so that a doubt is not lost over it."""
     fields = {fold_key(key): value for key, value in data.items()}
+    if isinstance(inner := fields.get("delta"), dict):
+        fields |= {fold_key(key): value for key, value in inner.items()}
     lists = {name: texts(fields.get(name)) for name in DELTA_LISTS}
+    objections = texts(fields.get("objections"))
+    if fold_key(fields.get("decision")) == "disagree" and not objections:
+        objections = texts(fields.get("summary") or "It disagrees with the change.")
+    lists["challenges"] += objections
     try:
         return read_delta({**lists, "confidence": fold_key(fields.get("confidence"))})
     except ValidationError:

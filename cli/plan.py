@@ -20,13 +20,13 @@ from ..planning.advice import advise
 from ..planning.plans import plan_from, plan_to_toml
 from ..planning.stages.drafts import plan_diff
 from ..planning.stages.result import final_plan
-from .common import TakesLists, json_option, note, open_client, print_json, say
+from .common import json_option, note, open_client, print_json, say
 from .options import wish_of
 from .planning import conduct, limits_of, planning_options
 from .planning_report import whats_next
 
 
-@click.command(cls=TakesLists)
+@click.command()
 @click.argument("goal", required=False)
 @click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE", help="Write the plan here.")
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")

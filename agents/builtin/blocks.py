@@ -34,6 +34,23 @@ def blocks(reply: str, known: Collection[str]) -> Iterator[Block]:
             heading = line.strip()
 
 
+def prose(reply: str) -> str:
+    """The reply without its fenced blocks."""
+    lines, kept = iter(reply.replace("\r\n", "\n").split("\n")), []
+    for line in lines:
+        if opening := _FENCE.fullmatch(line.rstrip()):
+            _body(lines, len(opening[1]))
+        else:
+            kept.append(line)
+    return "\n".join(kept)
+
+
+def has_bare_fence(text: str) -> bool:
+    """Whether a block opens with no language. Inside a fence of the same width, that reads as the end."""
+    fences = [fence for line in text.splitlines() if (fence := _FENCE.fullmatch(line.rstrip()))]
+    return any(not fence[2].strip() for fence in fences[::2])
+
+
 def _body(lines: Iterator[str], width: int) -> list[str] | None:
     body: list[str] = []
     depth = 1

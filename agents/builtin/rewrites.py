@@ -9,13 +9,14 @@ from ...domain.brief import Brief
 from ...domain.scope import in_scope
 from ...domain.text import some
 from ..protocol import Emit, Reply
-from .blocks import blocks
+from .blocks import blocks, has_bare_fence, prose
 from .client import Answer
 from .folder import Folder, ToolError
 from .loop import reply_in
 from .wording import note, table
 
 _STANCE = re.compile(r"^\W*(OBJECTION|QUESTION|GIVE UP)\W*:\W*(.+)", re.DOTALL | re.MULTILINE)
+_NO_STANCE = re.compile(r"^\W*(?:OBJECTION|QUESTION)\W*:\W*(?i:none|no|n/a)\W*$", re.MULTILINE)
 _DECISIONS = {"OBJECTION": "disagree", "QUESTION": "question", "GIVE UP": "gave_up"}
 _ELISION = re.compile(
     r"^\s*(?:#|//|/\*|<!--|--).*(?:rest of (?:the )?(?:code|file|class|function)|existing code"
@@ -26,9 +27,13 @@ _ELISION = re.compile(
 
 def apply(answer: Answer, folder: Folder, brief: Brief, shown: dict[str, str], emit: Emit) -> Reply:
     changes, refused = _changes(answer.text, folder, brief, shown)
+    # Code that comes with an objection is its alternative, and not the work.
+    stance = _stance(answer.text, brief)
+    if stance and (not changes or _stance(_NO_STANCE.sub("", prose(answer.text)), brief)):
+        return Reply(answer.text, stance)
+    if answer.truncated and _changes(f"{answer.text}\n{'`' * 9}", folder, brief, shown)[0].keys() - changes:
+        raise ToolError(note("cut_file"))
     if not changes:
-        if stance := _stance(answer.text, brief):
-            return Reply(answer.text, stance)
         raise ToolError(note("cut_file") if answer.truncated else " ".join(refused) or note("no_file"))
     for reason in refused:
         emit(Line("notice", reason))
@@ -38,7 +43,8 @@ def apply(answer: Answer, folder: Folder, brief: Brief, shown: dict[str, str], e
         except OSError as error:
             raise ToolError(f"{name} could not be written: {error.strerror}.") from error
     # It lists no files: earlier attempts may have changed others, and the model itself claimed none.
-    return Reply(answer.text, {"decision": "implemented", "summary": f"Rewrote {some(changes)}."})
+    claim = {"decision": "implemented", "summary": f"Rewrote {some(changes)}."}
+    return Reply(answer.text, {**claim, "deviations": [note("cut_end")] * answer.truncated})
 
 
 def _stance(text: str, brief: Brief) -> dict[str, Any] | None:
@@ -58,6 +64,8 @@ def _changes(
     for path, text in blocks(reply, shown):
         try:
             if name := _place(path, text, folder, brief, shown):
+                if "````" not in reply and has_bare_fence(shown.get(name, "")):
+                    raise ToolError(note("short_fence", path=name))
                 versions.setdefault(name, []).append(text)
         except ToolError as error:
             refused.append(str(error))

@@ -113,3 +113,12 @@ def test_opinion_from_another_provider_reaches_the_report(shop, home, script, ve
     ran = twokey("run", "Round once.", "--check", QUICK_CHECK, "--provider", "mine", "--json")
     assert ran.json["verdict"] == verdict
     assert any(said in text for text in ran.json["uncertain"])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [{"decision": "disagree", "objections": ["It loses data."]}, {"delta": {"gaps": ["It loses data."]}}],
+)
+def test_a_doubt_in_another_shape_is_not_taken_for_no_objection(site, reply):
+    judgement, _ = ask(site, replying(**reply, confidence="high"))
+    assert judgement.verdict == "needs_review" and "It loses data." in judgement.findings[0].message

@@ -151,6 +151,9 @@ def test_ask_prints_the_whole_answer_about_a_diff(shop, home):
     configure(home, {"mine": child(script="echo It loses a cent.", reply={"decision": "disagree"})})
     ran = twokey("ask", "Is this right?")
     assert ran.code == 1 and ran.out.startswith("It loses a cent.\n")
+    configure(home, {"mine": {"kind": "command", "command": ["sh", "-c", "echo boom >&2; exit 1"]}})
+    ran = twokey("ask", "Is this right?", "--attempts", "1")
+    assert ran.code == 1 and "It gave no answer. sh exited with 1: boom" in ran.out
 
 
 def test_history_searches_and_filters_newest_first(shop, home):

@@ -9,6 +9,7 @@ from twokey.agents.builtin.blocks import blocks, show
 from twokey.domain.brief import CLAUSE
 
 TOTAL = "billing/total.py"
+FENCED = "Use:\n```\ntotal([1])\n```\nThat is all.\n"
 
 
 def play(folder, *steps, scope=("billing/",), context=8192, short="Round once.", **brief):
@@ -53,11 +54,13 @@ def test_new_files_are_written_only_inside_the_scope(shop, tmp_path):
         (show(TOTAL, BUGGY), "unchanged"),
         (show(TOTAL, "import math\n# ... rest of the code\n"), "a comment stood in"),
         (Say(f"{TOTAL}\n```python\ndef total(", truncated=True), "output limit"),
+        (Say(f"{show(TOTAL, FIXED)}\nbilling/tax.py\n```python\nRATE =", truncated=True), "output limit"),
+        (f"billing/use.md\n```markdown\n{FENCED}```", "four backticks"),
         (show("billing/big.py", "x = 2\n"), "not shown"),
     ],
 )
 def test_an_unusable_answer_is_asked_for_again_and_then_is_a_give_up(shop, answer, reason):
-    write(shop, {"billing/big.py": "x = 1\n" * 5000})
+    write(shop, {"billing/big.py": "x = 1\n" * 5000, "billing/use.md": FENCED})
     reply, requests = play(shop, answer)
     assert reply.data["decision"] == "gave_up" and reason in reply.data["summary"]
     assert len(requests) == 3 and reason in requests[1].text
@@ -68,6 +71,14 @@ def test_an_unusable_answer_is_asked_for_again_and_then_is_a_give_up(shop, answe
 def test_the_model_can_object_or_ask(shop, word, decision):
     reply, _ = play(shop, f"{word}: Is tax by line?")
     assert (reply.data["decision"], reply.data["summary"]) == (decision, "Is tax by line?")
+
+
+def test_code_that_comes_with_an_objection_is_not_written_and_none_is_no_objection(shop):
+    reply, _ = play(shop, f"OBJECTION: Tax is by line. Instead:\n{show(TOTAL, FIXED)}")
+    assert (reply.data["decision"], (shop / TOTAL).read_text()) == ("disagree", BUGGY)
+    noted = f"# QUESTION: is this a comment?\n{FIXED}"
+    reply, _ = play(shop, f"OBJECTION: None.\n{show(TOTAL, noted)}")
+    assert (reply.data["decision"], (shop / TOTAL).read_text()) == ("implemented", noted)
 
 
 def test_of_too_many_files_those_that_the_task_names_are_shown(shop):
