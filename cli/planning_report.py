@@ -1,11 +1,11 @@
 """A drafting or a hardening as text for a terminal."""
 
-from ..coordinator.planning.report import is_ready, next_command
+from ..coordinator.planning.report import caveats, is_ready, next_command
 from ..coordinator.report import cost, title
 from ..domain.delegation import Delegation
 from ..domain.text import count, one_line
 from ..planning.plans import plan_to_toml
-from ..planning.stages.findings import standing
+from ..planning.stages.findings import in_force
 from ..planning.stages.material import probe_text
 from ..planning.stages.notes import LEDGER, who_ran
 from ..planning.stages.result import final_plan
@@ -39,11 +39,12 @@ def print_planning(d: Delegation) -> None:
 
 def _print_findings(d: Delegation) -> None:
     planning = d.planned
-    found = [point for part in parts_of(d) if part.independent for point in standing(planning, part.name)]
+    found = [point for part in parts_of(d) if part.independent for point in in_force(planning, part.name)]
     rows = [f"{x.label} {x.kind}{', accepted' * (x.weight == 'accepted')}: {x.marked}" for x in found]
     probes = planning.product("probes").probes
     rows += [f"F probe: {probe_text(probe)}" for probe in probes if probe.result == "failed"]
     rows += [f"H condition: {text}" for text in planning.product("readiness").conditions]
+    rows = [*caveats(d), *rows]
     if rows:
         say("\nFindings")
     for row in rows[:_MOST_FINDINGS]:
@@ -55,7 +56,7 @@ def _print_findings(d: Delegation) -> None:
 def _stage_line(d: Delegation, each: Standing) -> str:
     steps = [(part, d.planned.step(part.name)) for part in each.parts]
     ran = dict.fromkeys(who_ran(d, part, step) for part, step in steps if step.status != "pending")
-    raised = sum(len(standing(d.planned, part.name)) for part in each.parts)
+    raised = sum(len(in_force(d.planned, part.name)) for part in each.parts)
     broken = sum(bool(ref.problem) for _, step in steps for ref in step.product.references)
     facts = (
         each.status if each.status != "complete" else "",

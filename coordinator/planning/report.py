@@ -12,10 +12,10 @@ from ...planning.advice import advise
 from ...planning.briefs import bullets, joined, section
 from ...planning.plans import plan_to_toml
 from ...planning.stages.drafts import plan_diff
-from ...planning.stages.findings import defences, points
+from ...planning.stages.findings import defences, points, unanswered
 from ...planning.stages.material import probe_text
 from ...planning.stages.notes import cost_of, ledger
-from ...planning.stages.result import final_plan
+from ...planning.stages.result import final_plan, oversteps
 from ...planning.stages.steps import Part, has_agent
 from ...planning.stages.track import author, track
 from .manifest import PLAN
@@ -35,12 +35,20 @@ def next_command(d: Delegation) -> str | None:
     )
 
 
+def caveats(d: Delegation) -> Iterator[str]:
+    """What a reader of the stages' own findings would not expect."""
+    yield from (f"{point.label} has no answer: blue ran without it." for point in unanswered(d.planned))
+    if oversteps(d):
+        yield "J's plan was set aside and its notes kept: it changed your lanes or widened a scope."
+
+
 def doubts_about(d: Delegation) -> Iterator[str]:
     planning = d.planned
     yield from filter(None, (planning.halt, d.interruption))
     if d.proposal.kind == "draft" and is_ready(d):
         yield "The draft is well-formed. Nothing has checked that it is right."
     yield from (f"Residual risk: {point.text}" for point in defences(planning, "risk"))
+    yield from caveats(d)
     for probe in planning.product("probes").probes:
         if probe.result != "passed":
             yield f"Probe {one_line(probe_text(probe), 300)}"

@@ -32,6 +32,10 @@ def read_plan(written: object, before: Plan) -> Plan:
     except ValidationError as error:
         raise Malformed(explain(error)) from None
     problems = [*_hollow(plan), *wording_problems(plan), *scope_problems(plan)]
+    named = {lane.name for lane in plan.lanes}
+    routed = [] if _common_lane(before) else [lane.name for lane in before.lanes if lane.fixed]
+    if lost := [name for name in routed if name not in named]:
+        problems.append(f"Keep the lanes {', '.join(lost)}, by those names: the user has set who does them.")
     if any(check_problems(plan)):
         problems.append("`checks` must hold a shell command that passes once the work is done.")
     if problems:
@@ -47,8 +51,7 @@ def _with_users_choices(plan: Plan, before: Plan) -> Plan:
     """Only the user may go without checks or a scope, so a model's empty list counts as none given."""
 
     def restored(lane: Lane) -> Lane:
-        lone = before.lanes[0] if len(before.lanes) == 1 else None
-        old = next((each for each in before.lanes if each.name == lane.name), lone)
+        old = next((each for each in before.lanes if each.name == lane.name), _common_lane(before))
         own = {key: getattr(lane, key) for key in _OF_A_LANE}
         own["tags"] = lane.tags or (old.tags if old and old.name == lane.name else ())
         own["read_only"] = lane.read_only or bool(old and old.name == lane.name and old.read_only)
@@ -63,6 +66,15 @@ def _with_users_choices(plan: Plan, before: Plan) -> Plan:
         known_failures=before.known_failures,
         lanes=tuple(map(restored, plan.lanes)),
     )
+
+
+def _common_lane(plan: Plan) -> Lane | None:
+    """A lane whose route stands for them all."""
+    first = plan.lanes[0]
+    if len(plan.lanes) == 1:
+        return first
+    alike = all((lane.wish, lane.fallbacks) == (first.wish, first.fallbacks) for lane in plan.lanes)
+    return Lane(fallbacks=first.fallbacks).but(**first.fixed) if alike else None
 
 
 def _whole_scope(plan: Plan) -> tuple[str, ...]:

@@ -86,5 +86,17 @@ def attacks(planning: Planning) -> list[Point]:
 
 def defences(planning: Planning, kind: str) -> list[Point]:
     """Blue's rules or risks. One goes when the user dismisses it, or the finding that it answers."""
-    live = {attack.text for attack in attacks(planning)}
-    return [point for point in standing(planning, "blue") if point.kind == kind and point.answers in live]
+    return [point for point in in_force(planning, "blue") if point.kind == kind]
+
+
+def in_force(planning: Planning, name: str) -> list[Point]:
+    """Those of a step that stand, without the answers to findings that don't."""
+    live = {"", *(attack.text for attack in attacks(planning))}
+    return [point for point in standing(planning, name) if point.answers in live]
+
+
+def unanswered(planning: Planning) -> list[Point]:
+    """Red's findings that the user brought back after blue had run."""
+    blue = planning.step("blue")
+    answered = {defence.attack for defence in blue.product.defences}
+    return [each for each in attacks(planning) if blue.status == "complete" and each.text not in answered]

@@ -2,6 +2,7 @@
 
 from ...domain.delegation import Delegation
 from ...domain.plan import Check, Plan
+from ...domain.scope import in_scope
 from ..briefs import bullets, joined
 from .findings import defences, every_point
 
@@ -34,12 +35,27 @@ def final_plan(d: Delegation) -> Plan | None:
     if not compiled.code_ready:
         return None
     reviewed = reviewed_plan(d)
-    plan = _no_weaker(compiled.plan, reviewed) if compiled.plan else reviewed
-    rules = (point.text for point in defences(planning, "rule"))
-    constraints = (*plan.constraints, *rules, *planning.product("readiness").conditions)
+    plan = _no_weaker(compiled.plan, reviewed) if compiled.plan and not oversteps(d) else reviewed
+    rules = [point.text for point in defences(planning, "rule")]
+    # J may have copied a rule that the user has dropped since.
+    dropped = {point.text for point in every_point(planning) if point.kind == "rule"} - {*rules}
+    kept = (text for text in plan.constraints if text in reviewed.constraints or text not in dropped)
+    constraints = (*kept, *rules, *planning.product("readiness").conditions)
     notes = f"Notes for the coder:\n{bullets(compiled.notes)}" if compiled.notes else ""
     return plan.but(
         constraints=tuple(dict.fromkeys(constraints)), background=joined(plan.background, notes).strip()
+    )
+
+
+def oversteps(d: Delegation) -> bool:
+    """Whether J, after the review, has changed the lanes of a user's plan or widened a scope."""
+    compiled = d.planned.product("compile").plan
+    if compiled is None or not d.planned.commission.from_plan:
+        return False
+    old, new = reviewed_plan(d).lanes, compiled.lanes
+    scopes = {lane.name: lane.scope for lane in old} if len(old) > 1 else {new[0].name: old[0].scope}
+    return scopes.keys() != {lane.name for lane in new} or not all(
+        glob in scopes[lane.name] or in_scope(glob, scopes[lane.name]) for lane in new for glob in lane.scope
     )
 
 

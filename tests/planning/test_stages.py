@@ -13,6 +13,7 @@ from twokey.domain.fold import fold
 from twokey.domain.plan import Plan
 from twokey.domain.planning import Commission, Step
 from twokey.domain.terms import Proposal
+from twokey.planning.stages.drafts import read_plan
 from twokey.planning.stages.helpers import suggest_helpers
 from twokey.planning.stages.notes import notes
 from twokey.planning.stages.references import check_references
@@ -128,3 +129,15 @@ def test_references_resolve_only_to_real_files_and_lines():
 )
 def test_helpers_are_suggested_by_what_the_request_lacks(request_, helpers):
     assert list(suggest_helpers(request_)) == helpers
+
+
+def test_the_users_routes_outlive_a_models_new_lanes():
+    def users(*providers):
+        lanes = [
+            LANE | {"name": f"l{n}", "scope": [f"l{n}/"], "provider": x} for n, x in enumerate(providers)
+        ]
+        return Plan.model_validate(PLAN | {"lanes": lanes})
+
+    assert read_plan(PLAN, users("mine", "mine")).lanes[0].provider == "mine"
+    with pytest.raises(Malformed, match="Keep the lanes l0, l1"):
+        read_plan(PLAN, users("mine", "other"))

@@ -192,11 +192,12 @@ def test_the_request_and_each_probe_wait_for_the_user(cast, tmp_path):
 
 
 def test_accepted_and_dismissed_findings_change_the_plan_and_an_edited_plan_loses_its_link(cast):
-    cast.play()
+    cast.play(compile=delta(code_ready=True, plan=PLAN | {"constraints": [RULE]}))
     report = light().json
     for misuse in ([], ["--accept", "D1", "D9"], ["--accept", "D1", "--dismiss", "D1"]):
         assert twokey("weigh", "last", *misuse).code == 2
-    assert "D1 challenge, accepted" in twokey("weigh", "last", "--accept", "d1", "--dismiss", "R1").out
+    said = twokey("weigh", "last", "--accept", "d1", "--dismiss", "R1").out
+    assert "D1 challenge, accepted" in said and RULE not in said
     d = client().get(report["id"])
     exported = twokey("export", d.id).out
     assert "D1 (challenge, accepted by the user)" in exported and note("plan.toml") in exported
@@ -284,3 +285,13 @@ def test_a_check_that_cannot_start_is_named_in_the_report(cast):
     Path("../plan.json").write_text(json.dumps(PLAN | {"checks": ["no-such-runner"]}))
     said = twokey("harden", "../plan.json", "--light", "-o", BUNDLE).out
     assert "F probe: [does not hold] This check can run on the base. `no-such-runner`" in said
+
+
+def test_j_cannot_merge_the_users_lanes_or_widen_a_scope(cast):
+    lanes = [{"name": name, "steps": ["Do it."], "scope": [f"{name}/"]} for name in ("billing", "tests")]
+    Path("../plan.json").write_text(json.dumps(PLAN | {"lanes": lanes}))
+    for changed in ([lanes[0] | {"name": "all"}], [lanes[0] | {"scope": ["billing/", "*.md"]}, lanes[1]]):
+        cast.play(compile=delta(code_ready=True, plan=PLAN | {"lanes": changed}))
+        report = light("--fresh").json
+        assert [lane["scope"] for lane in report["plan"]["lanes"]] == [["billing/"], ["tests/"]]
+        assert any("J's plan was set aside" in text for text in report["uncertain"])
