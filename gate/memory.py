@@ -71,6 +71,7 @@ def _environment(terms: Terms) -> list[object]:
     on_path = [Path(entry).parent for entry in os.environ.get("PATH", "").split(os.pathsep) if entry]
     venvs = [folder for folder in (*shared, *on_path) if os.path.exists(folder / "pyvenv.cfg")]
     watched = [*shared, *(path for venv in venvs for path in venv.glob("lib/*/site-packages"))]
+    watched += [path for copy in preparation.copies for path in sorted((root / copy).rglob("*"))]
     return [
         *map(os.environ.get, _SETTINGS),
         *(path.stat().st_mtime_ns for path in watched if os.path.exists(path)),

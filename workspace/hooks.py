@@ -1,11 +1,11 @@
 """The user's commit hooks. They run in a checkout of ours, which looks to them like the user's own
 with the change staged, so they see none of the user's other edits and can't disturb them."""
 
+import json
 import os
 import re
 import shlex
 import shutil
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,12 +13,14 @@ from ..domain.errors import Refusal
 from ..domain.terms import Terms
 from ..domain.text import clip
 from .commits import ref_of
+from .editables import source_folders
 from .git import Git
 from .guard import NO_REMOTES
+from .placing import link
 from .preparation import prepare
 from .process import Finished, run_shell
 from .sandbox import Jail
-from .site import Lease, Site
+from .site import KEEP_VENV, Lease, Site
 from .threads import in_thread
 from .worktree import Worktree
 
@@ -84,11 +86,25 @@ class _Hooks:
             self.git.run("symbolic-ref", "HEAD", ref_of(branch))
         if author := re.match(r"(.*) <(.*)>", user.maybe("var", "GIT_AUTHOR_IDENT") or ""):
             self.env |= {"GIT_AUTHOR_NAME": author[1], "GIT_AUTHOR_EMAIL": author[2]}
-        for tools in _TOOL_FOLDERS:
-            if (self.repo.root / tools).is_dir():
-                with suppress(FileExistsError):
-                    (self.lease.folder / tools).symlink_to(self.repo.root / tools)
+        self._lend_tools()
         self.message_file.write_bytes(message.encode())
+
+    def _lend_tools(self) -> None:
+        """The user's installed tools, looking at this checkout's source and staying out of the commit."""
+        root, folder, checkout = self.repo.root, self.lease.folder, self.lease.checkout
+        lent = json.loads(checkout.placed.read_text()) if checkout.placed.exists() else []
+        for tools in _TOOL_FOLDERS:
+            if (root / tools).is_dir() and not os.path.lexists(folder / tools):
+                link(root / tools, folder / tools, root, folder)
+                lent.append(tools)
+        with (checkout.stand_in / "info/exclude").open("ab") as exclude:
+            exclude.writelines(b"\n/" + re.sub(rb"([\\*?[ ])", rb"\\\1", os.fsencode(path)) for path in lent)
+        venvs = [root / path for path in lent if (folder / path).is_symlink()]
+        venvs += map(Path, filter(None, [self.env.get("VIRTUAL_ENV")]))
+        if sources := [str(folder / path) for path in source_folders(venvs, root)]:
+            self.env["PYTHONPATH"] = os.pathsep.join(filter(None, [*sources, self.env.get("PYTHONPATH")]))
+        if root / ".venv" in venvs:
+            self.env |= KEEP_VENV
 
     async def run(self, hook: str) -> None:
         ran = await self._once(hook)

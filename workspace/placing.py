@@ -19,7 +19,7 @@ def place(root: Path, folder: Path, preparation: Preparation) -> list[str]:
         except (FileExistsError, NotADirectoryError):
             continue
         if path in preparation.links:
-            _link(source, target, root, folder)
+            link(source, target, root, folder)
         elif source.is_dir():
             shutil.copytree(source, target, symlinks=True)
         else:
@@ -28,7 +28,7 @@ def place(root: Path, folder: Path, preparation: Preparation) -> list[str]:
     return placed
 
 
-def _link(source: Path, target: Path, root: Path, folder: Path) -> None:
+def link(source: Path, target: Path, root: Path, folder: Path) -> None:
     """In `node_modules`, a workspace package is a link into the user's source. Ours must lead to ours."""
     if not source.is_dir() or not (source.name in ("node_modules", ".bin") or source.name.startswith("@")):
         target.symlink_to(source)
@@ -40,4 +40,4 @@ def _link(source: Path, target: Path, root: Path, folder: Path) -> None:
         if own and entry.is_symlink() and "node_modules" not in own.parts and (folder / own).exists():
             (target / entry.name).symlink_to(folder / own)
         elif entry.name not in (".cache", ".vite", ".vite-temp", ".tmp"):
-            _link(entry, target / entry.name, root, folder)
+            link(entry, target / entry.name, root, folder)

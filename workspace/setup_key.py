@@ -28,6 +28,14 @@ _DEPENDENCIES = regex(
     r"(?:^|/)(?:node_modules|\.?venv|\.?env|vendor|\.bundle|\.yarn|\.pnp\.[\w.]+|\.pnpm-store|\.husky"
     r"|[^/]*\.egg-info|_version\.py)(?:/|$)"
 )
+_INCLUDE = regex(rb"^\s*(?:-[rc]|--requirement|--constraint)[\s=]*(\S+)", re.MULTILINE)
+_NODE_INSTALL = regex(r"\b(?:npm|pnpm|yarn|bun)\b")
+_OWN_MANIFEST = regex(rb"(?:(?!(?:__)?(?:tests?|fixtures?|examples?)(?:__)?/)[^/]+/)*package\.json")
+_LIFECYCLE = regex(rb'"(?:(?:pre|post)?(?:install|prepare)|prepublish)"\s*:\s*"((?:[^"\\]|\\.)*)"')
+_SELF_CONTAINED = regex(
+    rb"(?:npx (?:-y |--yes )?)?(?:husky|lefthook|simple-git-hooks|patch-package|only-allow|is-ci"
+    rb"|prisma generate|playwright install|echo)\b"
+)
 _COPIED_SOURCE = regex(r"/\.pnpm/[^/]*file\+[^/]*$")
 _TOOLS = ("node", "python", "python3", "ruby", "php")
 
@@ -50,13 +58,41 @@ def key_for(lease: Lease, command: str) -> str:
     tools = [os.path.realpath(found) for found in map(shutil.which, _TOOLS) if found]
     facts = (command, lease.preparation.links, platform.machine(), [(t, os.stat(t).st_size) for t in tools])
     digest = hashlib.sha256(repr(facts).encode())
-    for row in lease.checkout.git.run("ls-files", "-z", "--stage").split(b"\0")[:-1]:
-        path = row.partition(b"\t")[2]
-        if path in named or row.startswith(b"160000") or _INPUT.search(path):
+    listed = lease.checkout.git.run("ls-files", "-z", "--stage").split(b"\0")[:-1]
+    rows = {row.partition(b"\t")[2]: row for row in listed}
+    named |= _included(lease.folder, [path for path in rows if path in named or _INPUT.search(path)])
+    everything = _runs_own_scripts(lease.folder, command, rows)
+    for path, row in rows.items():
+        if everything or path in named or row.startswith(b"160000") or _INPUT.search(path):
             digest.update(row)
     for copied in filter(Path.is_file, (lease.folder / path for path in lease.preparation.copies)):
         digest.update(copied.read_bytes())
     return digest.hexdigest()[:24]
+
+
+def _read(folder: Path, path: bytes) -> bytes:
+    file = folder / os.fsdecode(path)
+    return file.read_bytes() if file.is_file() and not file.is_symlink() else b""
+
+
+def _included(folder: Path, paths: Iterable[bytes]) -> set[bytes]:
+    """The requirement files that these take in with -r or -c."""
+    pending, found = [path for path in paths if path.endswith((b".txt", b".in", b".pip"))], set[bytes]()
+    for path in pending:
+        for name in _INCLUDE.findall(_read(folder, path)):
+            if (other := os.path.normpath(os.path.join(os.path.dirname(path), name))) not in found:
+                found.add(other)
+                pending.append(other)
+    return found
+
+
+def _runs_own_scripts(folder: Path, command: str, paths: Iterable[bytes]) -> bool:
+    """Whether installing runs a package's own script, which may read any file of the tree."""
+    if not _NODE_INSTALL.search(command) or "--ignore-scripts" in command:
+        return False
+    manifests = (path for path in paths if _OWN_MANIFEST.fullmatch(path))
+    scripts = (script for path in manifests for script in _LIFECYCLE.findall(_read(folder, path)))
+    return not all(_SELF_CONTAINED.match(step.strip()) for script in scripts for step in script.split(b"&&"))
 
 
 def is_only_dependencies(outputs: Iterable[str]) -> bool:

@@ -21,6 +21,9 @@ from .repo import Repo
 from .sandbox import Jail, level_for
 from .threads import in_thread
 
+KEEP_VENV = {"UV_NO_SYNC": "1"}
+"""`uv run` would point the user's own environment, where that is linked in, at a checkout of ours."""
+
 _NOT_INHERITED = frozenset(
     {
         *LOCATING_VARIABLES,
@@ -129,6 +132,8 @@ class Lease:
         env |= guard_env(site.home, (self.checkout.stand_in, site.repo.git_dir), env)
         env |= {"PWD": str(self.folder), "TWOKEY_SLOT": str(self.slot), CHILD_MARK: "1"}
         env["PATH"] = self.path
+        if ".venv" in self.preparation.links:
+            env |= KEEP_VENV
         if site.level == "landlock":
             env["TMPDIR"] = str(self.checkout.scratch)
         return env

@@ -97,3 +97,13 @@ def test_a_commit_that_slips_in_while_hooks_run_is_not_overwritten(shop, home, t
     accepted(ready(home), "-m", "Ours")
     assert (git(shop, "log", "--format=%s"), status(shop)) == ("Ours\nTheirs\nStart", "")
     assert git(shop, "show", "--format=", "--name-only") == TOTAL
+
+
+def test_lent_tools_see_the_change_and_stay_out_of_the_commit(shop, home):
+    commit(shop, {".gitignore": "node_modules/\n.venv/\n"})
+    write(shop, {".venv/lib/python3/site-packages/shop.pth": f"{shop}/billing\n", "node_modules/dep/x": ""})
+    (shop / "node_modules/billing").symlink_to("../billing")
+    sees = f"cmp {TOTAL} node_modules/billing/total.py && cmp {TOTAL} $PYTHONPATH/total.py"
+    hook(shop, "pre-commit", f'{sees} && test "$UV_NO_SYNC" = 1 && git add --all')
+    d = ready(home)
+    assert accepted(d)["tree"] == d.candidate.tree

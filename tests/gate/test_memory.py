@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from support.judging import Counter, Project
+from support.repos import write
 from twokey.domain.project import Preparation
 from twokey.gate.gate import Gate
 
@@ -35,6 +36,10 @@ def test_another_setup_or_an_edited_copy_runs_the_base_again(project, runs):
     (project.root / ".env").write_text("A=1\n")
     project.warm(preparation=copied)
     assert len(runs) == 3
+    for text in ("A=1\n", "A=2\n"):
+        write(project.root, {"conf/local": text})
+        project.warm(preparation=Preparation(copies=("conf",)))
+    assert len(runs) == 5
 
 
 def test_a_verified_tree_is_not_run_again_but_a_failed_one_is(project, runs):

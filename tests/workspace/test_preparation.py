@@ -157,3 +157,18 @@ def test_workspace_packages_in_a_linked_node_modules_resolve_to_the_checkout(sit
 def test_a_setup_that_would_install_through_a_link_is_refused(site, shop):
     write(shop, {"node_modules/dep/index.js": "x"})
     assert "Take it out of `link`" in occupy(site, setup="npm ci", links=("node_modules",))[0]
+
+
+def test_a_requirement_file_that_another_takes_in_counts_as_a_lock_file(site, shop):
+    commit(
+        shop, {"requirements.txt": "-r deps/dev.txt\n", "deps/dev.txt": "-c base.txt\n", "deps/base.txt": ""}
+    )
+    occupy(site, setup=INSTALL)
+    assert occupy(site, edits={"deps/base.txt": b"more"}, setup=INSTALL)[0] == "installing\n"
+
+
+@pytest.mark.parametrize(("script", "again"), [("husky && node gen.js", "installing\n"), ("husky", None)])
+def test_an_install_that_runs_the_projects_own_script_holds_for_one_tree(site, shop, script, again):
+    commit(shop, {"package.json": f'{{"scripts": {{"postinstall": "{script}"}}}}'})
+    occupy(site, setup=f"{INSTALL} npm")
+    assert occupy(site, edits={"README.md": b"x"}, setup=f"{INSTALL} npm")[0] == again
