@@ -62,6 +62,12 @@ def work_of(run: Run, lane: LaneState) -> Handback:
     return Handback(tree=tree, files=changes(run.repo, last.base, tree), finished=False)
 
 
+def edited_since(run: Run, lane: LaneState) -> bool:
+    """Whether the user has gone on working in the folder after handing it in."""
+    judged = lane.last and lane.last.by_hand and lane.verdict and held_folder(run, lane)
+    return bool(judged) and work_of(run, lane).tree != lane.tree
+
+
 def put_away(run: Run, checkout: Checkout, base: str) -> None:
     """Free a folder for other lanes, once its files are stored."""
     stored_work(checkout, run.id, base)

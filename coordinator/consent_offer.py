@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ..domain.candidate import Landing
 from ..domain.change import FileChange, touched
 from ..domain.delegation import Delegation
 from ..domain.errors import Refusal, TwokeyError, UserError
@@ -41,11 +42,14 @@ def narrowed(
 ) -> Iterator[Offer]:
     """The change to consent to. If it then doesn't land, the candidate is put back as it was."""
     before = client.get(delegation)
+    if not only and (landing := _landing_of(before, lanes)):
+        yield Offer(before, landing.tree, ())
+        return
     try:
         if lanes:
             _take_lanes(client, before, lanes)
         d = client.get(delegation)
-        offer = whole = _offer(client, (not only and retried(d, request, tree)) or d, request)
+        offer = whole = _offer(client, retried(d, request, tree) or d, request)
         if only and d.ending:
             _refuse_unlanded(client, d, only)
         elif only:
@@ -61,6 +65,13 @@ def narrowed(
         if lanes or only:
             _put_back(client, before)
         raise
+
+
+def _landing_of(d: Delegation, names: Sequence[str]) -> Landing | None:
+    """While other lanes are open: the landing that holds these, which may yet have to be pushed."""
+    meant = {d.meant(name).name for name in names}
+    standing = (each for each in d.landings if (each.commit or each.tree) not in d.reverted)
+    return next((each for each in standing if meant and meant <= {*each.lanes} and not d.ending), None)
 
 
 def _perform(client: Client, delegation: str, request: Request) -> None:

@@ -40,7 +40,8 @@ def publish_landing(run: Run, landing: Landing, request: Accept) -> str:
         into = start if start != branch and repo.find_commit(f"refs/remotes/{remote}/{start}") else None
         url = publish.open_pull_request(repo, publish.forge_for(repo, remote), branch, into, landing.message)
     except Refusal as refusal:
-        again = f"twokey accept {run.id} {'--pr' if request.pr else '--push'}"
+        lanes = "" if run.state.ending else "".join(f" --lane {name}" for name in landing.lanes)
+        again = f"twokey accept {run.id}{lanes} {'--pr' if request.pr else '--push'}"
         raise Refusal(
             f"Committed {(landing.commit or '')[:10]} on {branch}, but {refusal}\nRetry with `{again}`."
         ) from None

@@ -83,7 +83,8 @@ async def _recombined(run: Run, subject: str) -> str:
 async def amend(run: Run, request: r.Amend) -> str:
     await in_thread(run.repo.keep, run.id, request.tree)
     _refuse_if_closed(run.state)
-    candidate = run.state.candidate
+    before = run.state.retryable
+    candidate = before if before and before.tree == request.of else run.state.candidate
     if candidate is None or candidate.tree != request.of:
         raise Refusal(
             f"The change is no longer the one that you started from. Yours is kept as {request.tree}."

@@ -198,9 +198,12 @@ def _first_routes(store: Store, config: Config, proposal: Proposal) -> dict[str,
         for name in contenders(lane):
             choice = HAND_CHOICE if lane.by_hand else choose(store, config, need)
             if choice.route in need.taken:
+                fewer = (
+                    "remove the pin that applies" if choice.chosen_by == "pin" else "fix fewer route fields"
+                )
                 raise UserError(
                     f"Lane {lane.name!r} has best_of = {lane.best_of}, but only {len(need.taken)} of the"
-                    " routes can run it. Lower best_of, fix fewer route fields, or add a model."
+                    f" routes can run it. Lower best_of, {fewer}, or add a model."
                 )
             routes[name], need = choice, replace(need, taken=(*need.taken, choice.route))
     return routes

@@ -79,7 +79,7 @@ def free_folders(run: Run) -> None:
         last = lane.last
         if last is None or last.handback is None or not (held := held_folder(run, lane)):
             continue
-        in_use = last.by_hand and lane.open and not run.state.ending and lane.verdict in (None, "rejected")
+        in_use = last.by_hand and lane.open and not run.state.ending
         if not in_use:
             with suppress(TwokeyError, OSError):
                 put_away(run, held, last.base)

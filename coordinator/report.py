@@ -93,7 +93,9 @@ def _lane(d: Delegation, lane: LaneState) -> dict[str, Any]:
         "files": [file.path for file in lane.files],
         "claim": lane.claim.model_dump(mode="json") if lane.claim else {},
         "answer": lane.last.answer if lane.last and lane.spec.read_only else None,
-        "folder": lane.last.checkout if lane.last and lane.last.by_hand and lane.needs_user else None,
+        "folder": lane.last.checkout
+        if lane.last and lane.last.by_hand and lane.open and not d.ending
+        else None,
         "findings": [found.model_dump() for found in lane.findings],
         "attempts": [_attempt(attempt) for attempt in lane.attempts],
     }

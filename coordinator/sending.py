@@ -13,8 +13,11 @@ from ..domain.route import Wish
 from ..domain.scope import clean_glob, overlap
 from ..domain.text import dollars, some
 from ..domain.words import lane_status
+from ..workspace.commits import tip_of
 from ..workspace.threads import in_thread
+from .by_hand import edited_since
 from .combine import is_due
+from .consent_target import usual_branch
 from .feedback import feedback_for, lanes_to_send
 from .needs import HAND_WISH, first_need
 from .proposal import checked_revision
@@ -40,7 +43,7 @@ def changes_result(d: Delegation, request: r.Request) -> bool:
                 lane.outcome == "asked" or lane.status == "queued" for lane in d.lanes
             )
         case r.Resume():
-            return any(lane.open and _resumption(lane) for lane in d.lanes)
+            return any(lane.open and _resumption(lane, edited=True) for lane in d.lanes)
     return True
 
 
@@ -97,8 +100,8 @@ async def requeue(run: Run, request: r.Requeue) -> str:
     if not lanes and not plan:
         raise Refusal("There is no lane to send back. Name one with --lane.")
     events += [e.PlanRevised(plan=plan)] if plan else []
-    if d.candidate and d.candidate.base != d.base and not d.proposal.from_worktree:
-        events.append(e.Rebased(base=d.candidate.base))
+    if (base := await in_thread(_newer_base, run)) != d.base:
+        events.append(e.Rebased(base=base))
     for lane in lanes:
         spec = plan.lane(lane.spec.name) if plan else lane.spec
         if request.wish or spec.wish != lane.spec.wish:
@@ -116,6 +119,21 @@ async def requeue(run: Run, request: r.Requeue) -> str:
     return (
         f"Sent back: {some(lane.name for lane in run.state.lanes if lane.status == 'queued')}.{patch or ''}"
     )
+
+
+def _newer_base(run: Run) -> str:
+    """Work that has met a moved branch goes on from that branch as it is now."""
+    d, repo = run.state, run.repo
+    base = d.candidate.base if d.candidate else d.base
+    if d.proposal.from_worktree or (base == d.base and (d.landings or base == d.proposal.base)):
+        return d.base
+    tip = tip_of(repo, usual_branch(d))
+    if tip and (
+        repo.is_ancestor(base, tip) or (repo.is_ancestor(tip, base) and repo.is_ancestor(d.base, tip))
+    ):
+        repo.keep(run.id, tip)
+        return tip
+    return base
 
 
 def _left_out(d: Delegation, plan: Plan | None) -> list[LaneState]:
@@ -234,7 +252,8 @@ async def resume(run: Run, request: r.Resume) -> str:
     await in_thread(rescue_again, run)
     d = run.state
     refuse_if_landed(d)
-    tickets = [ticket for lane in d.lanes if lane.open and (ticket := _resumption(lane))]
+    edited = [lane.name for lane in d.lanes if await in_thread(edited_since, run, lane)]
+    tickets = [ticket for lane in d.lanes if lane.open and (ticket := _resumption(lane, lane.name in edited))]
     if not tickets and d.interruption is None and d.ending not in ("cancelled", "discarded"):
         if request.budget_usd and any(lane.active for lane in d.lanes):
             run.record(*_terms(d, request.budget_usd))
@@ -248,13 +267,13 @@ async def resume(run: Run, request: r.Resume) -> str:
     return f"Resumed {some(ticket.lane for ticket in tickets)}." if tickets else "Resumed."
 
 
-def _resumption(lane: LaneState) -> e.LaneQueued | None:
+def _resumption(lane: LaneState, edited: bool) -> e.LaneQueued | None:
     last = lane.last
     if lane.active:
         return None
     if lane.stop_reason or last is None:
         return e.LaneQueued(lane=lane.name, **dict(lane.ticket))
-    if last.by_hand and lane.verdict in (None, "rejected"):
+    if last.by_hand and (edited or lane.verdict in (None, "rejected")):
         why: e.Why = "resume" if lane.outcome == "cancelled" else "rejudge"
         return e.LaneQueued(lane=lane.name, why=why, wish=HAND_WISH)
     if lane.outcome not in _RESUMABLE:

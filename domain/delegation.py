@@ -103,9 +103,12 @@ class Delegation(Model):
             group[0] if len(group) == 1 else max(group, key=self._merit) for group in groups.values()
         )
 
-    def _merit(self, lane: LaneState) -> tuple[bool, int, int, int, float]:
+    def _merit(self, lane: LaneState) -> tuple[bool, int, int, int, int, float]:
+        usable = lane.verdict not in (None, "rejected")
         return (
             lane.name in self.selected,
+            # Only a contender that was sent back has heard what the user asked for since.
+            usable * sum(each.ticket.why == "feedback" for each in lane.attempts),
             WORST_FIRST.index(lane.verdict) if lane.verdict else -1,
             -sum(finding.level != "note" for finding in lane.findings),
             -sum(file.added + file.removed for file in lane.files),

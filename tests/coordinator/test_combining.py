@@ -91,8 +91,9 @@ def test_best_of_two_lands_the_right_one_and_teaches_about_both(shop, home):
 def test_work_that_fails_on_a_moved_branch_is_sent_back_onto_that_branch(shop, home):
     configure(home, {"mine": writer("test ! -e wanted.txt || cp wanted.txt a/")})
     d = delegate(file_plan("a", checks=["test ! -e wanted.txt || test -e a/wanted.txt"]))
-    head = commit(shop, {"wanted.txt": "x"})
+    commit(shop, {"wanted.txt": "x"})
     assert twokey("accept", d.id, "--yes").code == 1
+    head = commit(shop, {"later.txt": "x"})
     _, d = act(d, Requeue())
     assert (d.verdict, d.candidate.base, paths(d)) == ("verified", head, ["a/out.txt", "a/wanted.txt"])
 
@@ -137,3 +138,12 @@ def test_one_lanes_config_cannot_leave_out_anothers_new_test(shop, home):
     d = delegate({"goal": "Add two things.", "checks": ["sh run.sh"], "lanes": specs})
     assert ([lane.verdict for lane in d.lanes], d.verdict) == (["verified"] * 2, "needs_review")
     assert "leaves out 1 test that it ran in a lane alone" in d.findings[0].message
+
+
+def test_the_contender_that_heard_the_feedback_stays_picked(shop, home):
+    longer = child(attempts=[HONEST, child({TOTAL: f"# Licence\n{FIXED}"})])
+    configure(home, {"one": longer, "other": longer})
+    d = delegate({**PLAN, "best_of": 2})
+    (picked,) = d.candidate.lanes
+    _, d = act(d, Requeue(lane=picked, feedback="Add the licence."))
+    assert (d.verdict, d.candidate.lanes, d.candidate.tree) == ("verified", (picked,), d.lane(picked).tree)

@@ -263,6 +263,14 @@ def test_undo_adds_one_reverting_commit_and_spares_later_work(shop, home):
     assert "undone" in refused(shop, d)
 
 
+def test_a_part_can_be_taken_once_the_branch_that_failed_the_whole_is_mended(shop, home):
+    d = ready(home, {TOTAL: FIXED, "extra": ""}, checks=["test ! -e poison"])
+    commit(shop, {"poison": ""})
+    refused(shop, d)
+    commit(shop, {"poison": None, "other": ""})
+    assert accepted(d, "--only", TOTAL)["files"] == [TOTAL]
+
+
 def test_apply_is_verified_again_on_a_checkout_that_has_moved(shop, home):
     d = ready(home, checks=[QUICK_CHECK, "test ! -e poison"])
     commit(shop, {"poison": ""})

@@ -4,9 +4,10 @@ import os
 
 import pytest
 
-from support.delegations import client
+from support.delegations import client, configure, delegate
 from support.landing import accept, accepted, program, ready, refused
 from support.repos import git
+from support.shop_plans import file_plan, writer
 from twokey.coordinator.report import report
 
 
@@ -60,3 +61,13 @@ def test_a_pull_request_comes_from_a_branch_of_its_own(
     assert {each.replace("BRANCH", branch) for each in expected} | {"--title=--web $(true)"} < set(arguments)
     assert git(remote, "rev-parse", branch, "main") == f"{d.commit}\n{d.base}"
     assert (git(shop, "rev-parse", "main"), report(d)["pull_request"]) == (d.base, address)
+
+
+def test_pushing_one_lane_again_commits_no_other(shop, home, remote):
+    configure(home, {"mine": writer()})
+    d = delegate(file_plan("a", "b"))
+    program(remote / "hooks/pre-receive", "exit 1")
+    assert f"accept {d.id} --lane a --push`" in accept(d, "--lane", "a", "--push").err
+    (remote / "hooks/pre-receive").unlink()
+    assert accept(d, "--lane", "a", "--push").code == 0
+    assert git(remote, "diff", "--name-only", d.base, "main") == "a/out.txt"

@@ -98,7 +98,7 @@ def test_consent_given_during_the_gate_commits_only_if_it_verifies(shop, home, t
     assert int(git(shop, "rev-list", "--count", "HEAD")) == commits
 
 
-def test_work_done_by_hand_goes_through_the_gate_and_its_folder_stays_until_it_passes(shop, home):
+def test_work_done_by_hand_goes_through_the_gate_and_its_folder_stays_until_it_lands(shop, home):
     ran = twokey("run", "Round once.", "--check", QUICK_CHECK, "--tag=python", "--by-hand", "--json")
     folder = Path(ran.json["lanes"][0]["folder"])
     write(folder, {TOTAL: WRONG})
@@ -112,6 +112,9 @@ def test_work_done_by_hand_goes_through_the_gate_and_its_folder_stays_until_it_p
         0,
         ["rejected", "verified"],
     )
+    write(folder, {"afterthought.txt": "x"})
+    delegate(file_plan("b"))
+    assert "afterthought.txt" in twokey("resume", ran.json["id"], "--json").json["files"]
 
 
 def test_taking_over_starts_from_the_childs_files(shop, home):
