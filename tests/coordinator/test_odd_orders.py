@@ -28,6 +28,8 @@ from twokey.domain import events as e
 from twokey.domain.plan import Plan
 from twokey.domain.requests import Accept, Cancel, Reject, Requeue, Resume, Select, Steer, TakeOver
 
+pytestmark = pytest.mark.slow
+
 STUCK = child({"b/early.txt": "x"}, script="echo ready; sleep 600")
 
 

@@ -39,6 +39,7 @@ def editor(tmp_path, monkeypatch, script):
     monkeypatch.setenv("VISUAL", f"sh {tmp_path / 'editor'}")
 
 
+@pytest.mark.slow
 def test_two_lanes_are_written_with_completion_inferred_tags_and_advice(shop, home, snapshot):
     with form() as ui:
         ui.see("python -m pytest")
