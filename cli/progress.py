@@ -11,7 +11,7 @@ from ..domain import events as e
 from ..domain.activity import TOOL_KINDS
 from ..domain.errors import TwokeyError
 from ..domain.text import count, one_line, some
-from ..domain.words import OUTCOME_WORDS, REPORT_WORDS
+from ..domain.words import OUTCOME_WORDS, REPORT_WORDS, is_report
 from .common import note
 
 _EVERY_S = 0.2
@@ -61,7 +61,7 @@ def following(client: Client, delegation: str) -> Iterator[None]:
 
 def _of_work(reports: Collection[str], event: e.Event) -> str:
     match event:
-        case e.AttemptEnded() if event.lane in reports and event.result.outcome in ("verified", "unverified"):
+        case e.AttemptEnded() if is_report(event.result.outcome, read_only=event.lane in reports):
             return f"[{event.lane}] {REPORT_WORDS}"
     return describe(event)
 

@@ -123,7 +123,8 @@ def _refuse_unlanded(client: Client, d: Delegation, words: Sequence[str]) -> Non
     landed = [file for each in made for file in trees.changes(repo, each.parent, each.tree)]
     files = [*landed, *(file for lane in d.lanes if lane.status == "landed" for file in lane.files)]
     asked = dict.fromkeys(file.path for word in words for file in _meant(client, d, files, word))
-    if missing := [path for path in asked if path not in touched(landed)]:
+    there = set(touched(landed))
+    if missing := [path for path in asked if path not in there]:
         lane = next(lane for lane in d.lanes if missing[0] in touched(lane.files))
         raise Refusal(
             f"This change has landed without {some(missing)}, and is closed. "

@@ -118,10 +118,14 @@ class Delegation(Model):
     @property
     def required(self) -> tuple[LaneState, ...]:
         """The lanes that the result waits for: those selected, or else all that are not optional."""
+        leading = self.leading
         if self.selected:
-            return tuple(lane for lane in self.leading if lane.name in self.selected)
-        spared = tuple(lane for lane in self.leading if self.landings and lane.is_ready)
-        return tuple(lane for lane in self.leading if not lane.spec.optional) or spared or self.leading
+            return tuple(lane for lane in leading if lane.name in self.selected)
+        return (
+            tuple(lane for lane in leading if not lane.spec.optional)
+            or tuple(lane for lane in leading if self.landings and lane.is_ready)
+            or leading
+        )
 
     @property
     def state(self) -> State:

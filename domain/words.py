@@ -37,6 +37,11 @@ REPORT_WORDS = "report, unchecked"
 _WAITS_FOR = {"questions": "planner asks", "request": "approve the request", "probes": "approve the probes"}
 
 
+def is_report(outcome: Outcome | None, *, read_only: bool) -> bool:
+    """Whether the gate's pass says only that nothing changed, and nothing of the answer."""
+    return read_only and outcome in ("verified", "unverified")
+
+
 def lane_status(lane: LaneState) -> str:
     last = lane.last
     if lane.status == "working":
@@ -50,7 +55,7 @@ def lane_status(lane: LaneState) -> str:
             f" until {time.strftime('%a %H:%M', time.localtime(fault.resets_at))}" if fault.resets_at else ""
         )
         return f"usage limit{when}"
-    if lane.spec.read_only and lane.outcome in ("verified", "unverified"):
+    if is_report(lane.outcome, read_only=lane.spec.read_only):
         return REPORT_WORDS
     return OUTCOME_WORDS[lane.outcome or "interrupted"]
 

@@ -49,9 +49,10 @@ def _allowed(table: Fields) -> Fields:
 
 def _with_users_choices(plan: Plan, before: Plan) -> Plan:
     """Only the user may go without checks or a scope, so a model's empty list counts as none given."""
+    common = _common_lane(before)
 
     def restored(lane: Lane) -> Lane:
-        old = next((each for each in before.lanes if each.name == lane.name), _common_lane(before))
+        old = next((each for each in before.lanes if each.name == lane.name), common)
         own = {key: getattr(lane, key) for key in _OF_A_LANE}
         own["tags"] = lane.tags or (old.tags if old and old.name == lane.name else ())
         own["read_only"] = lane.read_only or bool(old and old.name == lane.name and old.read_only)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from ...domain import events as e
 from ...domain.text import count, one_line
-from ...domain.words import OUTCOME_WORDS, REPORT_WORDS
+from ...domain.words import OUTCOME_WORDS, REPORT_WORDS, is_report
 from ..literal import MUTED
 from ..signs import SIGNS, clock
 from ..spans import Row, Span, cut
@@ -24,11 +24,7 @@ def event_rows(item: tuple[e.Entry, float], width: int, reports: Collection[str]
     (_, _, at, event), began = item
     text, style = _told(event)
     lane = getattr(event, "lane", None)
-    if (
-        lane in reports
-        and isinstance(event, e.AttemptEnded)
-        and event.result.outcome in ("verified", "unverified")
-    ):
+    if isinstance(event, e.AttemptEnded) and is_report(event.result.outcome, read_only=lane in reports):
         text, style = REPORT_WORDS, SIGNS["unverified"][1]
     who = f"{one_line(lane, width // 4)} " if lane else ""
     return [cut(((f"{clock(at - began)} ", MUTED), (who, "bold"), (one_line(text, 200), style)), width)]
