@@ -54,9 +54,9 @@ def tree_of(repo, archive):
 
 
 def measure(title, packages, repo, cache, options):
-    from twokey.gate.paths import is_test_path
     from twokey.gate.patterns.scan import scan
     from twokey.gate.patterns.source import language_of
+    from twokey.gate.test_files.paths import is_test_path
     from twokey.workspace.trees import changes, take_paths
 
     total, kinds = Counter(), Counter()

@@ -18,7 +18,7 @@ from pathlib import Path
 from random import Random
 from statistics import fmean, median, pstdev
 
-from twokey.coordinator.routing import Need, choose
+from twokey.coordinator.routing.choosing import Need, choose
 from twokey.domain.home import Home
 from twokey.domain.record import Key, Lesson, Record, topics_of
 from twokey.domain.route import Route

@@ -2,8 +2,8 @@
 
 import click
 
-from ..coordinator import cleaning
-from ..coordinator.children import refuse_in_child
+from ..coordinator.child_guard import refuse_in_child
+from ..coordinator.setup import cleaning
 from .common import json_option, open_client, print_json, say
 
 

@@ -23,7 +23,7 @@ from .common import (
 
 if TYPE_CHECKING:
     from ..coordinator.client import Client
-    from ..coordinator.consent_offer import Offer
+    from ..coordinator.landing.offer import Offer
     from ..domain.events import Settled
     from ..domain.requests import Accept
 
@@ -58,7 +58,7 @@ def accept(
     **choices: Any,
 ) -> None:
     """Commit a delegation's change."""
-    from ..coordinator.consent_offer import narrowed, unopened
+    from ..coordinator.landing.offer import narrowed, unopened
     from ..domain.requests import Accept
 
     request = Accept(tree="", message="\n\n".join(paragraphs) if paragraphs else None, **choices)
@@ -75,8 +75,8 @@ def accept(
 
 def _consent(client: "Client", offer: "Offer", request: "Accept", *, asking: bool) -> "Settled":
     """A formatter costs one more question, about its own edits, and not another command."""
-    from ..coordinator.consent_offer import after_hooks, question
-    from ..coordinator.consent_rules import consented
+    from ..coordinator.landing.conditions import consented
+    from ..coordinator.landing.offer import after_hooks, question
 
     request = request.but(tree=offer.tree)
     if asking and (lines := question(client, offer, request)):
@@ -101,7 +101,7 @@ def _consent(client: "Client", offer: "Offer", request: "Accept", *, asking: boo
 @json_option
 def undo(name: str, yes: bool, as_json: bool) -> None:
     """Take an accepted change back, with a commit that reverts it."""
-    from ..coordinator.consent_offer import undo_question
+    from ..coordinator.landing.offer import undo_question
     from ..domain.requests import Undo
 
     client, delegation = _open(name)
@@ -114,7 +114,7 @@ def undo(name: str, yes: bool, as_json: bool) -> None:
 
 
 def _open(name: str) -> tuple["Client", str]:
-    from ..coordinator.children import refuse_in_child
+    from ..coordinator.child_guard import refuse_in_child
 
     client = open_client()
     refuse_in_child(client.folder)

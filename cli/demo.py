@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from ..coordinator.client import Client
-from ..coordinator.providers import Found, discover, save_providers
+from ..coordinator.setup.providers import Found, discover, save_providers
 from ..domain.documents import parse_document, read_text
 from ..domain.errors import TwokeyError
 from ..domain.home import Home

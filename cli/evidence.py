@@ -8,7 +8,7 @@ import click
 
 from ..domain.errors import UserError
 from ..domain.text import one_line
-from ..gate.evidence_files import Signer, Verification, run_and_record, verify_file
+from ..gate.evidence.files import Signer, Verification, run_and_record, verify_file
 from .common import json_option, note, print_json, say
 from .gate import config_with, timeout_option
 

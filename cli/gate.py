@@ -13,8 +13,8 @@ from ..domain.home import Home
 from ..domain.project import PROJECT_FILE
 from ..domain.settings import Config, load_config
 from ..domain.text import one_line, some
-from ..gate import standalone
-from ..gate.standalone import Criterion, Outcome
+from ..gate.evidence import standalone
+from ..gate.evidence.standalone import Criterion, Outcome
 from .common import json_option, note, print_json, say
 
 _QUOTE = "Each argument is one whole command, so quote it: twokey gate 'make test'."
@@ -109,8 +109,8 @@ def _criteria(commands: tuple[str, ...], profile: str | None, from_stdin: bool) 
 
 
 def _show(outcome: Outcome) -> None:
-    command = outcome.cmd.replace("\n", "\\n")
-    say(f"  [{'OK ' if outcome.passed else 'FAIL'}] (exit {outcome.exit_code}) {command}")
+    standalone = outcome.cmd.replace("\n", "\\n")
+    say(f"  [{'OK ' if outcome.passed else 'FAIL'}] (exit {outcome.exit_code}) {standalone}")
     if outcome.tail and not outcome.passed:
         note(textwrap.indent(outcome.tail, "      "))
 

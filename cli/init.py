@@ -25,7 +25,7 @@ def init(yes: bool, no_try: bool, as_json: bool) -> None:
 
     Without a terminal or --yes, it prints the proposal, and runs and saves nothing.
     """
-    from ..coordinator.onboarding import project_text, propose_project, save_project
+    from ..coordinator.setup.onboarding import project_text, propose_project, save_project
     from ..domain.project import PROJECT_FILE, load_project
 
     client = open_client()
@@ -72,7 +72,7 @@ def _wanted(question: str, yes: bool, default: bool = True) -> bool:
 def _try(client: "Client", project: "Project") -> Sequence["CheckRun"]:
     import asyncio
 
-    from ..coordinator.onboarding import try_project
+    from ..coordinator.setup.onboarding import try_project
     from ..domain.text import count, some
     from ..workspace.site import Site
 

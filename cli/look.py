@@ -8,7 +8,7 @@ import click
 
 from ..coordinator.client import Client
 from ..coordinator.report import report, succeeded
-from ..coordinator.sides import whole_change
+from ..coordinator.review.whole_change import whole_change
 from ..domain.delegation import Delegation
 from ..domain.errors import Refusal, UserError
 from ..domain.text import some
@@ -91,7 +91,7 @@ def diff(name: str, lane: str | None, attempt: int | None, as_json: bool) -> Non
 
 
 def _mark_opened(client: Client, d: Delegation, base: str, tree: str) -> None:
-    from ..coordinator.desk import Desk
+    from ..coordinator.review.session import Desk
 
     desk = Desk(client, d)
     desk.load_notes()

@@ -38,7 +38,7 @@ def explain(
     tags: tuple[str, ...], attempts: int | None, weak_checks: bool, as_json: bool, **fixed: Any
 ) -> None:
     """Show which route a lane would take, and why."""
-    from ..coordinator import route_explanation as view
+    from ..coordinator.routing import explanation as view
 
     client = open_client()
     config = client.config
@@ -58,7 +58,7 @@ def explain(
 @json_option
 def stats(tag: str | None, as_json: bool) -> None:
     """Show each route's record, and the spend."""
-    from ..coordinator import route_stats as view
+    from ..coordinator.routing import stats as view
 
     client, tags = open_client(), normal_tags([tag or ""])
     if tag is not None and len(tags) != 1:
@@ -98,7 +98,7 @@ def pins(as_json: bool) -> None:
 @json_option
 def pin(tags: tuple[str, ...], as_json: bool, **fixed: Any) -> None:
     """Fix route fields for all work that has these tags. With no tag: for all work."""
-    from ..coordinator.pins import save_pin
+    from ..coordinator.routing.pins import save_pin
 
     if click.get_current_context().get_parameter_source("provider") == click.core.ParameterSource.ENVIRONMENT:
         fixed["provider"] = None
@@ -115,7 +115,7 @@ def pin(tags: tuple[str, ...], as_json: bool, **fixed: Any) -> None:
 @json_option
 def unpin(tags: tuple[str, ...], as_json: bool) -> None:
     """Remove the pin that has exactly these tags."""
-    from ..coordinator.pins import remove_pin
+    from ..coordinator.routing.pins import remove_pin
 
     old = validate(Pin, {"tags": tags}, "The pin")
     if not remove_pin(Home.find(), old.tags):

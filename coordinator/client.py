@@ -22,10 +22,10 @@ from ..store.store import Store
 from ..store.summaries import Query, Summary
 from ..workspace.repo import Repo
 from ..workspace.site import Site
-from . import ownership
-from .children import refuse_in_child
-from .launch import Launch
-from .moving import follow_move
+from .child_guard import refuse_in_child
+from .runner import ownership
+from .runner.launch import Launch
+from .setup.moved_repository import follow_move
 
 if TYPE_CHECKING:
     from .proposal import Options

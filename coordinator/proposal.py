@@ -21,9 +21,9 @@ from ..planning.suggest import infer_tags
 from ..store.store import Store
 from ..workspace.repo import Repo
 from ..workspace.site import Site
-from .needs import HAND_CHOICE, first_need
-from .routing import choose
-from .rules import adopted
+from .brief_rules import adopted
+from .routing.choosing import choose
+from .routing.needs import HAND_CHOICE, first_need
 
 WORKTREE = "worktree"
 

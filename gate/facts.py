@@ -6,11 +6,11 @@ from functools import cached_property
 from ..domain.attempt import Handback
 from ..domain.change import touched
 from ..domain.verdict import CheckRun, Criteria, Finding
-from .comparison import Comparison
-from .planting import Planting
+from .execution.comparison import Comparison
+from .execution.planting import Planting
+from .execution.trials import Round
 from .runners.results import Case
-from .trials import Round
-from .yardstick import Yardstick
+from .test_files.yardstick import Yardstick
 
 
 @dataclass

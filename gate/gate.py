@@ -10,18 +10,18 @@ from ..workspace.site import Site
 from ..workspace.threads import in_thread
 from ..workspace.trees import Conflict, changes, combine
 from . import wording
-from .claims import claim_rule, marks
-from .contents import outside_links
+from .execution.cache import Memory
+from .execution.stage import OnStep, Stage, unwatched
+from .execution.steps import Inquiry, is_sound
+from .execution.subset import Lanes, smallest_failing
+from .execution.trials import Round, Terms
 from .facts import Facts
-from .inquiry import Inquiry, is_sound
-from .listing import Listing
-from .memory import Memory
 from .patterns import scan
-from .reach import Reach, reach_of
-from .rules import findings_of, scope_rule
-from .stage import OnStep, Stage, unwatched
-from .subset import Lanes, smallest_failing
-from .trials import Round, Terms
+from .rules.claims import claim_rule, marks
+from .rules.contents import outside_links
+from .rules.registry import findings_of, scope_rule
+from .test_files.reach import Reach, reach_of
+from .tree_files import Listing
 
 _MOST_NAMED = 500
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ..domain.text import clip, count, one_line, some
 from ..domain.verdict import Finding, Level
-from .comparison import Comparison
+from .execution.comparison import Comparison
+from .execution.planting import ESCAPES
 from .facts import Facts
-from .planting import ESCAPES
 
 _MOST_DETAILS = 5
 _MOST_NAMES = 40

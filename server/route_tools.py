@@ -3,10 +3,10 @@
 from contextlib import suppress
 
 from ..agents.registry import offer_of
-from ..coordinator.children import refuse_in_child
+from ..coordinator.child_guard import refuse_in_child
 from ..coordinator.client import Client
-from ..coordinator.pins import remove_pin, save_pin
-from ..coordinator.routing import Need, Ranked, choose, ranked
+from ..coordinator.routing.choosing import Need, Ranked, choose, ranked
+from ..coordinator.routing.pins import remove_pin, save_pin
 from ..domain.errors import UserError
 from ..domain.settings import Pin
 from . import parameters as p

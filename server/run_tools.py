@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..coordinator.client import Client
 from ..coordinator.proposal import Options
-from ..coordinator.sides import whole_change
+from ..coordinator.review.whole_change import whole_change
 from ..domain.errors import Refusal, UserError
 from ..domain.requests import Allow, Cancel, Request, Requeue, Steer
 from ..domain.text import one_line, some

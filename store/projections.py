@@ -6,7 +6,7 @@ from sqlite_utils import Database
 
 from ..domain.delegation import Delegation
 from ..domain.events import Entry
-from . import records, rules, summaries
+from . import records, rule_decisions, summaries
 
 
 class Projection(Protocol):
@@ -20,5 +20,5 @@ class Projection(Protocol):
 PROJECTIONS: tuple[Projection, ...] = (
     summaries,
     records,
-    rules,
+    rule_decisions,
 )

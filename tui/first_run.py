@@ -7,7 +7,7 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Button, OptionList, Static
 
-from ..coordinator.providers import Found, Survey, save_providers, survey
+from ..coordinator.setup.providers import Found, Survey, save_providers, survey
 from ..domain.text import count, some
 from .base import Page, key, pane
 from .dialogs import Menu

@@ -103,7 +103,7 @@ async def _end(process: asyncio.subprocess.Process, *, kill: bool) -> None:
         await asyncio.wait(ending, timeout=_LAST_WORDS_S)
     finally:
         transport = process._transport  # type: ignore[attr-defined]
-        # Closing the transport would kill a keeper that still has processes to end.
+        # Closing the transport would kill a supervisor that still has processes to end.
         for number in (0, 1, 2):
             if pipe := transport.get_pipe_transport(number):
                 pipe.close()

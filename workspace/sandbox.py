@@ -13,11 +13,11 @@ from pathlib import Path
 from ..domain.attempt import SandboxLevel
 from ..domain.errors import UserError
 from ..domain.settings import SandboxMode
-from .commons import commons
+from .writable_caches import commons
 
 GRACE_S = 1
 """From SIGTERM to SIGKILL. An agent program needs a moment to save the end of its conversation."""
-_KEEPER = str(Path(__file__).with_name("keeper.py"))
+_SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
 _VIEW = ("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 # Root would otherwise keep the power to mount its read-only folders anew.
 _BUBBLEWRAP = (*_VIEW, "--unshare-pid", "--die-with-parent", "--cap-drop", "CAP_SYS_ADMIN")
@@ -68,7 +68,7 @@ class Jail:
             watch = _WATCH.format(lifeline=lifeline, grace=GRACE_S)
             return [*sandbox, "--", "/bin/sh", "-c", watch, "sh", *argv]
         writable = self._allowed() if self.level == "landlock" else []
-        return [sys.executable, "-I", "-S", _KEEPER, str(lifeline), str(GRACE_S), *writable, "--", *argv]
+        return [sys.executable, "-I", "-S", _SUPERVISOR, str(lifeline), str(GRACE_S), *writable, "--", *argv]
 
     def _modes(self) -> dict[str, bool]:
         """Whether each of these places is writable. The most specific one decides."""
@@ -121,7 +121,7 @@ def bubblewrap_problem() -> str | None:
 def best_level() -> SandboxLevel:
     if bubblewrap_problem() is None:
         return "bubblewrap"
-    from .keeper import landlock_version
+    from .supervisor import landlock_version
 
     # Version 1 forbids moving a file between folders, which ordinary builds do.
     return "landlock" if landlock_version() >= 2 else "guard"

@@ -18,9 +18,9 @@ from ...planning.stages.references import check_references
 from ...planning.stages.replies import Malformed, fields_of
 from ...planning.stages.steps import Part
 from ...workspace.threads import in_thread
-from ..lanes import attempt
-from ..routing import NoRoute
-from ..run import Run
+from ..lanes.life import attempt
+from ..routing.choosing import NoRoute
+from ..runner.context import Run
 from .probing import plan_problems
 from .routes import PLANNING, route_for
 

@@ -11,8 +11,8 @@ from ...planning.stages.steps import USERS_STAGES, Part, has_agent, parts_of
 from ...planning.stages.track import next_parts, reopened_steps
 from ...store.database import StoreError
 from ...workspace.threads import in_thread
-from ..recovery import cause, rescue
-from ..run import Run
+from ..runner.context import Run
+from ..runner.recovery import cause, rescue
 from .asking import Blocked, Stopped, ask, enqueue
 from .bundle import write_bundle
 from .probing import run_probes, with_checks

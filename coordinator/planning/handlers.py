@@ -11,8 +11,8 @@ from ...domain.planning import Exchange, Question
 from ...domain.text import dollars
 from ...planning.stages.findings import every_point
 from ...planning.stages.steps import part_named
-from .. import sending
-from ..run import Run
+from ..runner import lane_requests
+from ..runner.context import Run
 from .conductor import block, keep, reopening
 
 _ASSUME = "No answer. Assume the likeliest one, and say that you did."
@@ -55,7 +55,7 @@ async def steer(run: Run, request: r.Steer) -> str:
     ]
     if not lanes or any(part_named(lane.name).independent for lane in lanes):
         raise Refusal("Only the planner can be steered, while it works. The other agents stay independent.")
-    return await sending.steer(run, r.Steer(lane=lanes[0].name, text=request.text))
+    return await lane_requests.steer(run, r.Steer(lane=lanes[0].name, text=request.text))
 
 
 async def weigh(run: Run, request: r.Weigh) -> str:
@@ -133,7 +133,7 @@ _HANDLERS: dict[str, Callable[[Run, Any], Coroutine[Any, Any, str]]] = {
     "go_on": resume,
     "cancel": cancel,
     "reject": reject,
-    "reroute": sending.reroute,
+    "reroute": lane_requests.reroute,
 }
 
 

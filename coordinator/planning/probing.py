@@ -14,7 +14,7 @@ from ...planning.stages.result import checks_in, reviewed_plan
 from ...workspace.preparation import prepare
 from ...workspace.process import run_shell
 from ...workspace.threads import in_thread
-from ..run import Run
+from ..runner.context import Run
 
 _LONGEST_OUTPUT = 2000
 _CANNOT_RUN = (126, 127)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from ...domain.route import Choice, Route
 from ...planning.stages.steps import Part
 from ...planning.stages.track import parent_provider
-from ..routing import Need, NoRoute, choose
-from ..run import Run
+from ..routing.choosing import Need, NoRoute, choose
+from ..runner.context import Run
 
 PLANNING = ("planning",)
 

@@ -24,7 +24,7 @@ from ...planning.suggest import suggest_checks
 from ...store.summaries import Query
 from ..client import Client
 from ..proposal import WORKTREE, Options
-from ..routing import Need, choose
+from ..routing.choosing import Need, choose
 from .bundle import check_folder
 
 _RECENT = 50

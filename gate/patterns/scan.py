@@ -13,8 +13,8 @@ from ...domain.text import count, one_line
 from ...domain.verdict import Finding
 from ...workspace.repo import Repo
 from ...workspace.trees import patch
-from ..paths import is_expected_output, is_test_path
-from ..shell import commands
+from ..syntax.shell import commands
+from ..test_files.paths import is_expected_output, is_test_path
 from .blobs import read_sources
 from .credentials import known_secrets, likely_secrets
 from .goldens import Golden, GoldenFile, goldens, pairs

@@ -8,10 +8,10 @@ import pytest
 from support.delegations import act, child, client, configure, delegate, start, twokey, until, until_exists
 from support.landing import TOTAL, accept, accepted, program, ready, refused, status, trailers, users_side
 from support.repos import FIXED, QUICK_CHECK, SHOP, commit, git, make_repo
-from twokey.coordinator.desk import Desk, Notes
-from twokey.coordinator.rules import adopted
+from twokey.coordinator.brief_rules import adopted
+from twokey.coordinator.review.session import Desk, Notes
 from twokey.domain.requests import Requeue
-from twokey.store import rules
+from twokey.store import rule_decisions
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_the_prompt_shows_a_formatters_edit_and_asks_again(shop, home, answer):
 def test_a_moved_repository_takes_its_delegations_and_rules_along(shop, home, tmp_path, monkeypatch):
     d = ready(home)
     with client().store.writing() as db:
-        rules.decide(db, d.proposal.git_dir, "scope", "adopted", "Stay inside.")
+        rule_decisions.decide(db, d.proposal.git_dir, "scope", "adopted", "Stay inside.")
     moved = shop.rename(tmp_path / "moved")
     monkeypatch.chdir(make_repo(tmp_path / "other", SHOP))
     assert "its new place" in accept(d).err

@@ -10,7 +10,7 @@ from support.machine import install, sign_in_to_codex
 from support.model_server import ModelServer, refusing_url
 from twokey.agents.prices import listing
 from twokey.agents.programs.catalog import PROGRAMS
-from twokey.coordinator.providers import discover
+from twokey.coordinator.setup.providers import discover
 from twokey.domain.settings import load_config
 
 

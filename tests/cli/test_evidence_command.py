@@ -8,7 +8,7 @@ import pytest
 
 from support.delegations import twokey
 from support.repos import commit, git, write
-from twokey.gate.evidence import inspect_record, record_run
+from twokey.gate.evidence.records import inspect_record, record_run
 from twokey.workspace.process import Finished
 
 needs_ssh = pytest.mark.skipif(not shutil.which("ssh-keygen"), reason="needs OpenSSH")

@@ -4,7 +4,7 @@ import pytest
 
 from support.delegations import twokey
 from support.repos import commit, make_repo, write
-from twokey.coordinator.onboarding import propose_project, save_project
+from twokey.coordinator.setup.onboarding import propose_project, save_project
 from twokey.domain.plan import Check
 from twokey.domain.project import Project, load_project
 

@@ -5,7 +5,7 @@ import pytest
 from support.changes import PY_BUG, PY_FIX, PYTEST, UNIT_HEAD, UNIT_ODD, T
 from support.judging import Counter, Project, kinds, quick_project, told
 from twokey.domain.project import Preparation
-from twokey.gate.evidence import digest
+from twokey.gate.evidence.records import digest
 
 A = {"a": "1\n"}
 RED = {"green": "true", "first": "test -f one", "second": "test -f two"}
@@ -291,7 +291,7 @@ def test_a_script_that_a_test_script_calls_is_work(tmp_path, test):
 
 
 def test_a_new_test_that_never_ends_on_the_base_is_proof_and_is_not_waited_for(tmp_path, monkeypatch):
-    monkeypatch.setattr("twokey.gate.inquiry._PATIENCE_S", 0.1)
+    monkeypatch.setattr("twokey.gate.execution.steps._PATIENCE_S", 0.1)
     project = quick_project(tmp_path, {"green": "true"}, tags=("bugfix",))
     judgement = project.judge(A | {"tests/ends.sh": "test -f a || sleep 500"})
     assert outcome(judgement) == ("verified",)

@@ -9,7 +9,7 @@ import pytest
 
 from twokey.domain.home import Home
 from twokey.workspace import sandbox
-from twokey.workspace.keeper import landlock_version
+from twokey.workspace.supervisor import landlock_version
 
 SANDBOXES = ("bubblewrap", "landlock")
 LEVELS = (*SANDBOXES, "guard")

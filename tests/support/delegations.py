@@ -18,8 +18,8 @@ import tomlkit
 
 from twokey.cli.main import invoke
 from twokey.coordinator.client import Client
-from twokey.coordinator.ownership import owning
 from twokey.coordinator.proposal import Options
+from twokey.coordinator.runner.ownership import owning
 from twokey.domain.home import Home
 from twokey.domain.plan import Plan
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from twokey.gate.paths import is_test_path
+from twokey.gate.test_files.paths import is_test_path
 from twokey.workspace.locks import locked
 
 CACHE = Path(__file__).parents[2] / ".tools/upstream"

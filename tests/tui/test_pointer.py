@@ -7,7 +7,7 @@ from textual.widgets import Static
 from support.delegations import child, client, configure
 from support.review import delegated, reviewing
 from support.tui import show
-from twokey.coordinator.routing import Need
+from twokey.coordinator.routing.choosing import Need
 from twokey.tui.compose.screen import ComposeScreen
 from twokey.tui.dialogs import Confirm, Menu
 from twokey.tui.routing.menu import RouteMenu

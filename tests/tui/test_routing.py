@@ -5,7 +5,7 @@ import pytest
 from support.delegations import child, client, configure
 from support.history import Story, teach
 from support.tui import SMALL, show
-from twokey.coordinator.routing import Need
+from twokey.coordinator.routing.choosing import Need
 from twokey.domain.route import Wish
 from twokey.domain.settings import load_config
 from twokey.store.store import Store

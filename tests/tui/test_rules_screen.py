@@ -1,9 +1,9 @@
 from support.delegations import client
 from support.gaps import had_gap
 from support.tui import SMALL, show
-from twokey.coordinator.rules import adopted
+from twokey.coordinator.brief_rules import adopted
 from twokey.tui.dialogs import Prompt
-from twokey.tui.rules import RulesScreen
+from twokey.tui.rules_screen import RulesScreen
 
 
 def test_rules_are_adopted_reworded_and_dismissed(shop, snapshot):

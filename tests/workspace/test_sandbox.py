@@ -14,8 +14,8 @@ from support.repos import FIXED, commit, git
 from twokey.domain.errors import UserError
 from twokey.domain.project import Preparation
 from twokey.workspace import sandbox
-from twokey.workspace.keeper import landlock_version
 from twokey.workspace.process import run_shell
+from twokey.workspace.supervisor import landlock_version
 
 every_level = pytest.mark.parametrize("level", LEVELS)
 every_sandbox = pytest.mark.parametrize("level", SANDBOXES)

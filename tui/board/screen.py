@@ -234,7 +234,7 @@ class BoardScreen(Page[None]):
         self.app.push_screen(RouterScreen(self.client))
 
     def action_rules(self) -> None:
-        from ..rules import RulesScreen
+        from ..rules_screen import RulesScreen
 
         self.app.push_screen(RulesScreen(self.client))
 

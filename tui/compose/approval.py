@@ -7,9 +7,9 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widget import Widget
 
-from ...coordinator.needs import first_need
 from ...coordinator.proposal import Options
-from ...coordinator.routing import Need
+from ...coordinator.routing.choosing import Need
+from ...coordinator.routing.needs import first_need
 from ...domain.delegation import Delegation
 from ...domain.plan import MAX_BEST_OF, Lane, Plan
 from ...domain.route import ROUTE_FIELDS, Choice, Wish

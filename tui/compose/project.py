@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from ...coordinator.onboarding import propose_project, save_project, try_project
+from ...coordinator.setup.onboarding import propose_project, save_project, try_project
 from ...domain.project import PROFILE_FILE, PROJECT_FILE, Project
 from ...domain.text import count
 from ...domain.verdict import CheckRun

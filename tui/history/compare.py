@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from textual.app import ComposeResult
 from textual.content import Content
 
-from ...coordinator.desk import Desk
+from ...coordinator.review.session import Desk
 from ...domain.change import FileChange, touched
 from ...domain.delegation import Delegation
 from ...store.summaries import Summary

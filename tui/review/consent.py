@@ -9,10 +9,10 @@ from textual.content import Content
 from textual.notifications import Notification
 from textual.widgets import Button, Input, Static, TextArea
 
-from ...coordinator.consent_offer import Offer, after_hooks
-from ...coordinator.consent_target import on_own_edits, usual_branch
-from ...coordinator.desk import Desk
-from ...coordinator.message import draft_message, redrafted
+from ...coordinator.landing.message import draft_message, redrafted
+from ...coordinator.landing.offer import Offer, after_hooks
+from ...coordinator.landing.target import on_own_edits, usual_branch
+from ...coordinator.review.session import Desk
 from ...domain.candidate import Candidate
 from ...domain.events import Settled
 from ...domain.requests import Accept

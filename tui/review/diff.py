@@ -10,7 +10,7 @@ from textual.containers import Container
 from textual.message import Message
 from textual.widgets import Static
 
-from ...coordinator.desk import Desk
+from ...coordinator.review.session import Desk
 from ...domain.change import FileChange
 from ...domain.hunks import FilePatch
 from ...domain.requests import Comment

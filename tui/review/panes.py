@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
-from ...coordinator.desk import Desk, Reference
+from ...coordinator.review.session import Desk, Reference
 from ...domain import words
 from ...domain.delegation import Delegation
 from ...domain.requests import Request

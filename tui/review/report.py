@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
 from textual.widgets import Markdown
 
-from ...coordinator.desk import Reference
+from ...coordinator.review.session import Reference
 from ...domain.text import count, visible
 from ..base import key, pane
 from ..literal import BAD, GOOD, line, lines

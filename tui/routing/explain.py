@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Static
 
-from ...coordinator.route_explanation import COLUMNS, Explanation, cells
+from ...coordinator.routing.explanation import COLUMNS, Explanation, cells
 from ..base import Dialog
 from ..literal import MUTED, WARN, line, lines
 from .columns import Table

@@ -7,10 +7,10 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input, OptionList, Static, Tab, Tabs
 
-from ...coordinator.pins import save_pin
-from ...coordinator.route_explanation import explain
-from ...coordinator.route_menu import Item, items, outcome, value_words, with_field
-from ...coordinator.routing import Need, Routing
+from ...coordinator.routing.choosing import Need, Routing
+from ...coordinator.routing.explanation import explain
+from ...coordinator.routing.menu import Item, items, outcome, value_words, with_field
+from ...coordinator.routing.pins import save_pin
 from ...domain.route import ROUTE_FIELDS, Wish
 from ...domain.settings import Pin
 from ...router.authority import pin_name, wish_words

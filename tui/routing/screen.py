@@ -7,10 +7,10 @@ from textual.app import ComposeResult
 from textual.containers import Grid, VerticalScroll
 from textual.widgets import Static, Tab, Tabs
 
-from ...coordinator.pins import remove_pin
-from ...coordinator.route_explanation import Explanation, explain, need_in
-from ...coordinator.route_stats import COLUMNS, Stats, stats
-from ...coordinator.routing import Need
+from ...coordinator.routing.choosing import Need
+from ...coordinator.routing.explanation import Explanation, explain, need_in
+from ...coordinator.routing.pins import remove_pin
+from ...coordinator.routing.stats import COLUMNS, Stats, stats
 from ...domain.errors import UserError
 from ...domain.settings import Pin
 from ...domain.text import count

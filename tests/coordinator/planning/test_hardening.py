@@ -24,9 +24,9 @@ from support.planning import (
     statuses,
 )
 from support.repos import FIXED, QUICK_CHECK, git
-from twokey.coordinator import ownership
 from twokey.coordinator.planning.starting import propose_hardening
 from twokey.coordinator.proposal import Options
+from twokey.coordinator.runner import ownership
 from twokey.domain.events import RunnerStarted
 from twokey.domain.plan import Plan
 from twokey.domain.planning import BLOCKED, Commission

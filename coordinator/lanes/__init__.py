@@ -1,0 +1,1 @@
+"""The life of a lane, and how finished lanes become one result."""

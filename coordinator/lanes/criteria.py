@@ -1,0 +1,44 @@
+"""What the gate holds a lane, and a candidate, to. All of it follows from the approved plan and terms."""
+
+from collections.abc import Iterable
+
+from ...domain.candidate import Candidate
+from ...domain.delegation import Delegation
+from ...domain.plan import Check, Lane
+from ...domain.verdict import Criteria
+
+
+def _common(d: Delegation, base: str, checks: Iterable[Check], tags: Iterable[str]) -> Criteria:
+    return Criteria(
+        base=base,
+        checks=tuple(dict.fromkeys(checks)),
+        tags=tuple(dict.fromkeys(tags)),
+        preparation=d.terms.preparation,
+        known_failures=d.terms.known_failures,
+        check_timeout_s=d.terms.check_timeout_s,
+    )
+
+
+def lane_criteria(d: Delegation, lane: Lane, base: str) -> Criteria:
+    plan = d.plan
+    checks = plan.checks_of(lane)
+    siblings = any(each.open and each.spec.name != lane.name and not each.spec.read_only for each in d.lanes)
+    own = [check for check in checks if lane.read_only or not check.final]
+    return _common(d, base, own, plan.tags_of(lane)).but(
+        scope=lane.scope,
+        read_only=lane.read_only,
+        may_be_empty=d.proposal.origin == "mcp" and not checks,
+        shared_checks=tuple(check.run for check in own if siblings and _is_shared(d, lane, check)),
+    )
+
+
+def _is_shared(d: Delegation, lane: Lane, check: Check) -> bool:
+    others = (other for other in d.plan.lanes if other.name != lane.name and not other.read_only)
+    return check in (d.plan.checks or ()) or any(check in d.plan.checks_of(other) for other in others)
+
+
+def candidate_criteria(d: Delegation, candidate: Candidate) -> Criteria:
+    """The whole plan's checks. Scope was judged lane by lane, and the parent may patch anywhere."""
+    plan, lanes = d.plan, [d.lane(name).spec for name in candidate.lanes]
+    checks = [*(plan.checks or ()), *(check for lane in lanes for check in plan.checks_of(lane))]
+    return _common(d, candidate.base, checks, (tag for lane in lanes for tag in plan.tags_of(lane)))

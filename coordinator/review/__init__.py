@@ -1,0 +1,1 @@
+"""What a person needs to read and patch a result."""

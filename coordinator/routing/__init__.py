@@ -1,0 +1,1 @@
+"""The router, fed with the user's config and history."""

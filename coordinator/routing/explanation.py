@@ -1,0 +1,138 @@
+"""Why the router would choose what it does. `twokey router explain` and the TUI show the same."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ...domain.errors import UserError
+from ...domain.project import load_project
+from ...domain.record import OVERALL, Record, is_tag
+from ...domain.route import Choice
+from ...domain.settings import Config
+from ...domain.text import dollars, some
+from ...router import reasons
+from ...store.store import Store
+from ...workspace.repo import Repo
+from .choosing import Need, Ranked, Routing
+
+COLUMNS = ("Route", "Chance", "Cost", "Time", "Worth", "Record")
+_MOST_STEPS = 8
+
+
+@dataclass(frozen=True)
+class Explanation:
+    need: Need
+    choice: Choice
+    escalation: tuple[Choice, ...]
+    """What would run next, if each attempt before it failed."""
+    rows: tuple[Ranked, ...]
+    records: tuple[Record, ...]
+    """One for each row."""
+    stake_usd: float
+
+    @property
+    def summary(self) -> list[tuple[str, str]]:
+        """Labels and their lines."""
+        choice, record = self.choice, self.records[0]
+        evidence = [
+            f"{counts.passed:,} of {counts.tried:,} {reasons.topic_words(topic)}"
+            for topic, counts in sorted(record.topics.items(), key=lambda item: not is_tag(item[0]))
+            if counts.tried
+        ]
+        return [
+            ("Choice", choice.route.label),
+            ("Why", choice.reason),
+            ("Evidence", "passed " + ", ".join(evidence) if evidence else "none yet; list prices stand in"),
+            ("Runner-up", choice.runner_up.label if choice.runner_up else "none"),
+            (
+                "If it fails",
+                ", then ".join(each.route.label for each in self.escalation) or "no attempt is left",
+            ),
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        """Why some routes are out."""
+        causes: dict[str, list[str]] = {}
+        for row in self.rows:
+            ruled_out = (
+                "on request only" if row.score.option.on_request else "ruled out by a fixed field or a pin"
+            )
+            if cause := row.obstacle or (row.score.held_back if row.eligible else ruled_out):
+                causes.setdefault(cause.rstrip("."), []).append(row.route.label)
+        return [f"{some(labels, 2)}: {cause}." for cause, labels in causes.items()]
+
+    @property
+    def key(self) -> str:
+        return (
+            f"Worth is chance × {dollars(self.stake_usd)} at stake − cost, "
+            "with some benefit of the doubt for a short record."
+        )
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "schema": 1,
+            "tags": list(self.need.tags),
+            "choice": _choice_json(self.choice),
+            "runner_up": self.choice.runner_up and self.choice.runner_up.model_dump(),
+            "escalation": [_choice_json(choice) for choice in self.escalation],
+            "stake_usd": round(self.stake_usd, 4),
+            "routes": [_row_json(row, record) for row, record in zip(self.rows, self.records, strict=True)],
+        }
+
+
+def need_in(folder: Path, config: Config) -> Need:
+    """For a lane's first attempt in the repository that holds `folder`, if one does."""
+    need = Need(attempts_left=config.attempts)
+    try:
+        repo = Repo.discover(folder)
+    except UserError:
+        return need
+    return replace(need, git_dir=str(repo.git_dir), preferred_provider=load_project(repo.root).provider)
+
+
+def explain(store: Store, config: Config, need: Need) -> Explanation:
+    routing = Routing(store, config, need)
+    choices, later = [routing.choice()], routing.need
+    for left in range(need.attempts_left - 1, 0, -1)[:_MOST_STEPS]:
+        later = replace(later, tried=(*later.tried, choices[-1].route), attempts_left=left)
+        choices.append(routing.choice(later))
+    rows = tuple(routing.ranked())
+    records = tuple(routing.record(row.score.option) for row in rows)
+    stake_usd = routing.task(routing.need).stake_usd
+    return Explanation(routing.need, choices[0], tuple(choices[1:]), rows, records, stake_usd)
+
+
+def cells(row: Ranked) -> tuple[str, ...]:
+    """Under `COLUMNS`."""
+    return (
+        row.route.label,
+        f"{row.chance:.0%}",
+        row.cost,
+        reasons.duration_words(row.score.cost.seconds) if row.timed else "–",
+        f"{row.score.worth_usd:+.2f}" if row.eligible and not row.score.held_back else "out",
+        row.record,
+    )
+
+
+def _choice_json(choice: Choice) -> dict[str, Any]:
+    return {**choice.route.model_dump(), **choice.model_dump(exclude={"route", "runner_up"})}
+
+
+def _row_json(row: Ranked, record: Record) -> dict[str, Any]:
+    def counts(topic: str) -> dict[str, int]:
+        found = record.topics.get(topic)
+        return {"passes": found.passed if found else 0, "tries": found.tried if found else 0}
+
+    return {
+        **row.route.model_dump(),
+        "eligible": row.eligible,
+        "unavailable": row.obstacle or None,
+        "held_back": row.score.held_back or None,
+        "chance": round(row.chance, 4),
+        "expected_cost_usd": row.expected_cost_usd,
+        "expected_seconds": round(row.score.cost.seconds, 1) if row.timed else None,
+        "worth_usd": round(row.score.worth_usd, 4),
+        **counts(OVERALL),
+        "by_tag": {topic: counts(topic) for topic in record.topics if is_tag(topic)},
+    }

@@ -1,0 +1,1 @@
+"""The process that drives one delegation, and the requests that it answers."""

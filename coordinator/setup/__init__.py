@@ -1,0 +1,1 @@
+"""Setting twokey up for a machine and a repository, and cleaning up after it."""

@@ -1,0 +1,98 @@
+"""Freeing disk. History and snapshots stay, and so does any folder that holds the only copy of something."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...domain.errors import TwokeyError
+from ...store.summaries import Query
+from ...workspace.checkout import claim_in, remove
+from ...workspace.locks import is_held, try_lock
+from ..client import Client
+from ..runner.context import Run
+from ..runner.ownership import owning
+from ..runner.recovery import free_folders
+
+
+@dataclass(frozen=True)
+class Item:
+    kind: str
+    path: Path
+    size: int
+    kept: str = ""
+    """Why it stays; empty for what is, or would be, removed."""
+
+
+def clean(client: Client, dry_run: bool) -> list[Item]:
+    # Searching recovers dead runners' delegations, which stores their lanes' files.
+    running = [each.id for each in client.search(Query(state=("queued", "running")))]
+    return [*_checkouts(client, dry_run), *_caches(client, bool(running), dry_run), *_desks(client, dry_run)]
+
+
+def _taken(kind: str, path: Path, kept: str, dry_run: bool) -> Item:
+    item = Item(kind, path, _size(path), kept)
+    if not (kept or dry_run):
+        remove(path)
+    return item
+
+
+def _checkouts(client: Client, dry_run: bool) -> Iterator[Item]:
+    for slot in sorted(path for path in client.home.data.glob("checkouts/*/*") if path.is_dir()):
+        if not dry_run:
+            _store_leftovers(client, slot)
+        lock = try_lock(slot.with_suffix(".lock"))
+        try:
+            kept = "in use" if lock is None else _unstored(slot)
+            yield _taken("checkouts", slot, kept, dry_run)
+        finally:
+            if lock:
+                lock.release()
+
+
+def _unstored(slot: Path) -> str:
+    claim = claim_in(slot)
+    return f"holds work of {claim['delegation']} that has no snapshot" if claim else ""
+
+
+def _store_leftovers(client: Client, slot: Path) -> None:
+    if claim := claim_in(slot):
+        delegation = claim["delegation"]
+        with suppress(TwokeyError):
+            client.store.load(delegation)
+            with owning(client.store, delegation) as free:
+                if free:
+                    free_folders(Run(client.store, client.config, delegation))
+
+
+def _caches(client: Client, in_use: bool, dry_run: bool) -> Iterator[Item]:
+    """A worker's attempts aren't in this history, so a held checkout also counts as use."""
+    data = client.home.data
+    in_use = in_use or any(map(is_held, data.glob("checkouts/*/*.lock")))
+    for kind, name in (("setup cache", "setup"), ("gate cache", "gate"), ("runner logs", "logs")):
+        for path in sorted(data.glob(f"{name}/*")):
+            yield _taken(kind, path, "something is running" * in_use, dry_run)
+
+
+def _desks(client: Client, dry_run: bool) -> Iterator[Item]:
+    from ..review.patching import PatchFolder
+    from ..review.session import Desk
+
+    for slot in sorted(client.home.data.glob("desks/*/patch")):
+        size, kept = _size(slot), "you may still be patching there"
+        with suppress(TwokeyError):
+            if (d := client.store.load(slot.parent.name)).ending:
+                if not dry_run:
+                    PatchFolder(Desk(client, d)).put_away()
+                kept = "" if dry_run or not slot.exists() else "it had new edits, which are stored now"
+        yield Item("patch folders", slot, size, kept)
+
+
+def _size(path: Path) -> int:
+    total = 0
+    for folder, _, names in os.walk(path) if path.is_dir() else [(str(path.parent), [], [path.name])]:
+        for name in names:
+            with suppress(OSError):
+                total += os.lstat(os.path.join(folder, name)).st_blocks * 512
+    return total

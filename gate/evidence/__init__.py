@@ -1,0 +1,1 @@
+"""Evidence records, their signatures, and the gate as a command."""

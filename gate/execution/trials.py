@@ -1,0 +1,79 @@
+"""What the checks gave on one tree."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from ...domain.base import Model
+from ...domain.plan import Check
+from ...domain.verdict import CheckRun, Criteria
+from ...workspace.site import Site
+from ..runners.results import Case, Report, by_id
+from ..test_files.reach import Reach
+from ..tree_files import Listing
+
+Step = Literal["setup", "base", "check", "rerun", "old_tests", "new_tests", "planted"]
+
+
+class Trial(Model):
+    """One check on one tree."""
+
+    run: CheckRun
+    reports: tuple[Report, ...] = ()
+
+    @cached_property
+    def cases(self) -> dict[str, Case]:
+        return by_id(case for report in self.reports for case in report.cases)
+
+    @cached_property
+    def failing(self) -> tuple[str, ...]:
+        return tuple(id for id, case in self.cases.items() if case.status == "failed")
+
+    @cached_property
+    def passing(self) -> frozenset[str]:
+        return frozenset(id for id, case in self.cases.items() if case.status == "passed")
+
+    def failed(self, case: Case) -> bool:
+        """Whether this test failed here, or could not be reached because its file or suite did."""
+        if case.id in self.cases:
+            return self.cases[case.id].status == "failed"
+        parts = case.id.split("::")
+        outer = (self.cases.get("::".join(parts[:end])) for end in range(1, len(parts)))
+        return any(each and each.status == "failed" and each.id not in self.suites for each in outer)
+
+    @cached_property
+    def suites(self) -> frozenset[str]:
+        """The ids of the files and suites that hold a test of this run."""
+        paths = (id.split("::") for id in self.cases)
+        return frozenset("::".join(parts[:end]) for parts in paths for end in range(1, len(parts)))
+
+
+class Round(Model):
+    """Setup and all the checks on one tree. After a failed setup there are no trials."""
+
+    setup: CheckRun | None = None
+    trials: tuple[Trial, ...] = ()
+    ended_at: float = 0
+
+    def trial(self, index: int) -> Trial | None:
+        return self.trials[index] if self.trials else None
+
+    def runs(self, step: Step) -> list[CheckRun]:
+        """For the record. A setup is worth keeping once, or where it failed."""
+        setup = [self.setup] if self.setup and (step == "check" or not self.setup.passed) else []
+        return [*setup, *(trial.run.but(step=step) for trial in self.trials)]
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The criteria, with what the base says about them."""
+
+    site: Site
+    criteria: Criteria
+    base: Listing
+    base_tree: str
+    reaches: tuple[Reach, ...]
+    """One for each check."""
+
+    def timeout_s(self, check: Check) -> float:
+        return check.timeout_s or self.criteria.check_timeout_s

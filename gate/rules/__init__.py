@@ -1,0 +1,1 @@
+"""From what the gate observed to its findings."""

@@ -1,0 +1,1 @@
+"""Reading source and shell scripts."""

@@ -1,0 +1,1 @@
+"""What judges the work: tests, their data, runner settings and scripts."""
