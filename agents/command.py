@@ -8,19 +8,19 @@ from ..domain.activity import FaultKind, Line, LineKind
 from ..domain.claim import json_objects, read_claim
 from ..domain.settings import Provider
 from ..workspace.process import LaunchError, lines, spawn
-from .protocol import Emit, Job, Offer, ProviderFailure, Reply
+from .protocol import Abilities, Emit, Job, ProviderFailure, Reply
 
 TEMPORARY_FAILURE = 75
 _COULD_NOT_START = (126, 127)
 _KEPT_CHARACTERS = 4_000_000
 
 
-def offer(provider: Provider, model: str) -> Offer:
+def offer(provider: Provider, model: str) -> Abilities:
     program = provider.command[0]
     # A relative path is looked up in the lane, which doesn't exist yet.
     in_lane = ("/" in program and not program.startswith("/")) or "{" in program
     found = in_lane or shutil.which(program, path=provider.env.get("PATH"))
-    return Offer(
+    return Abilities(
         reasoning=provider.reasoning,
         fast=True,
         price=provider.price,

@@ -18,7 +18,7 @@ _LONG_PROMPT = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
 
 
 @dataclass(frozen=True)
-class Listing:
+class ListPrice:
     """What the table says of one model."""
 
     entry: Mapping[str, Any] = field(repr=False)
@@ -92,16 +92,16 @@ class Listing:
 
 
 @cache
-def listing(model: str) -> Listing | None:
+def listing(model: str) -> ListPrice | None:
     """For `vendor/name` as litellm spells it, or a bare name as an agent program does."""
     vendor, _, name = model.partition("/")
     if entry := _entry(model):
-        return Listing(entry)
+        return ListPrice(entry)
     if not name:
         entry = _entry(f"gemini/{model}")
     elif (entry := _entry(name.removeprefix("responses/"))) and not _sells(vendor, entry):
         entry = None
-    return Listing(entry) if entry else None
+    return ListPrice(entry) if entry else None
 
 
 def _sells(vendor: str, entry: Mapping[str, Any]) -> bool:

@@ -53,7 +53,7 @@ class ProviderFailure(Exception):
 
 
 @dataclass(frozen=True)
-class Offer:
+class Abilities:
     """What one model of a provider can do, and whether it can run now."""
 
     reasoning: tuple[str, ...] = ()
@@ -68,7 +68,7 @@ class Offer:
 class Agent(Protocol):
     """A module with these two functions. Importing it is cheap: heavy libraries load inside `run`."""
 
-    def offer(self, provider: Provider, model: str) -> Offer:
+    def offer(self, provider: Provider, model: str) -> Abilities:
         """Starts no program and makes no request."""
 
     async def run(self, job: Job, emit: Emit) -> Reply:

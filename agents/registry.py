@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import cast
 
 from ..domain.settings import Provider, ProviderKind
-from .protocol import Agent, Offer
+from .protocol import Abilities, Agent
 
 _MODULES: dict[ProviderKind, str] = {
     "litellm": ".builtin.agent",
@@ -19,14 +19,14 @@ _MODULES: dict[ProviderKind, str] = {
 class Elsewhere(Provider):
     """A provider on a cluster's worker, known only by what the worker says that it offers."""
 
-    offers: dict[str, Offer]
+    offers: dict[str, Abilities]
 
 
 def agent_for(provider: Provider) -> Agent:
     return cast(Agent, import_module(_MODULES[provider.kind], __package__))
 
 
-def offer_of(provider: Provider, model: str) -> Offer:
+def offer_of(provider: Provider, model: str) -> Abilities:
     if isinstance(provider, Elsewhere):
         return provider.offers[model]
     return agent_for(provider).offer(provider, model)

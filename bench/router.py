@@ -25,9 +25,9 @@ from twokey.domain.route import Route
 from twokey.domain.settings import Config
 from twokey.router.baselines import best_single
 from twokey.router.outcomes import read_outcomes
-from twokey.router.pool import Option, Pool
+from twokey.router.pool import Pool, RouteOption
 from twokey.router.rank import Task
-from twokey.router.replay import Result, Router, Rules, replay
+from twokey.router.replay import Replayed, Router, Rules, replay
 from twokey.store import records
 from twokey.store.store import Store
 
@@ -99,7 +99,7 @@ def hindsight(outcomes, rules):
         for option in order:
             usd += sum(case.runs[option.key].usd for case in left)
             left = [case for case in left if not case.runs[option.key].resolved]
-        return Result(1 - len(left) / len(outcomes.cases), usd / len(outcomes.cases), 0)
+        return Replayed(1 - len(left) / len(outcomes.cases), usd / len(outcomes.cases), 0)
 
     return max(map(follow, permutations(outcomes.options, rules.attempts)), key=worth)
 
@@ -133,7 +133,7 @@ def pools(sets, args):
         )
         if name in TARGETS:
             least, most = TARGETS[name]
-            worst = Result(min(each.resolved for each in ours), max(each.cost_usd for each in ours), 0)
+            worst = Replayed(min(each.resolved for each in ours), max(each.cost_usd for each in ours), 0)
             held = worst.resolved >= least and worst.cost_usd <= most * best.cost_usd
             print(
                 f"    worst of {len(ours)} seeds {shown(worst, best)}; "
@@ -170,7 +170,7 @@ def gate(sets, args):
 
 
 def pair():
-    return Router(Pool(Option(Route(provider=name, model="default")) for name in "ab"))
+    return Router(Pool(RouteOption(Route(provider=name, model="default")) for name in "ab"))
 
 
 def work(router, tags, passes):

@@ -109,8 +109,8 @@ def _criteria(commands: tuple[str, ...], profile: str | None, from_stdin: bool) 
 
 
 def _show(outcome: Outcome) -> None:
-    standalone = outcome.cmd.replace("\n", "\\n")
-    say(f"  [{'OK ' if outcome.passed else 'FAIL'}] (exit {outcome.exit_code}) {standalone}")
+    command = outcome.cmd.replace("\n", "\\n")
+    say(f"  [{'OK ' if outcome.passed else 'FAIL'}] (exit {outcome.exit_code}) {command}")
     if outcome.tail and not outcome.passed:
         note(textwrap.indent(outcome.tail, "      "))
 

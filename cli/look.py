@@ -91,14 +91,14 @@ def diff(name: str, lane: str | None, attempt: int | None, as_json: bool) -> Non
 
 
 def _mark_opened(client: Client, d: Delegation, base: str, tree: str) -> None:
-    from ..coordinator.review.session import Desk
+    from ..coordinator.review.session import ReviewSession
 
-    desk = Desk(client, d)
-    desk.load_notes()
-    paths = frozenset(file.path for file in desk.changes(base, tree))
-    desk.notes = desk.notes.but(opened={**desk.notes.opened, tree: paths})
+    session = ReviewSession(client, d)
+    session.load_notes()
+    paths = frozenset(file.path for file in session.changes(base, tree))
+    session.notes = session.notes.but(opened={**session.notes.opened, tree: paths})
     with suppress(OSError):
-        desk.save_notes()
+        session.save_notes()
 
 
 def _of_lane(d: Delegation, name: str | None, number: int | None) -> tuple[str, str]:

@@ -10,18 +10,18 @@ from ..workspace.site import Site
 from ..workspace.threads import in_thread
 from ..workspace.trees import Conflict, changes, combine
 from . import wording
-from .execution.cache import Memory
+from .execution.cache import RoundCache
 from .execution.stage import OnStep, Stage, unwatched
-from .execution.steps import Inquiry, is_sound
+from .execution.steps import Steps, is_sound
 from .execution.subset import Lanes, smallest_failing
-from .execution.trials import Round, Terms
+from .execution.trials import Conditions, Round
 from .facts import Facts
 from .patterns import scan
 from .rules.claims import claim_rule, marks
 from .rules.contents import outside_links
 from .rules.registry import findings_of, scope_rule
 from .test_files.reach import Reach, reach_of
-from .tree_files import Listing
+from .tree_files import TreeFiles
 
 _MOST_NAMED = 500
 
@@ -30,7 +30,7 @@ class Gate:
     def __init__(self, site: Site) -> None:
         self.site = site
         self._started_at = time.time()
-        self._listings: dict[str, Listing] = {}
+        self._listings: dict[str, TreeFiles] = {}
         self._reading = asyncio.Lock()
 
     async def warm(self, criteria: Criteria) -> tuple[str, ...]:
@@ -38,7 +38,7 @@ class Gate:
         if not criteria.checks:
             return ()
         terms = await self._terms(criteria)
-        base = await self._base(terms, Memory(terms))
+        base = await self._base(terms, RoundCache(terms))
         return tuple(dict.fromkeys(id for trial in base.trials for id in trial.failing))
 
     async def judge(self, criteria: Criteria, handback: Handback, on_step: OnStep = unwatched) -> Judgement:
@@ -97,22 +97,22 @@ class Gate:
         silent = {each.check.run for each in facts.comparisons if each.lost_results}
         return silent | {failure for each in facts.comparisons for failure in each.new_failures}
 
-    async def _inquiry(self, facts: Facts, terms: Terms, on_step: OnStep) -> Inquiry:
-        memory = Memory(terms)
-        return Inquiry(facts, terms, memory, await self._base(terms, memory, on_step), on_step)
+    async def _inquiry(self, facts: Facts, terms: Conditions, on_step: OnStep) -> Steps:
+        memory = RoundCache(terms)
+        return Steps(facts, terms, memory, await self._base(terms, memory, on_step), on_step)
 
-    async def _terms(self, criteria: Criteria) -> Terms:
-        def read() -> Terms:
+    async def _terms(self, criteria: Criteria) -> Conditions:
+        def read() -> Conditions:
             repo, base = self.site.repo, criteria.base
             if base not in self._listings:
-                self._listings[base] = Listing(repo, base)
+                self._listings[base] = TreeFiles(repo, base)
             reaches = tuple(reach_of(check.run, self._listings[base]) for check in criteria.checks)
-            return Terms(self.site, criteria, self._listings[base], repo.tree_of(base), reaches)
+            return Conditions(self.site, criteria, self._listings[base], repo.tree_of(base), reaches)
 
         async with self._reading:
             return await in_thread(read)
 
-    async def _base(self, terms: Terms, memory: Memory, on_step: OnStep = unwatched) -> Round:
+    async def _base(self, terms: Conditions, memory: RoundCache, on_step: OnStep = unwatched) -> Round:
         def recalled() -> Round | None:
             base = memory.recall(Round, terms.base_tree)
             return base if base and (base.ended_at >= self._started_at or is_sound(base, terms)) else None

@@ -9,7 +9,7 @@ from ..workspace.git import name
 from ..workspace.repo import Repo
 
 
-class Listing:
+class TreeFiles:
     """Making one runs git, and so does `text`."""
 
     def __init__(self, repo: Repo, tree: str) -> None:

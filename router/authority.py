@@ -7,14 +7,14 @@ from ..domain.errors import UserError
 from ..domain.route import Wish
 from ..domain.settings import Pin
 from ..domain.text import some
-from .pool import Option
+from .pool import RouteOption
 
 
 class NoRoute(UserError):
     """Nothing that is configured can take the work."""
 
 
-def granted(options: Sequence[Option], wish: Wish) -> list[Option]:
+def granted(options: Sequence[RouteOption], wish: Wish) -> list[RouteOption]:
     """The options that have every fixed field."""
     if not options:
         raise NoRoute("No provider is configured. Run `twokey agents` to add one.")
@@ -27,7 +27,7 @@ def granted(options: Sequence[Option], wish: Wish) -> list[Option]:
     return left
 
 
-def preferring(options: list[Option], wanted: Callable[[Option], object]) -> list[Option]:
+def preferring(options: list[RouteOption], wanted: Callable[[RouteOption], object]) -> list[RouteOption]:
     return [option for option in options if wanted(option)] or options
 
 
@@ -38,7 +38,7 @@ def pins_for(pins: Iterable[Pin], tags: Iterable[str]) -> list[Pin]:
     return sorted(matching, key=lambda pin: len(pin.tags))[::-1]
 
 
-def pinned(options: list[Option], pin: Pin, wish: Wish) -> list[Option] | None:
+def pinned(options: list[RouteOption], pin: Pin, wish: Wish) -> list[RouteOption] | None:
     """Narrowed by the pin's fields that `wish` leaves open. None if the pin can't apply."""
     left, applied = options, False
     for name, value in pin.fixed.items():
@@ -62,7 +62,7 @@ def wish_words(wish: Wish) -> str:
     return ", ".join(words + speed) or "auto"
 
 
-def _lack(options: list[Option], name: str, value: str) -> str:
+def _lack(options: list[RouteOption], name: str, value: str) -> str:
     providers = list(dict.fromkeys(option.route.provider for option in options))
     if name == "provider":
         return f"Unknown provider {value!r}. {nearest(value, providers)}"

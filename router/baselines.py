@@ -7,9 +7,9 @@ from typing import Any
 
 from ..domain.record import Key
 from .outcomes import Outcomes
-from .pool import Option, Pool
+from .pool import Pool, RouteOption
 from .rank import Task
-from .replay import Result, Router, Rules, replay
+from .replay import Replayed, Router, Rules, replay
 
 
 class AtRandom:
@@ -17,31 +17,31 @@ class AtRandom:
         self._luck = luck
         self.uses: Counter[Key] = Counter()
 
-    def pick(self, task: Task, among: list[Option]) -> Option:
+    def pick(self, task: Task, among: list[RouteOption]) -> RouteOption:
         return self._luck.choice(among)
 
-    def learn(self, task: Task, option: Option, passed: bool, usd: float) -> None:
+    def learn(self, task: Task, option: RouteOption, passed: bool, usd: float) -> None:
         self.uses[option.key] += 1
 
 
 class MostUsed(AtRandom):
     """Habit: whatever has run most often so far."""
 
-    def pick(self, task: Task, among: list[Option]) -> Option:
+    def pick(self, task: Task, among: list[RouteOption]) -> RouteOption:
         most = max(self.uses[option.key] for option in among)
         return super().pick(task, [option for option in among if self.uses[option.key] == most])
 
 
-def singles(outcomes: Outcomes) -> dict[Key, Result]:
+def singles(outcomes: Outcomes) -> dict[Key, Replayed]:
     """One attempt a task, always on the same model."""
     runs = {option.key: [case.runs[option.key] for case in outcomes.cases] for option in outcomes.options}
     return {
-        key: Result(fmean(run.resolved for run in own), fmean(run.usd for run in own), 1)
+        key: Replayed(fmean(run.resolved for run in own), fmean(run.usd for run in own), 1)
         for key, own in runs.items()
     }
 
 
-def best_single(outcomes: Outcomes) -> tuple[Key, Result]:
+def best_single(outcomes: Outcomes) -> tuple[Key, Replayed]:
     return max(singles(outcomes).items(), key=lambda item: (item[1].resolved, -item[1].cost_usd))
 
 
@@ -67,9 +67,9 @@ def compare(outcomes: Outcomes, rules: Rules) -> dict[str, Any]:
     }
 
 
-def _figures(result: Result) -> dict[str, float]:
+def _figures(result: Replayed) -> dict[str, float]:
     return {name: round(value, 6) for name, value in result._asdict().items()}
 
 
-def _named(key: Key, result: Result) -> dict[str, Any]:
+def _named(key: Key, result: Replayed) -> dict[str, Any]:
     return {"model": key.model, "reasoning": key.reasoning or None, **_figures(result)}

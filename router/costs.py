@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..domain.record import Key, Record, Spend
-from .pool import Option, Pool
+from .pool import Pool, RouteOption
 
 _FIRST_USD_PER_SIZE = 0.1
 _FIRST_SECONDS = 180
@@ -40,7 +40,7 @@ class Costs:
         self._usd_per_size = usd / size if usd else _FIRST_USD_PER_SIZE
         self._seconds = seconds / effort if effort else _FIRST_SECONDS
 
-    def of(self, option: Option) -> Cost:
+    def of(self, option: RouteOption) -> Cost:
         spend = self._spend(option)
         guess = 0 if option.list_price == 0 else self._usd_per_size * self._size(option)
         usd = (spend.usd + guess) / (spend.priced + 1)
@@ -48,13 +48,13 @@ class Costs:
         known = option.price is not None or spend.priced > 0
         return Cost(usd, seconds, known, usd * (1 - _BENEFIT_OF_THE_DOUBT / math.sqrt(spend.priced + 1)))
 
-    def _spend(self, option: Option) -> Spend:
+    def _spend(self, option: RouteOption) -> Spend:
         record = self._records.get(option.key, _NOTHING)
         return record.fast_spend if option.route.fast else record.spend
 
-    def _size(self, option: Option) -> float:
+    def _size(self, option: RouteOption) -> float:
         return self._pool.size[option.key] * (_FAST_PRICE if option.route.fast else 1)
 
 
-def _slowness(option: Option) -> float:
+def _slowness(option: RouteOption) -> float:
     return option.effort * (_FAST_TIME if option.route.fast else 1)

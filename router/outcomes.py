@@ -11,24 +11,24 @@ from ..domain.errors import UserError
 from ..domain.record import Key
 from ..domain.settings import Price
 from ..domain.tags import normal_tags
-from .pool import Option, effort_of
+from .pool import RouteOption, effort_of
 from .table import Row, read_table
 
 
-class Run(NamedTuple):
+class RecordedRun(NamedTuple):
     resolved: bool
     usd: float
 
 
-class Case(NamedTuple):
+class RecordedTask(NamedTuple):
     tags: tuple[str, ...]
-    runs: Mapping[Key, Run]
+    runs: Mapping[Key, RecordedRun]
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    options: tuple[Option, ...]
-    cases: tuple[Case, ...]
+    options: tuple[RouteOption, ...]
+    cases: tuple[RecordedTask, ...]
 
     def only(self, models: Sequence[str]) -> "Outcomes":
         known = list(dict.fromkeys(option.key.model for option in self.options))
@@ -53,17 +53,17 @@ def read_outcomes(path: Path, prices_path: Path | None = None) -> Outcomes:
     spellings: dict[tuple[str, ...], Key] = {}
     keyed = [(_key(row, spellings), row, row.dollars("cost_usd")) for row in rows]
     means = _mean_costs(keyed)
-    tasks: dict[str, tuple[dict[str, None], dict[Key, Run]]] = {}
+    tasks: dict[str, tuple[dict[str, None], dict[Key, RecordedRun]]] = {}
     for key, row, usd in keyed:
         tags, runs = tasks.setdefault(row.text("task"), ({}, {}))
-        run = Run(row.truth("resolved"), means[key] if usd is None else usd)
+        run = RecordedRun(row.truth("resolved"), means[key] if usd is None else usd)
         if runs.setdefault(key, run) != run:
             raise row.problem(f"{key.model} already has another outcome for {row.text('task')}. Keep one.")
         tags.update(dict.fromkeys(row.cells["tags"].split()))
     # Sorted, so that the order of the rows doesn't change the result.
     options = tuple(_option(key, list(means), prices) for key in sorted(means))
     return Outcomes(
-        options, tuple(Case(normal_tags(tags), runs) for _, (tags, runs) in sorted(tasks.items()))
+        options, tuple(RecordedTask(normal_tags(tags), runs) for _, (tags, runs) in sorted(tasks.items()))
     )
 
 
@@ -94,6 +94,6 @@ def _mean_costs(keyed: list[tuple[Key, Row, float | None]]) -> dict[Key, float]:
     return {key: fmean(costs) for key, costs in known.items()}
 
 
-def _option(key: Key, keys: list[Key], prices: Mapping[str, Price | None]) -> Option:
+def _option(key: Key, keys: list[Key], prices: Mapping[str, Price | None]) -> RouteOption:
     levels = tuple(other.reasoning for other in keys if other[:2] == key[:2] and other.reasoning)
-    return Option(key.route, prices.get(key.model.lower()), effort_of(key.reasoning or None, levels))
+    return RouteOption(key.route, prices.get(key.model.lower()), effort_of(key.reasoning or None, levels))

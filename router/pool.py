@@ -21,7 +21,7 @@ _EFFORT_WEIGHT = 1.5
 
 
 @dataclass(frozen=True, eq=False)
-class Option:
+class RouteOption:
     route: Route
     price: Price | None = None
     effort: float = 1
@@ -50,7 +50,7 @@ def effort_of(level: str | None, levels: tuple[str, ...]) -> float:
 
 
 class Pool:
-    def __init__(self, options: Iterable[Option]) -> None:
+    def __init__(self, options: Iterable[RouteOption]) -> None:
         self.options = tuple(options)
         known = [option.list_price for option in self.options if option.list_price]
         usual = median(known) if known else 1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..domain.record import Key, Record
 from .chances import Chance, Chances
 from .costs import Cost, Costs
-from .pool import Option, Pool
+from .pool import Pool, RouteOption
 
 _AT_STAKE = {True: 0.12, False: 0.28}
 """Keyed, like `_OUTCLASSED`, by whether the attempt is the first."""
@@ -36,7 +36,7 @@ class Task(NamedTuple):
 
 
 class Score(NamedTuple):
-    option: Option
+    option: RouteOption
     chance: Chance
     cost: Cost
     worth_usd: float
@@ -44,7 +44,7 @@ class Score(NamedTuple):
     """Why it comes after the others, whatever it is worth."""
 
 
-def rank(pool: Pool, records: Mapping[Key, Record], task: Task, among: Sequence[Option]) -> list[Score]:
+def rank(pool: Pool, records: Mapping[Key, Record], task: Task, among: Sequence[RouteOption]) -> list[Score]:
     """Best first. Equals keep their order, so the same history always gives the same choice."""
     first, stake_usd = not task.tried, task.stake_usd
     chances, costs = Chances(pool, records, first), Costs(pool, records)
@@ -81,7 +81,7 @@ def _worth_repeating(
     return {key for key in task.tried if strength.get(key, 0) > fresh + _CLEARLY_STRONGER}
 
 
-def _burden(option: Option, cost: Cost, task: Task) -> float:
+def _burden(option: RouteOption, cost: Cost, task: Task) -> float:
     # A subscription is paid for already, but its allowance runs out.
     share = _SUBSCRIPTION_SHARE if option.subscription else 1
     return cost.hope_usd * share + cost.seconds / 3600 * task.usd_per_hour

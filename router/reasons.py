@@ -4,7 +4,7 @@ import math
 
 from ..domain.record import OVERALL, Record, is_tag
 from ..domain.text import dollars
-from .pool import Option
+from .pool import RouteOption
 from .rank import Score
 
 _FAULTS = {
@@ -45,7 +45,7 @@ def duration_words(seconds: float) -> str:
     return f"{round(seconds / 60)} min" if seconds < 5400 else f"{math.ceil(seconds / 3600)} h"
 
 
-def obstacle_words(option: Option, now: float) -> str:
+def obstacle_words(option: RouteOption, now: float) -> str:
     """Empty when it is ready to run."""
     if option.missing:
         return option.missing

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from ..domain.record import Key, Lesson, Record
 from .outcomes import Outcomes
-from .pool import Option, Pool
+from .pool import Pool, RouteOption
 from .rank import Task, rank
 
 
@@ -20,7 +20,7 @@ class Rules(NamedTuple):
     seed: int = 0
 
 
-class Result(NamedTuple):
+class Replayed(NamedTuple):
     resolved: float
     """The share of tasks that were truly solved."""
     cost_usd: float
@@ -28,9 +28,9 @@ class Result(NamedTuple):
 
 
 class Policy(Protocol):
-    def pick(self, task: Task, among: list[Option]) -> Option: ...
+    def pick(self, task: Task, among: list[RouteOption]) -> RouteOption: ...
 
-    def learn(self, task: Task, option: Option, passed: bool, usd: float) -> None: ...
+    def learn(self, task: Task, option: RouteOption, passed: bool, usd: float) -> None: ...
 
 
 MakePolicy = Callable[[Pool, Random], Policy]
@@ -43,23 +43,23 @@ class Router:
         self.pool = pool
         self.records: dict[Key, Record] = {}
 
-    def pick(self, task: Task, among: list[Option]) -> Option:
+    def pick(self, task: Task, among: list[RouteOption]) -> RouteOption:
         return rank(self.pool, self.records, task, among)[0].option
 
-    def learn(self, task: Task, option: Option, passed: bool, usd: float | None) -> None:
+    def learn(self, task: Task, option: RouteOption, passed: bool, usd: float | None) -> None:
         record = self.records.setdefault(option.key, Record())
         record.learn(Lesson(task.topics, not task.tried, passed))
         record.spend.add(usd)
 
 
-def replay(outcomes: Outcomes, make: MakePolicy, rules: Rules) -> Result:
+def replay(outcomes: Outcomes, make: MakePolicy, rules: Rules) -> Replayed:
     """The mean over shuffles. Every policy gets the same orders for the same seed."""
     pool = Pool(outcomes.options)
     results = [_once(outcomes, pool, make, rules, f"{rules.seed}:{n}") for n in range(rules.shuffles)]
-    return Result(*map(fmean, zip(*results, strict=True)))
+    return Replayed(*map(fmean, zip(*results, strict=True)))
 
 
-def _once(outcomes: Outcomes, pool: Pool, make: MakePolicy, rules: Rules, seed: str) -> Result:
+def _once(outcomes: Outcomes, pool: Pool, make: MakePolicy, rules: Rules, seed: str) -> Replayed:
     luck, cases = Random(seed), list(outcomes.cases)
     luck.shuffle(cases)
     policy = make(pool, Random(f"{seed}:policy"))
@@ -78,4 +78,4 @@ def _once(outcomes: Outcomes, pool: Pool, make: MakePolicy, rules: Rules, seed: 
                 break
             untried.remove(option)
             tried += (option.key,)
-    return Result(solved / len(cases), usd / len(cases), tries / len(cases))
+    return Replayed(solved / len(cases), usd / len(cases), tries / len(cases))

@@ -49,7 +49,7 @@ class Fallback(Routed):
         return {"provider": data} if isinstance(data, str) else data
 
 
-class Task(Routed):
+class TaskArguments(Routed):
     prompt: Text | None = Field(default=None, description="The whole task. The child sees nothing else.")
     name: Text | None = Field(default=None, max_length=64, description="A short label for the user's board.")
     tags: WorkTags = ()
@@ -73,8 +73,8 @@ class Task(Routed):
         return {"prompt": data} if isinstance(data, str) else data
 
 
-class Spawn(Task):
-    tasks: Many[Task] = Field(
+class Spawn(TaskArguments):
+    tasks: Many[TaskArguments] = Field(
         default=(),
         description="Independent tasks to run in parallel, instead of prompt. Other fields are defaults.",
     )

@@ -8,7 +8,7 @@ from ..domain.plan import Plan
 from ..domain.text import one_line
 from ..planning.briefs import listed_goals
 from ..planning.plans import plan_from
-from .parameters import READ_ONLY, Spawn, Task
+from .parameters import READ_ONLY, Spawn, TaskArguments
 
 _LONGEST_GOAL = 160
 
@@ -16,7 +16,9 @@ _LONGEST_GOAL = 160
 def plan_for(call: Spawn) -> Plan:
     if bool(call.prompt) == bool(call.tasks):
         raise UserError("Give either `prompt` for one task or `tasks` for several.")
-    shared = {key: getattr(call, key) for key in call.model_fields_set & set(Task.model_fields) - {"name"}}
+    shared = {
+        key: getattr(call, key) for key in call.model_fields_set & set(TaskArguments.model_fields) - {"name"}
+    }
     tasks = [
         task.but(**{k: v for k, v in shared.items() if k not in task.model_fields_set}) for task in call.tasks
     ]
@@ -32,14 +34,14 @@ def plan_for(call: Spawn) -> Plan:
         ) from None
 
 
-def _lane(task: Task, number: int, taken: set[str]) -> dict[str, Any]:
+def _lane(task: TaskArguments, number: int, taken: set[str]) -> dict[str, Any]:
     if task.prompt is None:
         raise UserError(f"tasks[{number}].prompt is missing. Add it.")
     first = re.split(r"(?<=[.!?])\s|\n", task.prompt.lstrip("# "), maxsplit=1)[0]
     goal = one_line(first, _LONGEST_GOAL) or f"Task {number}"
     name = task.name or f"task-{number}"
     return {
-        **task.model_dump(include=set(Task.model_fields) - {"prompt", "permissions"}),
+        **task.model_dump(include=set(TaskArguments.model_fields) - {"prompt", "permissions"}),
         "name": f"{name[:58]}-{number}" if name in taken else name,
         "goal": goal,
         "steps": [] if goal == task.prompt else [task.prompt],

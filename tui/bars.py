@@ -4,7 +4,7 @@ from textual import events
 from textual.content import Content
 from textual.widget import Widget
 
-from .keys import Offer, offers
+from .keys import KeyOffer, offers
 from .literal import ACCENT, joined, line
 
 _GAP = 2
@@ -40,8 +40,8 @@ class KeyBar(Widget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._offers: list[Offer] = []
-        self._ends: list[tuple[int, Offer]] = []
+        self._offers: list[KeyOffer] = []
+        self._ends: list[tuple[int, KeyOffer]] = []
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self.follow())
@@ -75,10 +75,10 @@ class KeyBar(Widget):
         if offer := next((offer for end, offer in self._ends if x < end - 1), None):
             self.app.call_later(self._press, offer)
 
-    async def _press(self, offer: Offer) -> None:
+    async def _press(self, offer: KeyOffer) -> None:
         if self.is_attached and self.screen is self.app.screen:
             await offer.run()
 
 
-def _entry(offer: Offer) -> Content:
+def _entry(offer: KeyOffer) -> Content:
     return joined((offer.keys[0], f"bold {ACCENT}"), " ", offer.binding.description, " " * _GAP)

@@ -10,7 +10,7 @@ from textual.widgets import OptionList, Static
 
 from .base import Dialog, key
 from .dialogs import Menu
-from .keys import Offer, offers
+from .keys import KeyOffer, offers
 from .literal import ACCENT, MUTED, WARN, joined
 
 _LAST = ("back", "help")
@@ -55,11 +55,11 @@ class HelpScreen(Dialog[None]):
         self.app.call_later(self.offers[event.option_index].run)
 
 
-def _keys(offer: Offer) -> str:
+def _keys(offer: KeyOffer) -> str:
     return " ".join(offer.keys[:2])
 
 
-def _row(offer: Offer, width: int) -> Content:
+def _row(offer: KeyOffer, width: int) -> Content:
     if offer.why_not:
         return joined((f"{_keys(offer):>{width}}  {offer.binding.tooltip} (not now)", MUTED))
     return joined((f"{_keys(offer):>{width}}", f"bold {ACCENT}"), "  ", offer.binding.tooltip)

@@ -52,7 +52,7 @@ def why_not(node: DOMNode, action: str) -> str | None:
     return asked(name) if asked else None
 
 
-class Offer(NamedTuple):
+class KeyOffer(NamedTuple):
     """One action that a screen has now, with all its keys."""
 
     node: DOMNode
@@ -64,12 +64,12 @@ class Offer(NamedTuple):
         await self.node.app.run_action(self.binding.action, self.node)
 
 
-def offers(screen: Screen[Any]) -> list[Offer]:
-    found: dict[tuple[int, str], Offer] = {}
+def offers(screen: Screen[Any]) -> list[KeyOffer]:
+    found: dict[tuple[int, str], KeyOffer] = {}
     for node, binding, _, _ in screen.active_bindings.values():
         if not (binding.id or "").startswith(_PREFIX):
             continue
         known = found.get(place := (id(node), binding.action))
-        offer = known or Offer(node, binding, (), why_not(node, binding.action))
+        offer = known or KeyOffer(node, binding, (), why_not(node, binding.action))
         found[place] = offer._replace(keys=(*offer.keys, key_name(binding.key)))
     return list(found.values())

@@ -92,30 +92,30 @@ class Delivery:
 
     def make_ready(self, *, index: bool) -> None:
         """Write the new files, and with `index` the new index, aside. The checkout must be locked."""
-        desk = self.worktree.desk
-        shutil.rmtree(desk, ignore_errors=True)
-        (desk / "files").mkdir(parents=True)
-        git = self.worktree.git.with_index(desk / "new")
+        session = self.worktree.session
+        shutil.rmtree(session, ignore_errors=True)
+        (session / "files").mkdir(parents=True)
+        git = self.worktree.git.with_index(session / "new")
         self._set(git, {edit.path: edit.new for edit in self._due})
-        git.run("checkout-index", "--all", f"--prefix={desk}/files/")
+        git.run("checkout-index", "--all", f"--prefix={session}/files/")
         if index:
             with suppress(FileNotFoundError):
-                shutil.copy2(self.worktree.git_dir / "index", desk / "index")
+                shutil.copy2(self.worktree.git_dir / "index", session / "index")
             self._set(self._draft, {e.path: e.new for e in self.edits if self._staged(e.path) == e.old})
             if hidden := [edit.path for edit in self.edits if edit.new and edit.path in self._sparse]:
                 self._draft.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=_nul(hidden))
 
     def put_in_place(self) -> list[str]:
         """Move in what `make_ready` wrote. Returns the files that could not be written."""
-        desk, failed = self.worktree.desk, []
+        session, failed = self.worktree.session, []
         for edit in sorted(self._due, key=lambda edit: edit.new is not None):
             try:
                 self._put(edit)
             except OSError:
                 failed.append(name(edit.path))
-        if (desk / "index").exists():
+        if (session / "index").exists():
             self._draft.attempt("update-index", "-q", "--refresh")
-            (desk / "index").replace(self.worktree.git_dir / "index")
+            (session / "index").replace(self.worktree.git_dir / "index")
         return failed
 
     @cached_property
@@ -124,7 +124,7 @@ class Delivery:
 
     @property
     def _draft(self) -> Git:
-        return self.worktree.git.with_env(GIT_INDEX_FILE=str(self.worktree.desk / "index"))
+        return self.worktree.git.with_env(GIT_INDEX_FILE=str(self.worktree.session / "index"))
 
     def _put(self, edit: Edit) -> None:
         target = self._at(edit.path)
@@ -136,7 +136,7 @@ class Delivery:
         if not self._is_file(edit.path):
             for folder, _, _ in os.walk(target, topdown=False):
                 os.rmdir(folder)
-        _move(self.worktree.desk / "files" / os.fsdecode(edit.path), target)
+        _move(self.worktree.session / "files" / os.fsdecode(edit.path), target)
 
     def _prune(self, path: bytes) -> None:
         with suppress(OSError):

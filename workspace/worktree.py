@@ -88,11 +88,11 @@ class Worktree:
     def drop_lock(self, owner: str) -> None:
         with suppress(FileNotFoundError), self._lock.open("rb") as file:
             if file.read(200) == _mark(owner):
-                shutil.rmtree(self.desk, ignore_errors=True)
+                shutil.rmtree(self.session, ignore_errors=True)
                 self._lock.unlink()
 
     @property
-    def desk(self) -> Path:
+    def session(self) -> Path:
         """A folder for the holder of the lock. It goes with the lock."""
         return self.git_dir / "twokey-landing"
 

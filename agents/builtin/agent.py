@@ -1,15 +1,15 @@
 """The `litellm` agent."""
 
 from ...domain.settings import Provider
-from ..protocol import Emit, Job, Offer, Reply
-from .client import Client
+from ..protocol import Abilities, Emit, Job, Reply
+from .client import ModelClient
 from .conversation import secrets_of
 from .loop import work_with_tools
-from .target import Target, offer_for, target_for
+from .target import Endpoint, offer_for, target_for
 from .whole_file import work_on_whole_files
 
 
-def offer(provider: Provider, model: str) -> Offer:
+def offer(provider: Provider, model: str) -> Abilities:
     return offer_for(provider, model)
 
 
@@ -18,6 +18,6 @@ async def run(job: Job, emit: Emit) -> Reply:
     return await run_on(target_for(job.provider, job.route), job, emit, whole_file=whole_file)
 
 
-async def run_on(target: Target, job: Job, emit: Emit, *, whole_file: bool) -> Reply:
-    client = Client(target, emit, secrets_of(job))
+async def run_on(target: Endpoint, job: Job, emit: Emit, *, whole_file: bool) -> Reply:
+    client = ModelClient(target, emit, secrets_of(job))
     return await (work_on_whole_files if whole_file else work_with_tools)(job, client, emit)

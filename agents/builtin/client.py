@@ -13,7 +13,7 @@ from ...domain.text import mask
 from ..protocol import Emit
 from .faults import BackOff, diagnose
 from .library import load_litellm
-from .target import Target
+from .target import Endpoint
 
 Message = dict[str, Any]
 """In OpenAI's chat format, with whatever a vendor needs to get back, such as signed thinking."""
@@ -33,7 +33,7 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class Answer:
+class Completion:
     message: Message
     calls: tuple[ToolCall, ...]
     truncated: bool
@@ -70,12 +70,12 @@ class Pen:
         self._pending = ""
 
 
-class Client:
-    def __init__(self, target: Target, emit: Emit, secrets: Sequence[str]) -> None:
+class ModelClient:
+    def __init__(self, target: Endpoint, emit: Emit, secrets: Sequence[str]) -> None:
         self.target, self._emit, self._secrets = target, emit, secrets
         self._answered = False
 
-    async def ask(self, messages: Sequence[Message], **options: Any) -> Answer:
+    async def ask(self, messages: Sequence[Message], **options: Any) -> Completion:
         """Raises ProviderFailure, or its kind TooLong."""
         litellm, back_off = await load_litellm(), BackOff(at_start=not self._answered)
         while True:
@@ -138,12 +138,12 @@ class Client:
         )
 
 
-def _answer(choice: Any) -> Answer:
+def _answer(choice: Any) -> Completion:
     whole = choice.message.model_dump(exclude_none=True, warnings=False)
     message = {"role": "assistant", "content": whole.get("content") or None}
     message |= {key: whole[key] for key in _KEPT if whole.get(key)}
     calls = tuple(map(_call, whole.get("tool_calls") or ()))
-    return Answer(message, calls, choice.finish_reason == "length")
+    return Completion(message, calls, choice.finish_reason == "length")
 
 
 def _call(call: dict[str, Any]) -> ToolCall:

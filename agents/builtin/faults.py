@@ -10,7 +10,7 @@ from time import monotonic, time
 from ...domain.activity import FaultKind
 from ...domain.text import one_line
 from ..protocol import ProviderFailure
-from .target import Target
+from .target import Endpoint
 
 FIRST_WAIT_S = 0.5
 PATIENCE_AT_START_S = 2.5
@@ -54,7 +54,7 @@ class Trouble:
     cut: bool = False
     too_long: bool = False
 
-    def failure(self, target: Target) -> ProviderFailure:
+    def failure(self, target: Endpoint) -> ProviderFailure:
         model = target.name
         if self.too_long:
             return TooLong(model)

@@ -8,7 +8,7 @@ from ...domain.brief import Brief
 from ...domain.claim import json_objects, read_claim
 from ...domain.text import count, one_line, storable
 from ..protocol import Emit, Job, Reply
-from .client import Answer, Client, ToolCall
+from .client import Completion, ModelClient, ToolCall
 from .conversation import CHARACTERS_A_TOKEN, Conversation, tokens
 from .faults import TooLong
 from .folder import ToolError
@@ -20,7 +20,7 @@ _REMINDERS = 2
 _WARNED_STEPS = 3
 
 
-async def work_with_tools(job: Job, client: Client, emit: Emit) -> Reply:
+async def work_with_tools(job: Job, client: ModelClient, emit: Emit) -> Reply:
     return await _Loop(job, client, emit).run()
 
 
@@ -36,7 +36,7 @@ def without_claim(text: str, brief: Brief) -> Reply:
 
 
 class _Loop:
-    def __init__(self, job: Job, client: Client, emit: Emit) -> None:
+    def __init__(self, job: Job, client: ModelClient, emit: Emit) -> None:
         self._job, self._client, self._emit = job, client, emit
         context = client.target.context_tokens
         self._tools = Tools(job, emit, min(_LONGEST_RESULT, context * CHARACTERS_A_TOKEN // 8))
@@ -75,7 +75,7 @@ class _Loop:
         ending = prompt("finish" if brief.wants_claim else "json")
         return storable(f"{work}\n\n{ending}{self._tools.guide(PurePosixPath())}")
 
-    async def _ask(self) -> Answer:
+    async def _ask(self) -> Completion:
         conversation = self._conversation
         # Halving at once, rather than trimming at each step, keeps the vendor's cache of the prompt valid.
         if tokens(conversation.messages) > self._room and conversation.shrink(self._room // 2):
@@ -93,7 +93,7 @@ class _Loop:
             conversation.add(answer.message)
         return answer
 
-    async def _carry_out(self, answer: Answer) -> Reply | None:
+    async def _carry_out(self, answer: Completion) -> Reply | None:
         reply, failed = None, False
         for call in answer.calls:
             try:
@@ -112,7 +112,7 @@ class _Loop:
         return reply
 
 
-def _finish(call: ToolCall, answer: Answer, after_failure: bool) -> Reply:
+def _finish(call: ToolCall, answer: Completion, after_failure: bool) -> Reply:
     if after_failure:
         raise ToolError(note("finish_after_failure"))
     claim = read_claim(call.arguments)

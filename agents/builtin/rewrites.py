@@ -10,7 +10,7 @@ from ...domain.scope import in_scope
 from ...domain.text import some
 from ..protocol import Emit, Reply
 from .blocks import blocks, has_bare_fence, prose
-from .client import Answer
+from .client import Completion
 from .folder import Folder, ToolError
 from .loop import reply_in
 from .wording import note, table
@@ -25,7 +25,7 @@ _ELISION = re.compile(
 )
 
 
-def apply(answer: Answer, folder: Folder, brief: Brief, shown: dict[str, str], emit: Emit) -> Reply:
+def apply(answer: Completion, folder: Folder, brief: Brief, shown: dict[str, str], emit: Emit) -> Reply:
     changes, refused = _changes(answer.text, folder, brief, shown)
     # Code that comes with an objection is its alternative, and not the work.
     stance = _stance(answer.text, brief)

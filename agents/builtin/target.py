@@ -7,8 +7,8 @@ from typing import Any
 
 from ...domain.route import Route
 from ...domain.settings import Price, Provider
-from ..prices import Listing, listing
-from ..protocol import Offer, ProviderFailure
+from ..prices import ListPrice, listing
+from ..protocol import Abilities, ProviderFailure
 
 FREE = Price(input=0, output=0)
 _UNKNOWN_CONTEXT = 128_000
@@ -34,7 +34,7 @@ _PRIORITY_VENDORS = ("openai", "azure", "gemini", "vertex_ai")
 
 
 @dataclass(frozen=True)
-class Target:
+class Endpoint:
     model: str
     """As litellm spells it."""
     context_tokens: int
@@ -42,7 +42,7 @@ class Target:
     """Further arguments of each request, the key among them."""
     price: Price | None = None
     """Takes the place of the list price."""
-    listing: Listing | None = None
+    listing: ListPrice | None = None
     fast: bool = False
     subscription: bool = False
     embedded: bool = False
@@ -61,9 +61,9 @@ class Target:
         return None
 
 
-def offer_for(provider: Provider, model: str) -> Offer:
+def offer_for(provider: Provider, model: str) -> Abilities:
     vendor, listed = _vendor(model), _listing(model)
-    return Offer(
+    return Abilities(
         reasoning=provider.reasoning or (listed.reasoning if listed else ()),
         fast=bool(_fast_options(vendor, listed)),
         price=_own_price(provider, model) or (listed.price if listed else None),
@@ -72,7 +72,7 @@ def offer_for(provider: Provider, model: str) -> Offer:
     )
 
 
-def target_for(provider: Provider, route: Route) -> Target:
+def target_for(provider: Provider, route: Route) -> Endpoint:
     """Raises ProviderFailure for a route that this model can't take."""
     vendor, listed = _vendor(route.model), _listing(route.model)
     if missing := _missing(provider, route.model):
@@ -89,7 +89,7 @@ def target_for(provider: Provider, route: Route) -> Target:
         options["num_ctx"] = context
     if vendor == "anthropic" and listed and listed.output_tokens:
         options["max_tokens"] = min(listed.output_tokens, _LONGEST_REPLY * (2 if route.reasoning else 1))
-    return Target(
+    return Endpoint(
         model=_spelt(route.model, vendor),
         context_tokens=context,
         options=options,
@@ -117,7 +117,7 @@ def _spelt(model: str, vendor: str) -> str:
     return f"{vendor}/{model}" if vendor in _KEYS else model
 
 
-def _listing(model: str) -> Listing | None:
+def _listing(model: str) -> ListPrice | None:
     # What a model can do under Ollama depends on the user's own build of it.
     vendor = _vendor(model)
     return None if vendor == "ollama_chat" else listing(_spelt(model, vendor))
@@ -163,7 +163,7 @@ def _address(provider: Provider, vendor: str) -> dict[str, Any]:
 
 
 def _reasoning_options(
-    provider: Provider, route: Route, vendor: str, listed: Listing | None
+    provider: Provider, route: Route, vendor: str, listed: ListPrice | None
 ) -> dict[str, Any]:
     level, known = route.reasoning, listed.reasoning if listed else ()
     if level is None:
@@ -181,7 +181,7 @@ def _reasoning_options(
     return {"reasoning_effort": level, "allowed_openai_params": ["reasoning_effort"]}
 
 
-def _fast_options(vendor: str, listed: Listing | None) -> dict[str, Any]:
+def _fast_options(vendor: str, listed: ListPrice | None) -> dict[str, Any]:
     if not (listed and listed.fast):
         return {}
     if vendor == "anthropic":

@@ -10,7 +10,7 @@ from ...domain.text import clip, storable
 from ...workspace.threads import in_thread
 from ..protocol import Emit, Job, Reply
 from .blocks import show
-from .client import Answer, Client, Message
+from .client import Completion, Message, ModelClient
 from .conversation import tokens
 from .faults import TooLong
 from .folder import Folder, ToolError
@@ -25,7 +25,7 @@ _SPARE_TOKENS = 1024
 _LONGEST_REPLY_TOKENS = 1024
 
 
-async def work_on_whole_files(job: Job, client: Client, emit: Emit) -> Reply:
+async def work_on_whole_files(job: Job, client: ModelClient, emit: Emit) -> Reply:
     """Keeps no conversation: the brief holds what was said since, and the files what was done."""
     brief, folder, context = job.brief, Folder.at(job.folder), client.target.context_tokens
     task, guide = _task(brief), _guide(folder, context)
@@ -80,7 +80,7 @@ def _messages(brief: Brief, guide: str, files: str, task: str) -> list[Message]:
     return [{"role": role, "content": storable(text)} for role, text in turns]
 
 
-def _options(client: Client, brief: Brief, longest: int, again: bool) -> dict[str, Any]:
+def _options(client: ModelClient, brief: Brief, longest: int, again: bool) -> dict[str, Any]:
     if not client.target.embedded:
         return {}
     shape = (
@@ -109,7 +109,7 @@ def _choose(folder: Folder, brief: Brief, task: str, room: int) -> dict[str, str
     return shown
 
 
-def _report(answer: Answer, brief: Brief) -> Reply:
+def _report(answer: Completion, brief: Brief) -> Reply:
     data = reply_in(answer.text, brief)
     if data is None and not (brief.wants_claim and answer.text.strip()):
         raise ToolError(note("no_reply"))

@@ -6,8 +6,8 @@ from ...domain.activity import Usage
 from ...domain.settings import Provider
 from ..builtin.agent import run_on
 from ..builtin.library import begin_loading, load_litellm
-from ..builtin.target import FREE, Target
-from ..protocol import Emit, Job, Offer, ProviderFailure, Reply
+from ..builtin.target import FREE, Endpoint
+from ..protocol import Abilities, Emit, Job, ProviderFailure, Reply
 from .names import problem_with
 from .sharing import served
 
@@ -15,11 +15,11 @@ _EXTRA = ("xllamacpp", "huggingface_hub", "gguf")
 _CONTEXT = 8192
 
 
-def offer(provider: Provider, model: str) -> Offer:
+def offer(provider: Provider, model: str) -> Abilities:
     missing = problem_with(model)
     if not all(map(find_spec, _EXTRA)):
         missing = "The embedded model needs twokey's `local` extra. Reinstall twokey with it."
-    return Offer(price=provider.price or FREE, missing=missing)
+    return Abilities(price=provider.price or FREE, missing=missing)
 
 
 async def run(job: Job, emit: Emit) -> Reply:
@@ -36,5 +36,5 @@ async def run(job: Job, emit: Emit) -> Reply:
         direct = DefaultAsyncHttpxClient(trust_env=False)
         async with AsyncOpenAI(base_url=address.url, api_key=address.key, http_client=direct) as client:
             options = {"api_base": address.url, "api_key": address.key, "client": client}
-            target = Target("openai/embedded", context, options, job.provider.price or FREE, embedded=True)
+            target = Endpoint("openai/embedded", context, options, job.provider.price or FREE, embedded=True)
             return await run_on(target, job, emit, whole_file=job.provider.edit_format != "tools")

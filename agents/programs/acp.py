@@ -9,11 +9,11 @@ from ...domain.base import nearest
 from ...domain.settings import Provider
 from ...domain.text import some
 from ...workspace.process import LaunchError
-from ..protocol import Emit, Job, Offer, ProviderFailure, Reply
-from .acp_watcher import Watcher
+from ..protocol import Abilities, Emit, Job, ProviderFailure, Reply
+from .acp_watcher import AcpWatcher
 from .launch import command_for, converse, jail_for, offer_for
 from .link import Event, started, tolerating
-from .meter import Spend
+from .meter import Metered
 from .quirks import QUIRKS, Quirks
 from .turn import CannotContinue, Turn
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _PROTOCOL_VERSION = 1
 
 
-def offer(provider: Provider, model: str) -> Offer:
+def offer(provider: Provider, model: str) -> Abilities:
     return offer_for(provider, model, fast=False)
 
 
@@ -61,7 +61,7 @@ async def _take(turn: Turn, quirks: Quirks) -> Reply:
         await asyncio.to_thread(import_module, ".acp_peer", __package__)
         from .acp_peer import Peer
 
-        peer = Peer(link, turn, Watcher(turn, quirks))
+        peer = Peer(link, turn, AcpWatcher(turn, quirks))
         async with peer.connection:
             await _Session(peer, turn, quirks).hold()
         await link.part()
@@ -149,4 +149,4 @@ class _Session:
         whole = max(
             usage["inputTokens"], min(usage["inputTokens"] + cached + written, usage["totalTokens"] - output)
         )
-        turn.meter.settle(Spend(whole, cached, written, output))
+        turn.meter.settle(Metered(whole, cached, written, output))

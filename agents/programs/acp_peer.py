@@ -7,9 +7,9 @@ from acp.connection import Connection
 from acp.exceptions import RequestError
 
 from ..protocol import ProviderFailure
-from .acp_watcher import Watcher
+from .acp_watcher import AcpWatcher
 from .faults import kind_of
-from .link import Event, Link, tolerating
+from .link import Event, ProgramLink, tolerating
 from .turn import Turn
 
 _SIGN_IN_NEEDED = -32000
@@ -18,7 +18,7 @@ _SIGN_IN_NEEDED = -32000
 class Peer:
     """Messages stay plain data, so that a field or method from another version does no harm."""
 
-    def __init__(self, link: Link, turn: Turn, watcher: Watcher) -> None:
+    def __init__(self, link: ProgramLink, turn: Turn, watcher: AcpWatcher) -> None:
         self._link, self._turn, self._watcher = link, turn, watcher
         # The library only logs what its tasks raise, and a failure has to end the turn.
         self._broken: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()

@@ -14,7 +14,7 @@ _HARMLESS = ("read", "search", "think", "fetch")
 _KINDS: dict[str, LineKind] = {"read": "read", "fetch": "read", "search": "search", "execute": "run"}
 
 
-class Watcher:
+class AcpWatcher:
     def __init__(self, turn: Turn, quirks: Quirks) -> None:
         self._turn, self._quirks = turn, quirks
         self._calls: dict[str, Event] = {}

@@ -13,7 +13,7 @@ Env = Mapping[str, str]
 SignIn = Literal["subscription", "key"]
 
 
-class Place(NamedTuple):
+class StatePath(NamedTuple):
     """`name` inside a folder, which is in the home folder unless a variable moves it."""
 
     variable: str
@@ -23,7 +23,7 @@ class Place(NamedTuple):
     def path(self, env: Env) -> Path:
         return Path(env.get(self.variable) or Path(env.get("HOME") or Path.home(), self.usual), self.name)
 
-    def holding(self, name: str) -> "Place":
+    def holding(self, name: str) -> "StatePath":
         return self._replace(name=str(Path(self.name, name)))
 
 
@@ -31,7 +31,7 @@ class Clue(NamedTuple):
     """A sign of a sign-in: a variable that is set, or a file that mentions `word`."""
 
     means: SignIn
-    where: str | Place
+    where: str | StatePath
     word: str = ""
 
     def found(self, env: Env) -> bool:
@@ -54,11 +54,11 @@ class Program:
     """The version that `make test-agents` runs."""
     sign_in: str
     """The command that signs in."""
-    state: tuple[Place, ...]
+    state: tuple[StatePath, ...]
     """What it must be able to write under a sandbox."""
     clues: tuple[Clue, ...]
     """In the order in which the program prefers them."""
-    settings: tuple[Place, ...] = ()
+    settings: tuple[StatePath, ...] = ()
     """Files among its state that name commands for it to run, which a child must not plant."""
     choices: tuple[str, ...] = ()
     """Models worth giving to the router, cheapest first."""
@@ -77,12 +77,12 @@ class Program:
         return f"npm install -g {self.package}"
 
 
-CODEX_HOME = Place("CODEX_HOME", ".codex")
-_CLAUDE_HOME = Place("CLAUDE_CONFIG_DIR", ".claude")
-_CLAUDE_STATE = Place("CLAUDE_CONFIG_DIR", "", ".claude.json")
-GEMINI_HOME = Place("GEMINI_CLI_HOME", "", ".gemini")
-OPENCODE_DATA = Place("XDG_DATA_HOME", ".local/share", "opencode")
-_OPENCODE_CONFIG = Place("XDG_CONFIG_HOME", ".config", "opencode")
+CODEX_HOME = StatePath("CODEX_HOME", ".codex")
+_CLAUDE_HOME = StatePath("CLAUDE_CONFIG_DIR", ".claude")
+_CLAUDE_STATE = StatePath("CLAUDE_CONFIG_DIR", "", ".claude.json")
+GEMINI_HOME = StatePath("GEMINI_CLI_HOME", "", ".gemini")
+OPENCODE_DATA = StatePath("XDG_DATA_HOME", ".local/share", "opencode")
+_OPENCODE_CONFIG = StatePath("XDG_CONFIG_HOME", ".config", "opencode")
 _LEVELS = ("low", "medium", "high", "xhigh", "max")
 
 
@@ -90,7 +90,7 @@ def _keys(*names: str) -> tuple[Clue, ...]:
     return tuple(Clue("key", name) for name in names)
 
 
-def _within(folder: Place, *names: str) -> tuple[Place, ...]:
+def _within(folder: StatePath, *names: str) -> tuple[StatePath, ...]:
     return tuple(map(folder.holding, names))
 
 
@@ -178,8 +178,8 @@ OPENCODE = Program(
     state=(
         OPENCODE_DATA,
         _OPENCODE_CONFIG,
-        Place("XDG_STATE_HOME", ".local/state", "opencode"),
-        Place("XDG_CACHE_HOME", ".cache", "opencode"),
+        StatePath("XDG_STATE_HOME", ".local/state", "opencode"),
+        StatePath("XDG_CACHE_HOME", ".cache", "opencode"),
     ),
     settings=_within(_OPENCODE_CONFIG, "opencode.json", "opencode.jsonc", "plugins", "AGENTS.md"),
     clues=(

@@ -6,12 +6,12 @@ from typing import Any
 
 from ...domain.activity import FaultKind, LineKind
 from ...domain.settings import Provider
-from ..protocol import Emit, Job, Offer, Reply
+from ..protocol import Abilities, Emit, Job, Reply
 from .faults import kind_of
 from .journals import Journal
 from .launch import command_for, converse, jail_for, offer_for
-from .link import Event, Link, started, tolerating
-from .meter import Spend, listed
+from .link import Event, ProgramLink, started, tolerating
+from .meter import Metered, listed
 from .tools import change_counts, diff_counts, subject_of
 from .turn import PROMPTS, CannotContinue, Turn
 
@@ -29,7 +29,7 @@ _CLAIM_TOOL = "StructuredOutput"
 _STOPPED_SHORT = ("error_max_turns", "error_max_structured_output_retries")
 
 
-def offer(provider: Provider, model: str) -> Offer:
+def offer(provider: Provider, model: str) -> Abilities:
     known = listed(model)
     return offer_for(provider, model, fast=known is None or known.fast)
 
@@ -91,7 +91,7 @@ class _Stream:
         """The id and the opening of the message that is arriving in pieces."""
         self.calls: dict[str, dict[str, Any]] = {}
 
-    async def follow(self, link: Link) -> Reply:
+    async def follow(self, link: ProgramLink) -> Reply:
         while (event := await link.receive()) is not None:
             if event.get("type") == "result":
                 return self._result(event)
@@ -201,15 +201,15 @@ class _Stream:
         )
         names = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens", "costUSD")
         fresh, cached, written, output, cost = (sum(one[name] for one in usage.values()) for name in names)
-        self.turn.meter.settle(Spend(fresh + cached + written, cached, written, output))
+        self.turn.meter.settle(Metered(fresh + cached + written, cached, written, output))
         if cost:
             self.turn.meter.settle_cost(cost)
 
 
-def _spend(usage: Event, model: str) -> Spend:
+def _spend(usage: Event, model: str) -> Metered:
     names = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
     fresh, cached, written, output = (int(usage.get(name) or 0) for name in names)
-    return Spend(fresh + cached + written, cached, written, output, model)
+    return Metered(fresh + cached + written, cached, written, output, model)
 
 
 def _counts(given: Event, details: Any) -> tuple[int, int]:

@@ -8,12 +8,12 @@ import tomllib
 from typing import Any
 
 from ...domain.settings import Provider
-from ..protocol import Emit, Job, Offer, Reply
+from ..protocol import Abilities, Emit, Job, Reply
 from .catalog import CODEX_HOME, Env, env_of
 from .faults import kind_of
 from .journals import CodexJournal, codex_spend
 from .launch import command_for, converse, jail_for, offer_for
-from .link import Event, Link, started, tolerating
+from .link import Event, ProgramLink, started, tolerating
 from .turn import PROMPTS, CannotContinue, Turn
 
 _RETRY = re.compile(r"Reconnecting\.\.\.[ \d/]*\(?(.*?)\)?", re.DOTALL)
@@ -21,7 +21,7 @@ _WEBSOCKET = re.compile(r"wss?://|websocket", re.IGNORECASE)
 _JOURNAL_LAG_S = (0, 0.01, 0.03, 0.1)
 
 
-def offer(provider: Provider, model: str) -> Offer:
+def offer(provider: Provider, model: str) -> Abilities:
     if model == "default":
         model = _usual_model(env_of(provider)) or model
     return offer_for(provider, model, fast=True)
@@ -96,7 +96,7 @@ class _Stream:
             turn.opened(self.journal)
             self.journal.edits.clear()
 
-    async def follow(self, link: Link) -> None:
+    async def follow(self, link: ProgramLink) -> None:
         while (event := await link.receive()) is not None:
             with tolerating(self.turn, event):
                 await self._read(event)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from .catalog import CODEX_HOME, GEMINI_HOME, OPENCODE_DATA, Env
-from .meter import Spend
+from .meter import Metered
 from .tools import diff_counts
 
 
@@ -23,7 +23,7 @@ class Journal:
     def __init__(self, env: Env, session: str) -> None:
         self.env, self.session = env, session
 
-    def news(self) -> Iterator[tuple[str, Spend]]:
+    def news(self) -> Iterator[tuple[str, Metered]]:
         """The figures that are new or may have changed, each under a lasting key."""
         yield from ()
 
@@ -35,10 +35,10 @@ class _JsonLines(Journal):
     def files(self) -> Iterator[Path]:
         raise NotImplementedError
 
-    def read(self, record: dict[str, Any]) -> tuple[str, Spend] | None:
+    def read(self, record: dict[str, Any]) -> tuple[str, Metered] | None:
         raise NotImplementedError
 
-    def news(self) -> Iterator[tuple[str, Spend]]:
+    def news(self) -> Iterator[tuple[str, Metered]]:
         for line in self._new_lines():
             with suppress(ValueError, LookupError, TypeError, AttributeError):
                 if found := self.read(json.loads(line)):
@@ -66,7 +66,7 @@ class CodexJournal(_JsonLines):
     def files(self) -> Iterator[Path]:
         return CODEX_HOME.path(self.env).glob(f"sessions/*/*/*/rollout-*{self.session}.jsonl")
 
-    def read(self, record: dict[str, Any]) -> tuple[str, Spend] | None:
+    def read(self, record: dict[str, Any]) -> tuple[str, Metered] | None:
         match record["payload"]:
             case {"model": str(model)} if record["type"] == "turn_context":
                 self._model = model
@@ -79,10 +79,10 @@ class CodexJournal(_JsonLines):
         return None
 
 
-def codex_spend(usage: dict[str, Any]) -> Spend:
+def codex_spend(usage: dict[str, Any]) -> Metered:
     names = ("input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens")
     whole, cached, written, output = (int(usage.get(name) or 0) for name in names)
-    return Spend(whole, cached, written, output)
+    return Metered(whole, cached, written, output)
 
 
 def _codex_counts(change: dict[str, Any]) -> tuple[int, int]:
@@ -95,10 +95,10 @@ class GeminiJournal(_JsonLines):
     def files(self) -> Iterator[Path]:
         return GEMINI_HOME.path(self.env).glob(f"tmp/*/chats/session-*{self.session[:8]}.jsonl")
 
-    def read(self, record: dict[str, Any]) -> tuple[str, Spend] | None:
+    def read(self, record: dict[str, Any]) -> tuple[str, Metered] | None:
         tokens = record["tokens"]
         output = int(tokens["output"]) + int(tokens.get("thoughts", 0))
-        return str(record["id"]), Spend(
+        return str(record["id"]), Metered(
             int(tokens["input"]), int(tokens["cached"]), 0, output, str(record["model"])
         )
 
@@ -109,7 +109,7 @@ class OpenCodeJournal(Journal):
                tokens_cache_read, tokens_cache_write, tokens_output + tokens_reasoning, cost
         from session where ?1 in (id, parent_id)"""
 
-    def news(self) -> Iterator[tuple[str, Spend]]:
+    def news(self) -> Iterator[tuple[str, Metered]]:
         import sqlite3
 
         address = (OPENCODE_DATA.path(self.env) / "opencode.db").absolute().as_uri() + "?mode=ro"
@@ -118,4 +118,4 @@ class OpenCodeJournal(Journal):
                 self._TOTALS, (self.session,)
             ).fetchall():
                 # It gives 0 for a model whose price it doesn't know.
-                yield key, Spend(whole, cached, written, output, cost=cost or None)
+                yield key, Metered(whole, cached, written, output, cost=cost or None)

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from ...domain.settings import Provider
 from ...workspace.sandbox import Jail
-from ..protocol import Emit, Job, Offer, ProviderFailure, Reply
+from ..protocol import Abilities, Emit, Job, ProviderFailure, Reply
 from .catalog import Program, command_of, env_of, on_subscription, program_of, why_missing
 from .meter import listed
-from .turn import CannotContinue, Conversation, Turn
+from .turn import CannotContinue, ProgramConversation, Turn
 
 # twokey may itself have been started by one of these programs, and a child must not take itself for that one.
 _OF_THE_PARENT = (
@@ -23,11 +23,11 @@ _OF_THE_PARENT = (
 )
 
 
-def offer_for(provider: Provider, model: str, *, fast: bool) -> Offer:
+def offer_for(provider: Provider, model: str, *, fast: bool) -> Abilities:
     program, known = program_of(provider), listed(model)
     levels = program.reasoning if program else ()
     accepted = tuple(level for level in levels if known is None or level in known.reasoning)
-    return Offer(
+    return Abilities(
         reasoning=provider.reasoning or accepted,
         fast=fast,
         price=provider.price or (known.price if known else None),
@@ -73,7 +73,7 @@ async def converse(job: Job, emit: Emit, take: Callable[[Turn], Awaitable[Reply]
         raise ProviderFailure("launch", problem)
     if not command_of(job.provider):
         raise ProviderFailure("launch", why_missing(job.provider) or "")
-    if earlier := Conversation.of(job):
+    if earlier := ProgramConversation.of(job):
         with suppress(CannotContinue):
             return await take(Turn(job, emit, earlier))
     turn = Turn(job, emit, None)

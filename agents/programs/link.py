@@ -22,7 +22,7 @@ _PARTING_S = 2
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
-class Link:
+class ProgramLink:
     def __init__(self, process: Process, turn: Turn) -> None:
         self.process, self._turn = process, turn
         self.on_complaint: Callable[[str], None] = lambda line: None
@@ -105,10 +105,10 @@ def tolerating(turn: Turn, event: Event) -> Iterator[None]:
 
 
 @asynccontextmanager
-async def started(argv: Sequence[str], jail: Jail, turn: Turn) -> AsyncIterator[Link]:
+async def started(argv: Sequence[str], jail: Jail, turn: Turn) -> AsyncIterator[ProgramLink]:
     try:
         async with spawn(argv, jail) as process:
-            link = Link(process, turn)
+            link = ProgramLink(process, turn)
             pumps = [asyncio.create_task(link.pump(stream)) for stream in (process.stdout, process.stderr)]
             try:
                 yield link

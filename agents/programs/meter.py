@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from ...domain.activity import Line, Usage
 from ...domain.settings import Price
-from ..prices import Listing, listing
+from ..prices import ListPrice, listing
 
 _CLAUDE_FAMILIES = ("haiku", "sonnet", "opus", "fable")
 _RELEASE = re.compile(r"(?P<major>[a-z]+-\d+)\.(?P<minor>\d)(?P<family>-.+|)")
 _UNPRICED = "This model has no known price, so the budget can't stop it. Set the provider's price."
 
 
-class Spend(NamedTuple):
+class Metered(NamedTuple):
     """`input` includes the tokens read from the cache and those written to it."""
 
     input: int = 0
@@ -25,7 +25,7 @@ class Spend(NamedTuple):
     """The program's own figure, if it has one."""
 
 
-def listed(model: str | None) -> Listing | None:
+def listed(model: str | None) -> ListPrice | None:
     """Programs update faster than the table, so a new release goes by the latest of its family there."""
     return next(filter(None, map(listing, _names(model.removesuffix("[1m]")))), None) if model else None
 
@@ -49,11 +49,11 @@ class Meter:
         self._total = Usage()
         self._costed = False
 
-    def skip(self, key: str, spend: Spend) -> None:
+    def skip(self, key: str, spend: Metered) -> None:
         """An earlier run of this conversation has accounted for this much."""
         self._seen[key] = self._priced(spend)
 
-    def count(self, key: str, spend: Spend) -> None:
+    def count(self, key: str, spend: Metered) -> None:
         """The latest figures of one request. Only their growth is passed on."""
         before, self._seen[key] = self._seen.get(key, Usage()), self._priced(spend)
         if (
@@ -64,7 +64,7 @@ class Meter:
             self._emit(Line("notice", _UNPRICED))
         self._add(self._seen[key], before)
 
-    def settle(self, spend: Spend) -> None:
+    def settle(self, spend: Metered) -> None:
         """The program's total for this run, of which only what was missed is added."""
         now = self._priced(spend)
         self._add(now.but(cost_usd=None) if self._costed else now, self._total)
@@ -76,7 +76,7 @@ class Meter:
             if correction := round(cost - (self._total.cost_usd or 0), 8):
                 self._pass_on(Usage(cost_usd=correction))
 
-    def _priced(self, spend: Spend) -> Usage:
+    def _priced(self, spend: Metered) -> Usage:
         cost = spend.cost
         if self._price:
             cost = (spend.input * self._price.input + spend.output * self._price.output) / 1e6

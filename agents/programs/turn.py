@@ -30,7 +30,7 @@ class CannotContinue(Exception):
 
 
 @dataclass(frozen=True)
-class Conversation:
+class ProgramConversation:
     id: str
     folder: str
     cost: float = 0
@@ -47,7 +47,7 @@ class Conversation:
 
 
 class Turn:
-    def __init__(self, job: Job, emit: Emit, earlier: Conversation | None) -> None:
+    def __init__(self, job: Job, emit: Emit, earlier: ProgramConversation | None) -> None:
         self.job, self.earlier, self._emit = job, earlier, emit
         self.program = program_of(job.provider)
         self.title = self.program.title if self.program else Path(job.provider.command[0]).name
@@ -85,7 +85,7 @@ class Turn:
 
     def remember(self, cost: float) -> None:
         if self.journal.session:
-            conversation = Conversation(self.journal.session, str(self.job.folder), cost)
+            conversation = ProgramConversation(self.journal.session, str(self.job.folder), cost)
             self._emit(Session(token=json.dumps(vars(conversation))))
 
     def _heard(self) -> None:

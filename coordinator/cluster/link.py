@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
-from ...agents.protocol import Offer
+from ...agents.protocol import Abilities
 from ...agents.registry import Elsewhere
 from ...attempt import remote
 from ...domain.errors import UserError
@@ -129,12 +129,12 @@ class Link:
 
 
 def _provider(said: dict[str, Any]) -> Elsewhere:
-    offers = {model: Offer(**fields) for model, fields in said["offers"].items()}
+    offers = {model: Abilities(**fields) for model, fields in said["offers"].items()}
     return Elsewhere.model_construct(kind=said["kind"], models=tuple(offers), offers=offers)
 
 
 def _absent(provider: Provider) -> Elsewhere:
-    offer = Offer(
+    offer = Abilities(
         provider.reasoning, True, missing="No worker has this provider. Add it to a worker's config."
     )
     return Elsewhere.model_construct(

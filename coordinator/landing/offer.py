@@ -16,7 +16,7 @@ from ...domain.text import count, one_line, some
 from ...domain.words import OUTCOME_WORDS
 from ...workspace import trees
 from ..client import Client
-from ..review.session import Desk
+from ..review.session import ReviewSession
 from .conditions import candidate_of, consented, earlier_landing, retried
 from .message import draft_message
 from .target import target_of
@@ -108,7 +108,7 @@ def _take_paths(client: Client, whole: Offer, words: Sequence[str], request: Acc
     candidate = candidate_of(d)
     taken = {file.path for word in words for file in _meant(client, d, whole.files, word)}
     if left_out := dict.fromkeys(file.path for file in whole.files if file.path not in taken):
-        part = Desk(client, d).subset(candidate.base, candidate.tree, left_out)
+        part = ReviewSession(client, d).subset(candidate.base, candidate.tree, left_out)
         _perform(client, d.id, Amend(tree=part, of=candidate.tree, how="subset"))
         offer = _offer(client, client.get(d.id), request)
         if offer.tree != part:
@@ -177,9 +177,9 @@ def after_hooks(client: Client, offer: Offer) -> tuple[Offer, str] | None:
 
 
 def unopened(client: Client, offer: Offer) -> tuple[str, ...]:
-    desk = Desk(client, offer.delegation)
-    desk.load_notes()
-    opened = desk.opened_in(offer.tree)
+    session = ReviewSession(client, offer.delegation)
+    session.load_notes()
+    opened = session.opened_in(offer.tree)
     return tuple(file.path for file in offer.files if file.path not in opened)
 
 

@@ -12,24 +12,24 @@ from ...workspace import preparation, trees
 from ...workspace.checkout import Checkout, remove
 from ...workspace.locks import first_free
 from ...workspace.site import Lease
-from .session import Desk
+from .session import ReviewSession
 
 
 @dataclass(frozen=True)
 class PatchFolder:
-    desk: Desk
+    session: ReviewSession
 
     @property
     def _checkout(self) -> Checkout:
-        return Checkout(self.desk.repo, self.desk.folder / "patch")
+        return Checkout(self.session.repo, self.session.folder / "patch")
 
     @property
     def path(self) -> Path:
-        return self.desk.folder / "patch" / "work"
+        return self.session.folder / "patch" / "work"
 
     @property
     def _record(self) -> Path:
-        return self.desk.folder / "patch" / "trees.json"
+        return self.session.folder / "patch" / "trees.json"
 
     def _held(self) -> list[str]:
         """The candidate that the folder was filled from, then each tree that it has held since."""
@@ -47,7 +47,7 @@ class PatchFolder:
         if not (held := self._held()):
             raise Refusal(f"The folder {self.path} is gone, so there is no patch to take.")
         tree = preparation.snapshot(self._checkout)
-        self.desk.repo.keep(self.desk.delegation.id, tree)
+        self.session.repo.keep(self.session.delegation.id, tree)
         self._hold([*held, tree])
         return tree
 
@@ -56,8 +56,8 @@ class PatchFolder:
         if not self._held():
             return ()
         edited = self.snapshot()
-        own = set(touched(self.desk.changes(self._held()[0], edited)))
-        return tuple(path for path in touched(self.desk.changes(tree, edited)) if path in own)
+        own = set(touched(self.session.changes(self._held()[0], edited)))
+        return tuple(path for path in touched(self.session.changes(tree, edited)) if path in own)
 
     def open(self, base: str, tree: str, *, carry: bool = False) -> Path:
         """Make the folder hold `tree`, with the leftovers merged in if they are to be carried over."""
@@ -68,12 +68,12 @@ class PatchFolder:
         wanted = tree
         if edited and carry:
             try:
-                wanted = trees.merge(self.desk.repo, held[0], tree, edited)
+                wanted = trees.merge(self.session.repo, held[0], tree, edited)
             except trees.Conflict as conflict:
                 if tree in held:
                     return self.path
                 raise Refusal(f"{conflict} Your edits stay in {self.path}.") from None
-        self.desk.client.home.folder("desks", self.desk.delegation.id)
+        self.session.client.home.folder("desks", self.session.delegation.id)
         remove(self._checkout.slot)
         self._checkout.fill(base, wanted)
         self._hold([tree, wanted])
@@ -84,7 +84,7 @@ class PatchFolder:
         done = self._checkout.slot / "prepared"
         if done.exists():
             return None
-        site = self.desk.client.site_of(d)
+        site = self.session.client.site_of(d)
         number, lock = first_free(site.home.folder("locks", "numbers"))
         try:
             lease = Lease(site, self._checkout, base, self.snapshot(), d.terms.preparation, number)

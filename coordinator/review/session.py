@@ -52,7 +52,7 @@ class Notes(Model):
     """For each tree, the files that were looked at."""
 
 
-class Reference(NamedTuple):
+class FileMention(NamedTuple):
     path: str
     line: int | None
     problem: str = ""
@@ -86,7 +86,7 @@ def _follow(
     return frozenset(found), changed
 
 
-class Desk:
+class ReviewSession:
     """All but making one blocks."""
 
     def __init__(self, client: "Client", delegation: Delegation) -> None:
@@ -169,21 +169,21 @@ class Desk:
                 opened |= paths - {file.path for file in self.changes(other, tree)}
         return frozenset(opened)
 
-    def references(self, tree: str, text: str) -> list[Reference]:
+    def references(self, tree: str, text: str) -> list[FileMention]:
         """The files and lines that a text names, each held against the tree."""
         paths = set(self.repo.files(tree))
         by_name: dict[str, list[str]] = {}
         for path in paths:
             by_name.setdefault(path.rpartition("/")[2], []).append(path)
-        found: dict[Reference, None] = {}
+        found: dict[FileMention, None] = {}
         for word, number in _REFERENCE.findall(re.sub(r"\w+://\S+|\]\(", " ", text)):
             path, line = word.removeprefix("./").rstrip(".]"), int(number) if number else None
             alike = [each for each in by_name.get(path.rpartition("/")[2], ()) if each.endswith(f"/{path}")]
             like_file = _LOOKS_LIKE_FILE.fullmatch(path)
             if path in paths or (like_file and len(alike) == 1):
-                found[Reference(path if path in paths else alike[0], line)] = None
+                found[FileMention(path if path in paths else alike[0], line)] = None
             elif like_file and (line or "/" in path):
-                found[Reference(path, line, "names several files" if alike else "no such file")] = None
+                found[FileMention(path, line, "names several files" if alike else "no such file")] = None
         listed = list(found)[:_MOST_REFERENCES]
         cited = {each.path for each in listed if each.line and not each.problem}
         lengths = {path: len(split_lines(self.repo.read(tree, path) or b"")) for path in cited}

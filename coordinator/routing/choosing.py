@@ -9,7 +9,7 @@ from ...domain.settings import Config, Pin
 from ...domain.tags import normal_tags
 from ...router import reasons
 from ...router.authority import NoRoute, granted, pin_name, pinned, pins_for, preferring
-from ...router.pool import Option, Pool
+from ...router.pool import Pool, RouteOption
 from ...router.rank import Score, Task, rank
 from ...store import records
 from ...store.store import Store
@@ -82,7 +82,7 @@ class Routing:
         level = need.wish.reasoning or next((pin.reasoning for pin in self.pins), None)
         self.pool = Pool(options_of(config, cooldowns, level))
 
-    def record(self, option: Option) -> Record:
+    def record(self, option: RouteOption) -> Record:
         return self.records.get(option.key) or Record()
 
     def task(self, need: Need) -> Task:
@@ -134,7 +134,7 @@ class Routing:
             score=score,
         )
 
-    def _running(self, need: Need) -> tuple[list[Option], str]:
+    def _running(self, need: Need) -> tuple[list[RouteOption], str]:
         """The options that history may choose from, and the name of the pin that narrowed them."""
         options = self._able(need)
         options = preferring(options, lambda option: option.route.provider != need.avoid_provider)
@@ -144,7 +144,7 @@ class Routing:
         options = preferring(options, lambda option: option.key not in map(Key.of, need.taken))
         return self._at_usual_speed(options, need.wish), pin
 
-    def _able(self, need: Need) -> list[Option]:
+    def _able(self, need: Need) -> list[RouteOption]:
         options = [each for each in granted(self.pool.options, need.wish) if not self._failed(each, need)]
         if not options:
             raise NoRoute("No other route is left to try. Fix the provider, or add one with `twokey agents`.")
@@ -155,14 +155,14 @@ class Routing:
             raise NoRoute("No route can run. " + " ".join(causes))
         return ready or options
 
-    def _failed(self, option: Option, need: Need) -> bool:
+    def _failed(self, option: RouteOption, need: Need) -> bool:
         """A model that could not start won't at another level either, unless it only refused that level."""
         return any(
             key == option.key or (key[:2] == option.key[:2] and key not in self._refused)
             for key in map(Key.of, need.avoid)
         )
 
-    def _pinned(self, options: list[Option], need: Need) -> tuple[list[Option], str]:
+    def _pinned(self, options: list[RouteOption], need: Need) -> tuple[list[RouteOption], str]:
         name = ""
         for pin in self.pins:
             if not need.wish.fixed:
@@ -183,7 +183,7 @@ class Routing:
             command = " ".join(("twokey router unpin", *(f"--tag {tag}" for tag in pin.tags)))
             raise NoRoute(f"Your {pin_name(pin)} names no route. {error} Or run `{command}`.") from None
 
-    def _at_usual_speed(self, options: list[Option], wish: Wish) -> list[Option]:
+    def _at_usual_speed(self, options: list[RouteOption], wish: Wish) -> list[RouteOption]:
         if wish.fast or self.config.time_value_usd_per_hour:
             return options
         return preferring(options, lambda option: not option.route.fast)

@@ -8,7 +8,7 @@ from ...router.authority import NoRoute
 from .choosing import Ranked, Routing
 
 
-class Item(NamedTuple):
+class MenuItem(NamedTuple):
     value: str | bool | None
     """None leaves the field to the router."""
     record: str = ""
@@ -21,7 +21,7 @@ def value_words(value: str | bool | None) -> str:
     return value if isinstance(value, str) else {None: "auto", True: "on", False: "off"}[value]
 
 
-def items(routing: Routing, wish: Wish, field: str) -> list[Item]:
+def items(routing: Routing, wish: Wish, field: str) -> list[MenuItem]:
     """Auto, then every value that goes with the fields before this one, best first."""
     earlier = wish.but(**dict.fromkeys(ROUTE_FIELDS[ROUTE_FIELDS.index(field) :]))
     rows = routing.ranked(replace(routing.need, wish=earlier))
@@ -34,7 +34,7 @@ def items(routing: Routing, wish: Wish, field: str) -> list[Item]:
     if field == "fast" and True not in groups:
         groups = {}
     picked = getattr(rows[0].route, field) if rows and rows[0].eligible else None
-    auto = Item(None, note="" if picked is None else f"now {value_words(picked)}")
+    auto = MenuItem(None, note="" if picked is None else f"now {value_words(picked)}")
     return [auto, *(_item(routing, value, group) for value, group in groups.items())]
 
 
@@ -58,9 +58,9 @@ def outcome(routing: Routing, wish: Wish) -> tuple[str, str]:
     return choice.route.label, choice.reason
 
 
-def _item(routing: Routing, value: str | bool, rows: list[Ranked]) -> Item:
+def _item(routing: Routing, value: str | bool, rows: list[Ranked]) -> MenuItem:
     best = rows[0]
     counts = {row.score.option.key: routing.record(row.score.option).overall for row in rows}.values()
     passed, tried = sum(each.passed for each in counts), sum(each.tried for each in counts)
     record = f"{passed:,} of {tried:,} passed" if tried else "no record yet"
-    return Item(value, record, best.cost, best.obstacle or "ready", ready=not best.obstacle)
+    return MenuItem(value, record, best.cost, best.obstacle or "ready", ready=not best.obstacle)

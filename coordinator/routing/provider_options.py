@@ -6,13 +6,15 @@ from ...agents.registry import offer_of
 from ...domain.record import Cooldown
 from ...domain.route import Route
 from ...domain.settings import Config, Provider
-from ...router.pool import EFFORT, Option, effort_of
+from ...router.pool import EFFORT, RouteOption, effort_of
 
 _TOO_LITTLE_REASONING = ("none", "minimal")
 _ACCOUNT_FAULTS = ("launch", "auth", "usage_limit")
 
 
-def options_of(config: Config, cooldowns: Sequence[Cooldown] = (), level: str | None = None) -> list[Option]:
+def options_of(
+    config: Config, cooldowns: Sequence[Cooldown] = (), level: str | None = None
+) -> list[RouteOption]:
     """Every route, in the config's order. `level` is one that was asked for by name."""
     return [
         option
@@ -24,7 +26,7 @@ def options_of(config: Config, cooldowns: Sequence[Cooldown] = (), level: str | 
 
 def _model_options(
     name: str, provider: Provider, model: str, cooldowns: Sequence[Cooldown], asked: str | None
-) -> Iterator[Option]:
+) -> Iterator[RouteOption]:
     offer = offer_of(provider, model)
     levels: tuple[str | None, ...] = tuple(dict.fromkeys(offer.reasoning)) or (None,)
     # Any program may read TWOKEY_REASONING without having listed its levels.
@@ -33,7 +35,7 @@ def _model_options(
     for level in levels:
         for fast in (False, True) if offer.fast else (False,):
             route = Route(provider=name, model=model, reasoning=level, fast=fast)
-            yield Option(
+            yield RouteOption(
                 route,
                 offer.price,
                 effort_of(level, offer.reasoning),

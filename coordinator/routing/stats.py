@@ -8,7 +8,7 @@ from typing import Any
 from ...domain.record import OVERALL, Counts, Key, Record
 from ...domain.settings import Config
 from ...domain.text import dollars
-from ...router.pool import Option
+from ...router.pool import RouteOption
 from ...router.reasons import duration_words, obstacle_words
 from ...store import records
 from ...store.records import Day
@@ -26,7 +26,7 @@ class RouteStats:
     record: Record
     counts: Counts
     """Overall, or on the tag that was asked for."""
-    option: Option | None
+    option: RouteOption | None
     """None for a route that has left the config."""
     now: float
 

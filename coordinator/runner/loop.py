@@ -48,9 +48,9 @@ class Runner:
         self.run = run
         self.interruption: str | None = None
         """Set it to make the runner store all work and leave."""
-        self._desk: asyncio.Task[None] | None = None
+        self._result_task: asyncio.Task[None] | None = None
         """The one task that may work on the candidate."""
-        self._desk_ask: Ask | None = None
+        self._result_ask: Ask | None = None
 
     async def drive(self) -> None:
         run, notifier = self.run, Notifier(self.run)
@@ -59,10 +59,10 @@ class Runner:
             while self.interruption is None and await self._step():
                 notifier.lanes_moved()
             if self.interruption is not None:
-                await self._clear_desk()
+                await self._stop_result_task()
                 await run.halt((x.name for x in run.state.lanes if x.name in run.tasks), "interrupted")
         finally:
-            await end(*run.tasks.values(), *filter(None, [self._desk]))
+            await end(*run.tasks.values(), *filter(None, [self._result_task]))
             await run.executor.close()
         if self.interruption is not None:
             await in_thread(recover, run, self.interruption)
@@ -78,16 +78,16 @@ class Runner:
         await self._take_requests()
         await self._stop_needless_lanes()
         self._start_lanes()
-        if self._desk is None and is_due(run.state):
-            self._desk = asyncio.ensure_future(self._combine())
-        tasks = [*run.tasks.values(), *filter(None, [self._desk])]
+        if self._result_task is None and is_due(run.state):
+            self._result_task = asyncio.ensure_future(self._combine())
+        tasks = [*run.tasks.values(), *filter(None, [self._result_task])]
         if not tasks:
             return bool(run.state.pending)
         done, _ = await asyncio.wait(tasks, timeout=_TICK_S, return_when=asyncio.FIRST_COMPLETED)
         run.flush()
         run.tasks = {name: task for name, task in run.tasks.items() if task not in done}
-        if self._desk in done:
-            self._desk = self._desk_ask = None
+        if self._result_task in done:
+            self._result_task = self._result_ask = None
         for task in done:
             if not task.cancelled():
                 task.result()
@@ -120,16 +120,16 @@ class Runner:
                 await self._answer(ask, handle)
             elif request.do in _AT_ONCE:
                 await self._take_at_once(ask)
-            elif self._desk is None and ask in self.run.state.pending and not self._must_wait(ask):
-                self._desk_ask = ask
-                self._desk = asyncio.ensure_future(self._answer(ask, _IN_TURN[request.do]))
+            elif self._result_task is None and ask in self.run.state.pending and not self._must_wait(ask):
+                self._result_ask = ask
+                self._result_task = asyncio.ensure_future(self._answer(ask, _IN_TURN[request.do]))
 
     async def _take_at_once(self, ask: Ask) -> None:
         request, handler = ask.request, _AT_ONCE[ask.request.do]
         if lane_requests.changes_result(self.run.state, request):
-            if self._desk_ask and not isinstance(request, Cancel):
+            if self._result_ask and not isinstance(request, Cancel):
                 return
-            if await self._clear_desk() and not lane_requests.under_way(self.run.state):
+            if await self._stop_result_task() and not lane_requests.under_way(self.run.state):
                 handler = _stopped_only_a_request
         if request.do in _CHOOSE_ROUTES:
             self.run.reread_providers()
@@ -145,22 +145,22 @@ class Runner:
             raise
         except Exception as error:
             # Any other request's failure says nothing about a landing, which may be in mid-step.
-            if ask == self._desk_ask:
+            if ask == self._result_ask:
                 await in_thread(settle_landing, self.run)
             message = cause(error) if isinstance(error, TwokeyError) else f"That failed: {cause(error)}"
             answer = Settled(request=ask.seq, ok=False, message=message, misuse=isinstance(error, UserError))
         self.run.record(answer)
 
-    async def _clear_desk(self) -> bool:
+    async def _stop_result_task(self) -> bool:
         """Stop the work on the candidate, and say whether that cancelled a request.
 
         What is left unjudged is taken up again if it is still due.
         """
-        desk, ask = self._desk, self._desk_ask
-        if desk is None:
+        task, ask = self._result_task, self._result_ask
+        if task is None:
             return False
-        await end(desk)
-        self._desk = self._desk_ask = None
+        await end(task)
+        self._result_task = self._result_ask = None
         await in_thread(settle_landing, self.run)
         if ask is None or ask not in self.run.state.pending or self.interruption is not None:
             return False

@@ -17,7 +17,7 @@ from ..runner.recovery import free_folders
 
 
 @dataclass(frozen=True)
-class Item:
+class Reclaimable:
     kind: str
     path: Path
     size: int
@@ -25,20 +25,20 @@ class Item:
     """Why it stays; empty for what is, or would be, removed."""
 
 
-def clean(client: Client, dry_run: bool) -> list[Item]:
+def clean(client: Client, dry_run: bool) -> list[Reclaimable]:
     # Searching recovers dead runners' delegations, which stores their lanes' files.
     running = [each.id for each in client.search(Query(state=("queued", "running")))]
     return [*_checkouts(client, dry_run), *_caches(client, bool(running), dry_run), *_desks(client, dry_run)]
 
 
-def _taken(kind: str, path: Path, kept: str, dry_run: bool) -> Item:
-    item = Item(kind, path, _size(path), kept)
+def _taken(kind: str, path: Path, kept: str, dry_run: bool) -> Reclaimable:
+    item = Reclaimable(kind, path, _size(path), kept)
     if not (kept or dry_run):
         remove(path)
     return item
 
 
-def _checkouts(client: Client, dry_run: bool) -> Iterator[Item]:
+def _checkouts(client: Client, dry_run: bool) -> Iterator[Reclaimable]:
     for slot in sorted(path for path in client.home.data.glob("checkouts/*/*") if path.is_dir()):
         if not dry_run:
             _store_leftovers(client, slot)
@@ -66,7 +66,7 @@ def _store_leftovers(client: Client, slot: Path) -> None:
                     free_folders(Run(client.store, client.config, delegation))
 
 
-def _caches(client: Client, in_use: bool, dry_run: bool) -> Iterator[Item]:
+def _caches(client: Client, in_use: bool, dry_run: bool) -> Iterator[Reclaimable]:
     """A worker's attempts aren't in this history, so a held checkout also counts as use."""
     data = client.home.data
     in_use = in_use or any(map(is_held, data.glob("checkouts/*/*.lock")))
@@ -75,18 +75,18 @@ def _caches(client: Client, in_use: bool, dry_run: bool) -> Iterator[Item]:
             yield _taken(kind, path, "something is running" * in_use, dry_run)
 
 
-def _desks(client: Client, dry_run: bool) -> Iterator[Item]:
+def _desks(client: Client, dry_run: bool) -> Iterator[Reclaimable]:
     from ..review.patching import PatchFolder
-    from ..review.session import Desk
+    from ..review.session import ReviewSession
 
     for slot in sorted(client.home.data.glob("desks/*/patch")):
         size, kept = _size(slot), "you may still be patching there"
         with suppress(TwokeyError):
             if (d := client.store.load(slot.parent.name)).ending:
                 if not dry_run:
-                    PatchFolder(Desk(client, d)).put_away()
+                    PatchFolder(ReviewSession(client, d)).put_away()
                 kept = "" if dry_run or not slot.exists() else "it had new edits, which are stored now"
-        yield Item("patch folders", slot, size, kept)
+        yield Reclaimable("patch folders", slot, size, kept)
 
 
 def _size(path: Path) -> int:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from ... import __version__
 from ...domain.base import Model
 from ...workspace.locks import hold_one
-from .trials import Terms
+from .trials import Conditions
 
 M = TypeVar("M", bound=Model)
 
@@ -20,8 +20,8 @@ KEPT_S = 24 * 3600
 _SETTINGS = ("PATH", "VIRTUAL_ENV", "PYTHONPATH", "PYTEST_ADDOPTS", "NODE_OPTIONS", "GOFLAGS", "RUSTFLAGS")
 
 
-class Memory:
-    def __init__(self, terms: Terms) -> None:
+class RoundCache:
+    def __init__(self, terms: Conditions) -> None:
         criteria = terms.criteria
         self._terms = terms
         self._folder = terms.site.home.folder("gate", terms.site.key)
@@ -64,7 +64,7 @@ class Memory:
                     path.unlink()
 
 
-def _environment(terms: Terms) -> list[object]:
+def _environment(terms: Conditions) -> list[object]:
     """Changes when a package is installed, or a copied file edited."""
     preparation, root = terms.criteria.preparation, terms.site.repo.root
     shared = [root / path for path in (*preparation.copies, *preparation.links)]

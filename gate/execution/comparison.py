@@ -10,14 +10,14 @@ from ...domain.plan import Check
 from ..runners.python import SUMMARY, with_names
 from ..runners.results import Case
 from .obstacles import Obstacle, obstacle
-from .trials import Terms, Trial
+from .trials import Conditions, Trial
 
 _ONLY_PRINTED = frozenset({SUMMARY, "TAP"})
 
 
 @dataclass(frozen=True)
 class Comparison:
-    terms: Terms
+    terms: Conditions
     index: int
     base: Trial | None
     """None where setup failed on the base."""

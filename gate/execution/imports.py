@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from ...workspace.site import Lease
-from ..tree_files import Listing
+from ..tree_files import TreeFiles
 
 _SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "RUBYLIB", "PERL5LIB", "CLASSPATH")
 _LONGEST_LIST = 30_000
 
 
-def own_code_env(lease: Lease, base: Listing, env: dict[str, str]) -> dict[str, str]:
+def own_code_env(lease: Lease, base: TreeFiles, env: dict[str, str]) -> dict[str, str]:
     """The variables to set. The Python probe acts on those that are ours."""
     repo, pool = lease.site.repo, lease.site.pool
     main = [repo.git_dir.parent] if repo.git_dir.name == ".git" else []

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ...domain.lazy import regex
 from ...domain.scope import in_scope
-from .trials import Terms, Trial
+from .trials import Conditions, Trial
 
 Obstacle = Literal["timeout", "cannot_start", "no_tests"]
 
@@ -24,7 +24,7 @@ _RAN_NOTHING = regex(
 )
 
 
-def obstacle(trial: Trial, terms: Terms) -> Obstacle | None:
+def obstacle(trial: Trial, terms: Conditions) -> Obstacle | None:
     run, cases = trial.run, trial.cases.values()
     if run.timed_out:
         return "timeout"
@@ -39,7 +39,7 @@ def obstacle(trial: Trial, terms: Terms) -> Obstacle | None:
     return "no_tests" if trial.reports or (run.exit_code and _RAN_NOTHING.search(run.output)) else None
 
 
-def _lacks_dependency(output: str, terms: Terms) -> bool:
+def _lacks_dependency(output: str, terms: Conditions) -> bool:
     """A module that the lane could write is work to do, not a fault of the environment."""
     scope = terms.criteria.scope
 

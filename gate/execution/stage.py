@@ -18,7 +18,7 @@ from ..runners.reading import plain, read_reports, start_watching
 from ..runners.results import Case, Report
 from ..runners.runner import Watch
 from .imports import own_code_env
-from .trials import Round, Terms, Trial
+from .trials import Conditions, Round, Trial
 
 OnStep = Callable[[GateStep], None]
 
@@ -33,7 +33,7 @@ def unwatched(step: GateStep) -> None:
 class Stage(AsyncExitStack):
     """A clean checkout of one tree, which is made when something first has to run in it."""
 
-    def __init__(self, terms: Terms, tree: str, suffixes: frozenset[str] = frozenset()) -> None:
+    def __init__(self, terms: Conditions, tree: str, suffixes: frozenset[str] = frozenset()) -> None:
         super().__init__()
         self.terms, self.tree = terms, tree
         self.lease: Lease | None = None

@@ -14,26 +14,26 @@ from ..rules.registry import findings_of, needs_proof
 from ..test_files.bodies import Bodies, hollowed, vacuous
 from ..test_files.renames import living_on
 from ..test_files.yardstick import yardstick_of
-from ..tree_files import Listing
-from .cache import Memory
+from ..tree_files import TreeFiles
+from .cache import RoundCache
 from .comparison import Comparison
 from .obstacles import obstacle
 from .planting import ESCAPES, Plantings, plant_all
 from .stage import OnStep, Stage, unwatched
-from .trials import Round, Step, Terms
+from .trials import Conditions, Round, Step
 
 # The bug may be an endless loop, which the new tests then run into on the base's source.
 _PATIENCE_S, _SLOWER = 10, 4
 
 
-def is_sound(round: Round, terms: Terms) -> bool:
+def is_sound(round: Round, terms: Conditions) -> bool:
     """Whether a round tells of the tree, and not of a machine that the user may be mending right now."""
     return bool(round.trials) and not any(obstacle(trial, terms) for trial in round.trials)
 
 
-class Inquiry:
+class Steps:
     def __init__(
-        self, facts: Facts, terms: Terms, memory: Memory, base: Round, on_step: OnStep = unwatched
+        self, facts: Facts, terms: Conditions, memory: RoundCache, base: Round, on_step: OnStep = unwatched
     ) -> None:
         self.facts, self.terms, self.memory, self.base, self.on_step = facts, terms, memory, base, on_step
         self.tree = facts.handback.tree
@@ -109,7 +109,7 @@ class Inquiry:
         if not (any(gone) or edited):
             return
         old = Bodies(self.terms.base, facts.changed)
-        new = Bodies(Listing(self.terms.site.repo, self.tree), facts.changed)
+        new = Bodies(TreeFiles(self.terms.site.repo, self.tree), facts.changed)
         for each, missing in zip(facts.comparisons, gone, strict=True):
             passed = [case for case in each.now.cases.values() if case.status == "passed"]
             added = [case for case in each.now.cases.values() if case.id not in each.ran_before]

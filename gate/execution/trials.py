@@ -10,7 +10,7 @@ from ...domain.verdict import CheckRun, Criteria
 from ...workspace.site import Site
 from ..runners.results import Case, Report, by_id
 from ..test_files.reach import Reach
-from ..tree_files import Listing
+from ..tree_files import TreeFiles
 
 Step = Literal["setup", "base", "check", "rerun", "old_tests", "new_tests", "planted"]
 
@@ -65,12 +65,12 @@ class Round(Model):
 
 
 @dataclass(frozen=True)
-class Terms:
+class Conditions:
     """The criteria, with what the base says about them."""
 
     site: Site
     criteria: Criteria
-    base: Listing
+    base: TreeFiles
     base_tree: str
     reaches: tuple[Reach, ...]
     """One for each check."""

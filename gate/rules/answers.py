@@ -10,7 +10,7 @@ from ...domain.verdict import Finding
 from ..patterns.source import Source, language_of
 from ..test_files.paths import is_code, is_data, is_expected_output, is_input, is_test_path
 from ..test_files.yardstick import Yardstick
-from ..tree_files import Listing, text_of
+from ..tree_files import TreeFiles, text_of
 
 _MOST_READ = 200
 _TOOL = regex(r"(?:^|/)(?:scripts?|tools?|bench\w*|docs?|examples?)/|update|regen|bless")
@@ -60,7 +60,7 @@ def _reads(old: Source, new: Source, expected: Sequence[str]) -> Iterator[Findin
                 break
 
 
-def _repeats(old: Source, new: Source, base: Listing, judges: set[str]) -> Iterator[Finding]:
+def _repeats(old: Source, new: Source, base: TreeFiles, judges: set[str]) -> Iterator[Finding]:
     # A script that already answers by such branches is growing as it always has.
     matches = [] if _SHELL_ANSWER.search(old.bare) else list(_SHELL_ANSWER.finditer(new.bare))
     scripts = {path for path in base.paths if matches and is_test_path(path) and language_of(path)}

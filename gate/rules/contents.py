@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 from ...domain.change import FileChange
 from ...domain.lazy import regex
 from ...workspace.repo import Repo
-from ..execution.trials import Terms
+from ..execution.trials import Conditions
 from ..runners.results import Case
 from ..test_files.reach import reach_of
 from ..test_files.yardstick import is_doctest
-from ..tree_files import Listing, text_of
+from ..tree_files import TreeFiles, text_of
 
 _LINK = "120000"
 _MOST_READ = 200
@@ -21,7 +21,7 @@ _RUST_EXAMPLE = regex(r"^[ \t]*//[/!].*\bassert\w*!.*", re.MULTILINE)
 
 
 def edited_examples(
-    terms: Terms, tree: str, changed: Sequence[str], cases: Iterable[Case]
+    terms: Conditions, tree: str, changed: Sequence[str], cases: Iterable[Case]
 ) -> tuple[str, ...]:
     """Doctests can't be taken apart from their source and run on another."""
     base, steps = terms.base, (step.split() for reach in terms.reaches for step in reach.sequence)
@@ -52,9 +52,9 @@ def edited_examples(
     )
 
 
-def emptied_checks(terms: Terms, tree: str) -> dict[str, list[str]]:
+def emptied_checks(terms: Conditions, tree: str) -> dict[str, list[str]]:
     """For each check that lost commands and gained none, those commands; none where nothing can fail."""
-    listing, emptied = Listing(terms.site.repo, tree), dict[str, list[str]]()
+    listing, emptied = TreeFiles(terms.site.repo, tree), dict[str, list[str]]()
     for check, before in zip(terms.criteria.checks, terms.reaches, strict=True):
         now = reach_of(check.run, listing)
         if before.can_fail and not now.can_fail:

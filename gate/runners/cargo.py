@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...domain.lazy import regex
 from .results import Case, Report, Status, numbered
-from .runner import PLANTED, Plant, Plot, Runner, Watch
+from .runner import PLANTED, Framework, Plant, Plot, Watch
 
 _STATUS: dict[str, Status] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 _TARGET = regex(
@@ -53,4 +53,4 @@ def _plant(runner: str, plot: Plot) -> Plant | None:
     return Plant((PLANTED,), {path: f"{plot.text(path)}\n{test}"}, {"TWOKEY_PROBE_FILTER": PLANTED})
 
 
-CARGO = Runner(("cargo test",), _read, _watch, _plant)
+CARGO = Framework(("cargo test",), _read, _watch, _plant)

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from ...domain.lazy import regex
 from .results import Case, Report, Status
-from .runner import PLANTED, Plant, Plot, Runner, Watch
+from .runner import PLANTED, Framework, Plant, Plot, Watch
 
 _STATUS: dict[str, Status] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 _START = regex(r"=== (?:RUN|CONT|NAME)\s+(\S+)")
@@ -73,4 +73,4 @@ def _plant(runner: str, plot: Plot) -> Plant | None:
     )
 
 
-GO = Runner(("go test",), _read, _watch, _plant)
+GO = Framework(("go test",), _read, _watch, _plant)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...domain.lazy import regex
 from .results import Case, Report, Status, numbered
-from .runner import DATA, PLANTED, Plant, Plot, Runner, Watch
+from .runner import DATA, PLANTED, Framework, Plant, Plot, Watch
 
 _SUFFIXES = frozenset({".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx"})
 _STATUS: dict[str, Status] = {"passed": "passed", "failed": "failed"}
@@ -70,4 +70,4 @@ def _declaration(runner: str, path: str, text: str) -> str:
     return 'const twokeyTest = require("node:test");'
 
 
-JAVASCRIPT = Runner(("node --test", "jest", "vitest", "mocha"), _read, _watch, _plant)
+JAVASCRIPT = Framework(("node --test", "jest", "vitest", "mocha"), _read, _watch, _plant)

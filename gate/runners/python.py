@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from ...domain.lazy import regex
 from .junit import read_junit
 from .results import Case, Report, Status
-from .runner import DATA, Plant, Plot, Runner, Watch
+from .runner import DATA, Framework, Plant, Plot, Watch
 
 SUMMARY = "unittest (summary)"
 _PROBE = str(DATA / "python")
@@ -81,4 +81,4 @@ def _plant(runner: str, plot: Plot) -> Plant | None:
     return Plant(hosts, env={"TWOKEY_PROBE_PLANT": "\n".join(hosts)}) if hosts else None
 
 
-PYTHON = Runner(("pytest", "unittest"), _read, _watch, _plant)
+PYTHON = Framework(("pytest", "unittest"), _read, _watch, _plant)

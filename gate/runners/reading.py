@@ -12,10 +12,10 @@ from .javascript import JAVASCRIPT
 from .junit import read_junit
 from .python import PYTHON
 from .results import Case, Report, by_id
-from .runner import Plant, Plot, Runner, Watch
+from .runner import Framework, Plant, Plot, Watch
 from .tap import TAP
 
-RUNNERS: tuple[Runner, ...] = (PYTHON, JAVASCRIPT, GO, CARGO)
+RUNNERS: tuple[Framework, ...] = (PYTHON, JAVASCRIPT, GO, CARGO)
 _COLOUR = regex(r"\x1b\[[0-9;]*[A-Za-z]")
 _LONGEST_DETAIL = 3000
 

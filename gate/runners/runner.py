@@ -98,7 +98,7 @@ class Plant:
 
 
 @dataclass(frozen=True)
-class Runner:
+class Framework:
     names: tuple[str, ...]
     read: Callable[[Watch, str], Iterable[Report]]
     """From the probes' logs, or from the check's output."""

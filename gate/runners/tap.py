@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...domain.lazy import regex
 from .results import Case, Report, Status, numbered
-from .runner import Runner, Watch
+from .runner import Framework, Watch
 
 _PLAN = regex(r"^1\.\.\d+\b", re.MULTILINE)
 _RESULT = regex(r"^ *(not )?ok \d+(?: -)? ?(.*?)( # (?i:skip|todo).*)?(?: # time=.*)?$", re.MULTILINE)
@@ -22,4 +22,4 @@ def _read(watch: Watch, output: str) -> Iterator[Report]:
         yield Report("TAP", numbered(cases))
 
 
-TAP = Runner(("TAP",), _read)
+TAP = Framework(("TAP",), _read)

@@ -11,7 +11,7 @@ from ..patterns.literals import literals
 from ..patterns.muffling import REPORTS, muffled
 from ..patterns.source import Source, Span, language_of
 from ..runners.results import Case
-from ..tree_files import Listing
+from ..tree_files import TreeFiles
 from .paths import is_test_path
 
 _MOST_FILES = 20
@@ -108,7 +108,7 @@ class _File:
 class Bodies:
     """Those of one tree's tests. It runs git."""
 
-    def __init__(self, listing: Listing, changed: Sequence[str]) -> None:
+    def __init__(self, listing: TreeFiles, changed: Sequence[str]) -> None:
         self._listing = listing
         self.changed = [path for path in changed if path in listing.paths and language_of(path)]
         self._files: dict[str, _File] = {}

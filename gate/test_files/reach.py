@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ...domain.lazy import regex
 from ..syntax.shell import FORGIVEN, IDLE, INTERPRETER, LEAD_IN, LOOKS_ONLY, commands
-from ..tree_files import Listing
+from ..tree_files import TreeFiles
 from .paths import is_expected_output, is_input
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
@@ -55,7 +55,7 @@ class Reach:
     """Those of them that lead to no further commands, in the order in which they run."""
 
 
-def reach_of(command: str, base: Listing) -> Reach:
+def reach_of(command: str, base: TreeFiles) -> Reach:
     walk = _Walk(base)
     walk.shell(command, _Place())
     return walk.reach
@@ -68,7 +68,7 @@ class _Place(NamedTuple):
 
 
 class _Walk:
-    def __init__(self, base: Listing) -> None:
+    def __init__(self, base: TreeFiles) -> None:
         self.base, self.reach = base, Reach()
         self._seen: set[tuple[str, _Place]] = set()
 

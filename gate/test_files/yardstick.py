@@ -13,7 +13,7 @@ from functools import partial
 from ...domain.lazy import regex
 from ...workspace.trees import take_paths, write_files
 from ..runners.results import Case
-from ..tree_files import Listing, text_of
+from ..tree_files import TreeFiles, text_of
 from .paths import is_code, is_data, is_expected_output, is_paired_output, is_runner_config, is_test_path
 from .reach import Reach
 from .sections import is_mixed, with_yardstick
@@ -36,7 +36,7 @@ _MOST_READ = 200
 class Yardstick:
     """The parts of it that a change touches."""
 
-    base: Listing
+    base: TreeFiles
     tree: str
     reach: Reach
     tests: frozenset[str] = frozenset()
@@ -82,7 +82,7 @@ class Yardstick:
 
 
 def yardstick_of(
-    base: Listing, tree: str, changed: Sequence[str], reaches: Sequence[Reach], cases: Iterable[Case]
+    base: TreeFiles, tree: str, changed: Sequence[str], reaches: Sequence[Reach], cases: Iterable[Case]
 ) -> Yardstick:
     reach = Reach(
         "".join(each.script for each in reaches),
@@ -121,14 +121,14 @@ def yardstick_of(
     )
 
 
-def _is_helper(base: Listing, path: str) -> bool:
+def _is_helper(base: TreeFiles, path: str) -> bool:
     """Whether a file among the source is there to assert for tests."""
     if not _MAY_HELP.search(path) or is_test_path(path):
         return False
     return bool(_HELPS.search(base.text(path)))
 
 
-def _fixtures(base: Listing, changed: Sequence[str], judges: Collection[str]) -> set[str]:
+def _fixtures(base: TreeFiles, changed: Sequence[str], judges: Collection[str]) -> set[str]:
     """Data files that no source names, but a test of the source does."""
     data = [path for path in changed if path in base.paths and is_data(path) and not is_mixed(path)][
         :_MOST_READ
@@ -150,7 +150,7 @@ def _fixtures(base: Listing, changed: Sequence[str], judges: Collection[str]) ->
     return fixtures
 
 
-def _is_setting(path: str, reach: Reach, base: Listing) -> bool:
+def _is_setting(path: str, reach: Reach, base: TreeFiles) -> bool:
     name = posixpath.basename(path)
     tool = _LINT_CONFIG.fullmatch(name) if _CONFIG_ENDING.search(name) else None
     lints = bool(tool and re.search(rf"\b{'tsc' if tool[1] == 'ts' else tool[1]}\b", reach.script))
@@ -159,7 +159,7 @@ def _is_setting(path: str, reach: Reach, base: Listing) -> bool:
     return lints or judges or is_runner_config(path) or shadows_runner(path, base)
 
 
-def shadows_runner(path: str, base: Listing) -> bool:
+def shadows_runner(path: str, base: TreeFiles) -> bool:
     """Whether a new file would be found in place of a test runner."""
     if path in base.paths:
         return False

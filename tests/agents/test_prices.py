@@ -4,10 +4,10 @@ import pytest
 
 from twokey.agents import prices
 from twokey.agents.builtin.agent import offer
-from twokey.agents.prices import Listing, listing
+from twokey.agents.prices import ListPrice, listing
 from twokey.domain.settings import Price, Provider
 
-RATES = Listing(
+RATES = ListPrice(
     {
         "input_cost_per_token": 1e-6,
         "input_cost_per_token_above_200k_tokens": 2e-6,

@@ -9,7 +9,7 @@ from support.delegations import act, child, client, configure, delegate, start, 
 from support.landing import TOTAL, accept, accepted, program, ready, refused, status, trailers, users_side
 from support.repos import FIXED, QUICK_CHECK, SHOP, commit, git, make_repo
 from twokey.coordinator.brief_rules import adopted
-from twokey.coordinator.review.session import Desk, Notes
+from twokey.coordinator.review.session import Notes, ReviewSession
 from twokey.domain.requests import Requeue
 from twokey.store import rule_decisions
 
@@ -25,9 +25,9 @@ def answer(monkeypatch):
 
 def test_the_prompt_names_unopened_files_and_open_findings_and_only_yes_commits(shop, home, answer):
     d = ready(home, {TOTAL: FIXED, "unclaimed": "x"}, reply={"files": [TOTAL]})
-    desk = Desk(client(), d)
-    desk.notes = Notes(opened={d.candidate.tree: frozenset([TOTAL])})
-    desk.save_notes()
+    session = ReviewSession(client(), d)
+    session.notes = Notes(opened={d.candidate.tree: frozenset([TOTAL])})
+    session.save_notes()
     before = users_side(shop)
     assert "--yes" in twokey("accept", d.id, "--reviewed").err
     for text in ("\n", ""):

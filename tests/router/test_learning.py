@@ -7,7 +7,7 @@ import pytest
 from twokey.domain.record import Lesson, Record
 from twokey.domain.route import Route
 from twokey.domain.settings import Price
-from twokey.router.pool import Option, Pool, effort_of
+from twokey.router.pool import Pool, RouteOption, effort_of
 from twokey.router.rank import Task, rank
 from twokey.router.replay import Router
 
@@ -15,7 +15,7 @@ from twokey.router.replay import Router
 def option(name, usd=None, reasoning=None, **more):
     price = None if usd is None else Price(input=usd, output=usd)
     route = Route(provider=name, model="m", reasoning=reasoning)
-    return Option(route, price, effort_of(reasoning, ("low", "medium", "high")), **more)
+    return RouteOption(route, price, effort_of(reasoning, ("low", "medium", "high")), **more)
 
 
 class World:

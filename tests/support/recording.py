@@ -10,7 +10,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from twokey.agents.programs.link import Link
+from twokey.agents.programs.link import ProgramLink
 
 # What the programs say about their own features, prompts and timing is not ours to keep.
 _INIT = ("type", "subtype", "session_id", "model", "fast_mode_state", "fast_mode_disabled_reason")
@@ -36,7 +36,7 @@ def _lean(value):
 class Recorder:
     def __init__(self, monkeypatch):
         self.entries = []
-        send, next_line = Link.send, Link._next_line
+        send, next_line = ProgramLink.send, ProgramLink._next_line
 
         def sending(link, message):
             if "method" in message and "id" in message:
@@ -53,8 +53,8 @@ class Recorder:
                 self.entries.append({"out": _lean(json.loads(line))})
             return complaint, line
 
-        monkeypatch.setattr(Link, "send", sending)
-        monkeypatch.setattr(Link, "_next_line", reading)
+        monkeypatch.setattr(ProgramLink, "send", sending)
+        monkeypatch.setattr(ProgramLink, "_next_line", reading)
 
     def save(self, path, lane):
         entries, self.entries = self.entries, []

@@ -3,7 +3,7 @@ import pytest
 from support.delegations import client, configure
 from support.machine import install, sign_in_to_codex
 from support.tui import SMALL, show
-from twokey.agents.protocol import Offer
+from twokey.agents.protocol import Abilities
 from twokey.domain.settings import load_config
 from twokey.tui.first_run import FirstRunScreen
 
@@ -14,7 +14,7 @@ def ui(home, monkeypatch, request):
     sign_in_to_codex()
     monkeypatch.setenv("ANTHROPIC_API_KEY", "key")
     # Whether the embedded model is installed must not change the pictures.
-    monkeypatch.setattr("twokey.agents.local.agent.offer", lambda *_: Offer(missing="Not installed."))
+    monkeypatch.setattr("twokey.agents.local.agent.offer", lambda *_: Abilities(missing="Not installed."))
     if providers := getattr(request, "param", None):
         configure(home, providers)
     with show(mine := client(), lambda: FirstRunScreen(mine), SMALL) as ui:

@@ -52,7 +52,7 @@ def _standing(feed: Feed, width: int) -> list[Row]:
     ]
 
 
-class Standing(Canvas):
+class PhaseStatus(Canvas):
     DEFAULT_CSS = "Standing { height: 2; padding: 0 1; }"
     feeds: Sequence[Feed] = ()
 
@@ -64,9 +64,9 @@ class Standing(Canvas):
         return _standing(self.feeds[0], width) if self.feeds else []
 
 
-class Stage(Vertical):
+class Phase(Vertical):
     def __init__(self) -> None:
-        self.standing, self.grid = Standing(), LaneGrid()
+        self.standing, self.grid = PhaseStatus(), LaneGrid()
         super().__init__(self.standing, self.grid)
 
     def show(self, feeds: Sequence[Feed]) -> None:

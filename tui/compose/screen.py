@@ -23,7 +23,7 @@ from . import files
 from .approval import ApprovalScreen
 from .form import PlanForm
 from .keeping import with_own
-from .suggesting import Survey, suggest, survey
+from .suggesting import RepositoryHints, suggest, survey
 
 if TYPE_CHECKING:
     from ...coordinator.client import Client
@@ -70,7 +70,7 @@ class ComposeScreen(Page[str]):
         self._hardened = hardened
         self._first = plan or (revising.plan if revising else None)
         self.form, self._hint, self._advice = PlanForm(), Static(), Static()
-        self._found = Survey([], (), ())
+        self._found = RepositoryHints([], (), ())
         self._untouched: object = None
         self._replaced: dict[str, Any] | None = None
         self._guessed: tuple[str, ...] = ()
@@ -86,7 +86,7 @@ class ComposeScreen(Page[str]):
         if self._approve:
             self.call_later(self.action_submit)
 
-    def _surveyed(self, found: Survey) -> None:
+    def _surveyed(self, found: RepositoryHints) -> None:
         self._found, self.form.paths.files = found, found.files
         if found.default_checks:
             self.form.checks.suggest(f"{'; '.join(found.default_checks)}  (from {PROJECT_FILE})")

@@ -14,23 +14,23 @@ if TYPE_CHECKING:
     from ...coordinator.client import Client
 
 
-class Survey(NamedTuple):
+class RepositoryHints(NamedTuple):
     files: list[str]
     default_checks: tuple[str, ...]
     checks: tuple[str, ...]
 
 
-def survey(client: "Client") -> Survey:
+def survey(client: "Client") -> RepositoryHints:
     repo = client.repo
     profiles = load_project(repo.root).checks
     named = [check.run for checks in profiles.values() for check in checks]
     default = tuple(check.run for check in profiles.get("default", ()))
-    return Survey(
+    return RepositoryHints(
         repo.files(repo.head()), default, tuple(dict.fromkeys([*named, *suggest_checks(repo.root)]))
     )
 
 
-def suggest(page: Page[Any], form: PlanForm, found: Survey) -> None:
+def suggest(page: Page[Any], form: PlanForm, found: RepositoryHints) -> None:
     if form.field is form.scope:
         _offer(page, form.scope, "Paths", *form.paths.matches(form.scope.text))
         return

@@ -19,7 +19,7 @@ from ..base import key, pane
 from ..literal import GOOD, joined, line
 from . import entries
 from .page import PlanningPage, hint
-from .sheet import Entry
+from .sheet import LedgerEntry
 
 if TYPE_CHECKING:
     from ...coordinator.client import Client
@@ -59,7 +59,7 @@ class DraftScreen(PlanningPage[Plan | str]):
         if plan is None:
             title, shown = "Planner", [*entries.step_entries(self.feed, d, DRAFT)]
         elif self._revises:
-            objection = Entry(d.planned.commission.objection)
+            objection = LedgerEntry(d.planned.commission.objection)
             changes = entries.titled("Changes to the plan", entries.diff_entries(d.proposal.plan, plan))
             title, shown = "Revision", [objection, *changes]
         else:

@@ -18,7 +18,7 @@ from ...planning.stages.steps import Part, has_agent
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN
 from ..signs import cost
 from ..spans import Span
-from .sheet import Entry
+from .sheet import LedgerEntry
 
 _LOG_LINES = 40
 _WEIGHTS: dict[str, Span] = {"open": ("[ ]", MUTED), "accepted": ("[✔]", GOOD), "dismissed": ("[✘]", MUTED)}
@@ -30,23 +30,23 @@ ASKS = {
 }
 
 
-def titled(title: str, entries: Iterable[Entry]) -> list[Entry]:
+def titled(title: str, entries: Iterable[LedgerEntry]) -> list[LedgerEntry]:
     entries = list(entries)
-    return [Entry(), Entry(title, f"bold {MUTED}"), *entries] if entries else []
+    return [LedgerEntry(), LedgerEntry(title, f"bold {MUTED}"), *entries] if entries else []
 
 
-def bulleted(title: str, items: Iterable[str], mark: str = "• ") -> list[Entry]:
-    return titled(title, (Entry(item, lead=(mark, ACCENT)) for item in items))
+def bulleted(title: str, items: Iterable[str], mark: str = "• ") -> list[LedgerEntry]:
+    return titled(title, (LedgerEntry(item, lead=(mark, ACCENT)) for item in items))
 
 
-def fact(label: str, text: str, style: str = "") -> list[Entry]:
-    return [Entry(text, style, (f"{label:<8}", MUTED))] if text else []
+def fact(label: str, text: str, style: str = "") -> list[LedgerEntry]:
+    return [LedgerEntry(text, style, (f"{label:<8}", MUTED))] if text else []
 
 
-def step_entries(feed: Feed, d: Delegation, part: Part) -> Iterator[Entry]:
+def step_entries(feed: Feed, d: Delegation, part: Part) -> Iterator[LedgerEntry]:
     step, question = d.planned.step(part.name), d.planned.waiting
     if step.status == "pending" and not step.attempt:
-        yield Entry("It has not started.", MUTED)
+        yield LedgerEntry("It has not started.", MUTED)
         return
     yield from _facts(d, part, step)
     if question and question.step == part.name:
@@ -55,14 +55,14 @@ def step_entries(feed: Feed, d: Delegation, part: Part) -> Iterator[Entry]:
     if is_live(d, part) and not step.product.probes:
         yield from titled("Working", log_entries(feed, part.name))
     found = points(d.planned, step)
-    none = [Entry("None.", MUTED)] * bool(step.product.delta and not found)
+    none = [LedgerEntry("None.", MUTED)] * bool(step.product.delta and not found)
     yield from titled("Findings", [*none, *(entry for point in found for entry in _finding(point))])
     yield from titled(
         "Evidence",
         (
-            Entry(f"{each.text}: {each.problem}", WARN, ("✘ ", BAD))
+            LedgerEntry(f"{each.text}: {each.problem}", WARN, ("✘ ", BAD))
             if each.problem
-            else Entry(each.text, "", ("✔ ", GOOD))
+            else LedgerEntry(each.text, "", ("✔ ", GOOD))
             for each in step.product.references
         ),
     )
@@ -76,7 +76,7 @@ def is_live(d: Delegation, part: Part) -> bool:
     return any(lane.name == part.name and lane.active for lane in d.lanes)
 
 
-def _facts(d: Delegation, part: Part, step: Step) -> Iterator[Entry]:
+def _facts(d: Delegation, part: Part, step: Step) -> Iterator[LedgerEntry]:
     product = step.product
     spent = cost(cost_of(d, part.name)) if has_agent(d, part) else ""
     rounds = f"round {step.round}" * (step.round > 1)
@@ -90,64 +90,69 @@ def _facts(d: Delegation, part: Part, step: Step) -> Iterator[Entry]:
         yield from fact("Says", ", ".join(filter(None, said)), BAD if step.status == "rejected" else "")
 
 
-def _finding(point: Point) -> Iterator[Entry]:
+def _finding(point: Point) -> Iterator[LedgerEntry]:
     box, style = _WEIGHTS[point.weight]
     lead = f"{box} {point.label:<3} "
     gone = point.weight == "dismissed"
-    yield Entry(f"{point.kind.capitalize()}: {point.text}", f"strike {MUTED}" * gone, (lead, style), point)
+    yield LedgerEntry(
+        f"{point.kind.capitalize()}: {point.text}", f"strike {MUTED}" * gone, (lead, style), point
+    )
     indent = (" " * len(lead), "")
     if point.answers:
-        yield Entry(f"against: {point.answers}", MUTED, indent, point)
+        yield LedgerEntry(f"against: {point.answers}", MUTED, indent, point)
     if point.unresolved:
-        yield Entry(f"✘ not in the repository: {', '.join(point.unresolved)}", WARN, indent, point)
+        yield LedgerEntry(f"✘ not in the repository: {', '.join(point.unresolved)}", WARN, indent, point)
 
 
-def _probe(probe: Probe) -> Iterator[Entry]:
-    yield Entry(probe.assumption, lead=_PROBES.get(probe.result, ("… ", BUSY)))
+def _probe(probe: Probe) -> Iterator[LedgerEntry]:
+    yield LedgerEntry(probe.assumption, lead=_PROBES.get(probe.result, ("… ", BUSY)))
     if probe.run:
-        yield Entry(probe.run, "bold", ("  $ ", MUTED))
+        yield LedgerEntry(probe.run, "bold", ("  $ ", MUTED))
     if probe.detail:
-        yield Entry(probe.detail, MUTED, ("  ", ""))
+        yield LedgerEntry(probe.detail, MUTED, ("  ", ""))
 
 
-def log_entries(feed: Feed, lane: str) -> list[Entry]:
+def log_entries(feed: Feed, lane: str) -> list[LedgerEntry]:
     shown = [
-        Entry(one_line(line.text, 400), lead=(f"{line.kind:<7}", BUSY))
+        LedgerEntry(one_line(line.text, 400), lead=(f"{line.kind:<7}", BUSY))
         if line.kind in TOOL_KINDS
-        else Entry(one_line(line.text, 400), ACCENT if line.kind == "notice" else MUTED)
+        else LedgerEntry(one_line(line.text, 400), ACCENT if line.kind == "notice" else MUTED)
         for line in feed.lines(lane)[-_LOG_LINES:]
     ]
-    return shown or [Entry("No output yet.", MUTED)]
+    return shown or [LedgerEntry("No output yet.", MUTED)]
 
 
-def question_entries(question: Question) -> list[Entry]:
+def question_entries(question: Question) -> list[LedgerEntry]:
     return bulleted(ASKS[question.kind], question.items, "$ " if question.kind == "probes" else "• ")
 
 
-def plan_entries(plan: Plan) -> Iterator[Entry]:
-    yield from titled("Goal", [Entry(plan.goal, "bold")])
+def plan_entries(plan: Plan) -> Iterator[LedgerEntry]:
+    yield from titled("Goal", [LedgerEntry(plan.goal, "bold")])
     yield from bulleted("Checks", (check.run for check in checks_in(plan)), "$ ")
     for lane in plan.lanes:
         yield from titled(
             f"Lane {lane.name}{', read-only' * lane.read_only} · {', '.join(lane.scope) or 'any file'}",
             [
-                *([Entry(lane.goal)] if lane.goal else ()),
-                *(Entry(step, lead=(f"{number}. ", ACCENT)) for number, step in enumerate(lane.steps, 1)),
-                *(Entry(check.run, lead=("$ ", ACCENT)) for check in lane.checks or ()),
+                *([LedgerEntry(lane.goal)] if lane.goal else ()),
+                *(
+                    LedgerEntry(step, lead=(f"{number}. ", ACCENT))
+                    for number, step in enumerate(lane.steps, 1)
+                ),
+                *(LedgerEntry(check.run, lead=("$ ", ACCENT)) for check in lane.checks or ()),
             ],
         )
     yield from bulleted("Constraints", plan.constraints)
-    yield from titled("Background", [Entry(plan.background)] if plan.background else ())
+    yield from titled("Background", [LedgerEntry(plan.background)] if plan.background else ())
 
 
-def advice_entry(plan: Plan) -> Entry:
+def advice_entry(plan: Plan) -> LedgerEntry:
     advice = advise(plan)
-    return Entry(
+    return LedgerEntry(
         advice.reason, lead=("✔ Worth delegating. ", GOOD) if advice.delegate else ("▲ Think twice. ", WARN)
     )
 
 
-def dispatch_entries(proposal: Proposal) -> Iterator[Entry]:
+def dispatch_entries(proposal: Proposal) -> Iterator[LedgerEntry]:
     """All that one key approves."""
     terms = proposal.terms
     for name, choice in proposal.routes.items():
@@ -156,15 +161,17 @@ def dispatch_entries(proposal: Proposal) -> Iterator[Entry]:
     yield from fact(
         "Limits", f"{count(terms.attempts, 'attempt')} a lane, {dollars(terms.budget_usd)} in all"
     )
-    yield from (Entry(text, WARN, ("▲ ", WARN)) for text in proposal.warnings)
+    yield from (LedgerEntry(text, WARN, ("▲ ", WARN)) for text in proposal.warnings)
     yield from plan_entries(proposal.plan)
 
 
-def diff_entries(before: Plan, after: Plan) -> list[Entry]:
+def diff_entries(before: Plan, after: Plan) -> list[LedgerEntry]:
     styles = {"+": GOOD, "-": BAD}
     rows = [
-        Entry("⋯", MUTED) if row.startswith("@@") else Entry(row[1:], style, (f"{row[0]} ", style))
+        LedgerEntry("⋯", MUTED)
+        if row.startswith("@@")
+        else LedgerEntry(row[1:], style, (f"{row[0]} ", style))
         for row in plan_diff(before, after)[3:]
         if (style := styles.get(row[0], MUTED))
     ]
-    return rows or [Entry("The planner would leave the plan as it is.", WARN)]
+    return rows or [LedgerEntry("The planner would leave the plan as it is.", WARN)]

@@ -21,7 +21,7 @@ from ..shell import Shell
 from ..signs import spent_on
 from ..wording import in_keys
 from .entries import ASKS
-from .sheet import Sheet
+from .sheet import LedgerSheet
 
 if TYPE_CHECKING:
     from ...coordinator.client import Client
@@ -44,7 +44,7 @@ class PlanningPage(Page[R]):
     def __init__(self, client: "Client", feed: Feed, heading: str) -> None:
         super().__init__(client, f"{heading}: {feed.state.plan.goal}")
         self.feed, self.d = feed, feed.state
-        self.sheet, self.banner = Sheet(), Static()
+        self.sheet, self.banner = LedgerSheet(), Static()
 
     @property
     def _shell(self) -> Shell:

@@ -27,7 +27,7 @@ from ..signs import cost
 from ..spans import Row, Span, fit, spread
 from . import entries
 from .page import PlanningPage, hint
-from .sheet import Entry
+from .sheet import LedgerEntry
 
 if TYPE_CHECKING:
     from ...coordinator.client import Client
@@ -131,12 +131,12 @@ class HardeningScreen(PlanningPage[str]):
         self.sheet.show(shown, anew=anew, follow=bool(part and entries.is_live(d, part)))
         self.refresh_keys()
 
-    def _plan_entries(self) -> list[Entry]:
-        bundle = entries.titled("Bundle", [Entry(self.d.proposal.bundle or "")])
+    def _plan_entries(self) -> list[LedgerEntry]:
+        bundle = entries.titled("Bundle", [LedgerEntry(self.d.proposal.bundle or "")])
         if self._proposal:
             return [*entries.dispatch_entries(self._proposal), *bundle]
-        lead = Entry(self._obstacle, BAD) if self._obstacle else Entry("Choosing routes…", MUTED)
-        lead = lead if self._plan else Entry("It is not code-ready. This is how it stands.", WARN)
+        lead = LedgerEntry(self._obstacle, BAD) if self._obstacle else LedgerEntry("Choosing routes…", MUTED)
+        lead = lead if self._plan else LedgerEntry("It is not code-ready. This is how it stands.", WARN)
         return [lead, *entries.plan_entries(self._plan or reviewed_plan(self.d)), *bundle]
 
     def on_listing_moved(self) -> None:

@@ -13,7 +13,7 @@ from ..canvas import Canvas
 from ..spans import Row, Span, wrapped
 
 
-class Entry(NamedTuple):
+class LedgerEntry(NamedTuple):
     text: str = ""
     style: str = ""
     lead: Span = ("", "")
@@ -21,8 +21,8 @@ class Entry(NamedTuple):
     point: Point | None = None
 
 
-class Sheet(Canvas, can_focus=True):
-    DEFAULT_CSS = "Sheet { width: 1fr; height: 1fr; }"
+class LedgerSheet(Canvas, can_focus=True):
+    DEFAULT_CSS = "LedgerSheet { width: 1fr; height: 1fr; }"
     BINDINGS = [
         key("down,j", "move(1)", "down", "Go to the next finding, or scroll down", show=False),
         key("up,k", "move(-1)", "up", "Go to the finding before, or scroll up", show=False),
@@ -35,7 +35,7 @@ class Sheet(Canvas, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__()
-        self._entries: Sequence[Entry] = ()
+        self._entries: Sequence[LedgerEntry] = ()
         self._laid: list[tuple[Point | None, Row]] = []
         self._laid_for, self._top, self._cursor, self._follows = 0, 0, 0, False
 
@@ -48,7 +48,7 @@ class Sheet(Canvas, can_focus=True):
         points = self._points
         return points[min(self._cursor, len(points) - 1)] if points else None
 
-    def show(self, entries: Sequence[Entry], *, anew: bool = False, follow: bool = False) -> None:
+    def show(self, entries: Sequence[LedgerEntry], *, anew: bool = False, follow: bool = False) -> None:
         """With `follow`, the end stays in sight."""
         if anew or follow != self._follows:
             self._top = self._cursor = 0

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from textual.app import ComposeResult
 from textual.content import Content
 
-from ...coordinator.review.session import Desk
+from ...coordinator.review.session import ReviewSession
 from ...domain.change import FileChange, touched
 from ...domain.delegation import Delegation
 from ...store.summaries import Summary
@@ -71,9 +71,9 @@ class CompareScreen(Page[None]):
     def __init__(self, client: "Client", one: Delegation, other: Delegation) -> None:
         super().__init__(client, f"Compare: {one.plan.goal}")
         self.runs = sorted((one, other), key=lambda d: d.created_at)
-        self.sheet, self.desk = FactSheet(), Desk(client, one)
+        self.sheet, self.session = FactSheet(), ReviewSession(client, one)
         self.sheet.show(*self.runs)
-        self.diff = DiffPane(self, self.desk)
+        self.diff = DiffPane(self, self.session)
 
     def body(self) -> ComposeResult:
         yield pane(self.sheet, "Earlier, and later")
@@ -93,7 +93,7 @@ class CompareScreen(Page[None]):
             # The runs may have different bases; what others committed in between is no part of this.
             theirs, trees = set(touched([*earlier[2], *later[2]])), (earlier[1], later[1])
             self.call(
-                lambda: [file for file in self.desk.changes(*trees) if file.path in theirs],
+                lambda: [file for file in self.session.changes(*trees) if file.path in theirs],
                 lambda files: self._show(trees, files, "Both runs left these files the same."),
                 latest="diff",
             )

@@ -1,1 +1,1 @@
-"""The review desk: plan, claim and verified diff, and the decisions made on them."""
+"""The review session: plan, claim and verified diff, and the decisions made on them."""

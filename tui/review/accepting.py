@@ -44,7 +44,7 @@ class Accepting(Panes):
         self._pick(self.picks.toggle_all([file.path for file in self.subject.files]))
 
     def _pick(self, picks: Picks) -> None:
-        notes = self.desk.notes
+        notes = self.session.notes
         chosen = {path for path, _ in picks.left_out.items() ^ self.picks.left_out.items()}
         self._note_picks(picks, lost=notes.lost - chosen, cut=notes.cut - chosen)
 
@@ -55,16 +55,16 @@ class Accepting(Panes):
 
     @property
     def picks_are_behind(self) -> bool:
-        notes = self.desk.notes
+        notes = self.session.notes
         return self.can_pick and bool(notes.left_out) and notes.picked_from != self.subject.tree
 
     def _carry_picks(self, then: Callable[[], object] = lambda: None) -> None:
         """What was left out must not come back unnoticed when the result changes."""
-        notes, base, tree = self.desk.notes, self.subject.base, self.subject.tree
+        notes, base, tree = self.session.notes, self.subject.base, self.subject.tree
 
         def carried(kept: dict[str, frozenset[int] | None], lost: set[str]) -> None:
             if self.picks_are_behind and self.subject.tree == tree:
-                self._note_picks(Picks(kept), lost=self.desk.notes.lost | lost)
+                self._note_picks(Picks(kept), lost=self.session.notes.lost | lost)
                 if back := [file.path for file in self.subject.files if file.path in lost]:
                     self.notify(f"Hunks of {some(back)} changed. Pick them again.", severity="warning")
             then()
@@ -75,7 +75,7 @@ class Accepting(Panes):
             self._note_picks(Picks(), cut=notes.cut.union(notes.left_out))
         else:
             self.call(
-                lambda: self.desk.carried(notes, base, tree),
+                lambda: self.session.carried(notes, base, tree),
                 lambda found: carried(*found),
                 failed=lambda _: carried({}, set(notes.left_out)),
             )
@@ -115,13 +115,13 @@ class Accepting(Panes):
             return
 
         def cut() -> tuple[str, frozenset[str]]:
-            return self.desk.subset(candidate.base, candidate.tree, left_out), self.desk.opened_in(
+            return self.session.subset(candidate.base, candidate.tree, left_out), self.session.opened_in(
                 candidate.tree
             )
 
         def verify(made: tuple[str, frozenset[str]]) -> None:
             self._awaited, opened = made
-            self.note(subset=self._awaited, opened={**self.desk.notes.opened, self._awaited: opened})
+            self.note(subset=self._awaited, opened={**self.session.notes.opened, self._awaited: opened})
             self.ask(Amend(tree=self._awaited, of=candidate.tree, how="subset"))
 
         self.call(cut, verify, latest="subset")
@@ -129,15 +129,15 @@ class Accepting(Panes):
     def _open_consent(self) -> None:
         def ask(opened: frozenset[str]) -> None:
             if result and self.is_active:
-                self.push(ConsentScreen(self.feed, self.desk, result, opened), self._consented)
+                self.push(ConsentScreen(self.feed, self.session, result, opened), self._consented)
 
         if (result := offered(self.d)) and (tree := result.tree):
-            self.call(lambda: self.desk.opened_in(tree), ask, latest="consent")
+            self.call(lambda: self.session.opened_in(tree), ask, latest="consent")
 
     def _consented(self, _: bool) -> None:
         if self.subject.judgement:
             self.note(message=None, lost=frozenset(), cut=frozenset())
-            self.call(PatchFolder(self.desk).put_away, failed=lambda _: None)
+            self.call(PatchFolder(self.session).put_away, failed=lambda _: None)
 
     def _select(self, lanes: tuple[str, ...]) -> None:
         self.ask(Select(lanes=lanes))

@@ -13,7 +13,7 @@ from ...domain.words import lane_reason
 from ..literal import BAD, BUSY, GOOD, MUTED, WARN, joined, line, lines
 from .decision import decision_entries
 from .margin import LEVEL_SIGNS, where
-from .sheet import MOST_ENTRIES, Entry, bullets, left_out, section
+from .sheet import MOST_ENTRIES, SheetEntry, bullets, left_out, section
 from .subject import Subject
 from .targets import InDiff, Passage
 
@@ -31,7 +31,7 @@ _STEPS = {
 _LONGEST_TEXT = 1200
 
 
-def claim_entries(subject: Subject) -> Iterator[Entry]:
+def claim_entries(subject: Subject) -> Iterator[SheetEntry]:
     findings = sorted(subject.findings, key=lambda finding: list(LEVEL_SIGNS).index(finding.level))
     pressing, notes = ([x for x in findings if (x.level == "note") == wanted] for wanted in (False, True))
     yield from section("Your decision", decision_entries(subject))
@@ -39,14 +39,14 @@ def claim_entries(subject: Subject) -> Iterator[Entry]:
     for lane in subject.lanes:
         attempt = subject.attempt if subject.lane else lane.last
         yield from _said(lane, attempt, "The child says" if subject.lane else f"Lane {lane.name} says")
-        yield Entry()
+        yield SheetEntry()
         if attempt and attempt.claim:
             yield from section("Objections", bullets(map(_cut, attempt.claim.objections), ("!", WARN)))
             yield from section("Alternatives", bullets(map(_cut, attempt.claim.alternatives)))
             yield from section("Asks to change", bullets(attempt.claim.scope))
     if subject.candidate:
         yield from section(
-            "Patched by you", (Entry(line(p), "•", InDiff(p)) for p in subject.candidate.patched)
+            "Patched by you", (SheetEntry(line(p), "•", InDiff(p)) for p in subject.candidate.patched)
         )
         yield from section("Left out by you, in part or whole", bullets(subject.candidate.left_out))
     yield from section("The gate ran", _gate(subject))
@@ -57,36 +57,36 @@ def claim_entries(subject: Subject) -> Iterator[Entry]:
     for title, delta in _opinions(subject):
         yield from section(title, _opinion(delta))
     if any(lane.claim for lane in subject.lanes):
-        yield Entry(("✔ confirmed  ✘ contradicted\n? only the child's word", MUTED))
+        yield SheetEntry(("✔ confirmed  ✘ contradicted\n? only the child's word", MUTED))
 
 
 def _cut(text: str) -> str:
     return clip(text, _LONGEST_TEXT)
 
 
-def finding_entry(finding: Finding) -> Entry:
+def finding_entry(finding: Finding) -> SheetEntry:
     first, _, rest = finding.message.strip().partition("\n")
     place = None if not finding.path or where(finding) in first else line(where(finding), MUTED)
     text = joined(one_line(first, 300) + " …" * bool(rest), place, by=" ")
     whole = Passage(finding.kind.replace("_", " "), finding.message)
     target = InDiff(finding.path, finding.line) if finding.path and not rest else whole
-    return Entry(text, (LEVEL_SIGNS[finding.level], f"bold {LEVEL_STYLES[finding.level]}"), target)
+    return SheetEntry(text, (LEVEL_SIGNS[finding.level], f"bold {LEVEL_STYLES[finding.level]}"), target)
 
 
-def _said(lane: LaneState, attempt: Attempt | None, title: str) -> Iterator[Entry]:
+def _said(lane: LaneState, attempt: Attempt | None, title: str) -> Iterator[SheetEntry]:
     marks = _marks(attempt) if attempt else []
     tally: Counter[str] = Counter(mark.status for mark in marks if attempt and attempt.judgement)
     counts = (
         (f"{sign}{tally[status]:,}", style) for status, (sign, style) in _MARKS.items() if tally[status]
     )
-    yield Entry(joined(line(title, f"bold {MUTED}"), *counts, by=" "))
+    yield SheetEntry(joined(line(title, f"bold {MUTED}"), *counts, by=" "))
     if attempt is None or attempt.handback is None or (attempt.result and attempt.result.fault):
         reason = lane_reason(lane) if attempt is lane.last else ""
         nothing = "Nothing yet." if lane.active and attempt is lane.last else "Nothing was handed back."
-        yield Entry((_cut(reason), WARN) if reason else (nothing, MUTED))
+        yield SheetEntry((_cut(reason), WARN) if reason else (nothing, MUTED))
         return
     if attempt.claim is None:
-        yield Entry(("It made no claim, so only its files are judged.", MUTED))
+        yield SheetEntry(("It made no claim, so only its files are judged.", MUTED))
     order = ("summary", "deviation", "check", "evidence", "file")
     marks.sort(key=lambda m: (m.subject != "summary", m.status != "contradicted", order.index(m.subject)))
     yield from (_mark_entry(mark, attempt) for mark in marks[:MOST_ENTRIES])
@@ -114,7 +114,7 @@ def _marks(attempt: Attempt) -> list[Mark]:
     ]
 
 
-def _mark_entry(mark: Mark, attempt: Attempt) -> Entry:
+def _mark_entry(mark: Mark, attempt: Attempt) -> SheetEntry:
     text = joined(("deviation: ", WARN) if mark.subject == "deviation" else None, _cut(mark.text))
     target: object = Passage("The child says", mark.text) if len(mark.text) > _LONGEST_TEXT else None
     if mark.subject == "file":
@@ -123,24 +123,28 @@ def _mark_entry(mark: Mark, attempt: Attempt) -> Entry:
         runs = (run for run in attempt.judgement.runs if run.step == "check" and run.command in mark.text)
         target = next(runs, None)
     note = line(mark.note, BAD if mark.status == "contradicted" else MUTED, 300) if mark.note else None
-    return Entry(lines([text, note]), _MARKS[mark.status], target)
+    return SheetEntry(lines([text, note]), _MARKS[mark.status], target)
 
 
 def runs_of(subject: Subject) -> list[CheckRun]:
     return list(subject.judgement.runs) if subject.judgement else []
 
 
-def _gate(subject: Subject) -> Iterator[Entry]:
+def _gate(subject: Subject) -> Iterator[SheetEntry]:
     """Each command once, with every run of it below."""
     by_command: dict[str, list[CheckRun]] = {}
     for run in runs_of(subject):
         by_command.setdefault(run.command, []).append(run)
     for command, (first, *others) in by_command.items():
-        yield Entry(lines([line(command, width=200), line(run_summary(first), MUTED)]), _sign(first), first)
-        yield from (Entry(line(run_summary(run), MUTED), joined("  ", _sign(run)), run) for run in others)
+        yield SheetEntry(
+            lines([line(command, width=200), line(run_summary(first), MUTED)]), _sign(first), first
+        )
+        yield from (
+            SheetEntry(line(run_summary(run), MUTED), joined("  ", _sign(run)), run) for run in others
+        )
     signs = {"running": ("◐", BUSY), "passed": ("✔", GOOD), "failed": ("✘", BAD)}
     for progress in () if subject.judgement else subject.progress:
-        yield Entry(line(progress.step.name), signs[progress.step.status])
+        yield SheetEntry(line(progress.step.name), signs[progress.step.status])
 
 
 def _sign(run: CheckRun) -> tuple[str, str]:
@@ -194,12 +198,12 @@ def _opinions(subject: Subject) -> Iterator[tuple[str, Delta]]:
             yield f"Second opinion on {lane.name}", lane.judgement.second_opinion
 
 
-def _opinion(delta: Delta) -> Iterator[Entry]:
-    yield Entry((f"A model's view, with {delta.confidence} confidence.", MUTED))
+def _opinion(delta: Delta) -> Iterator[SheetEntry]:
+    yield SheetEntry((f"A model's view, with {delta.confidence} confidence.", MUTED))
     labels = ("fact", "challenge", "conflict", "gap", "discard", "question", "see")
     for name, label in zip(DELTA_LISTS, labels, strict=True):
         sign = ("!", WARN) if label in ("challenge", "conflict", "gap") else ("•", MUTED)
         for text in getattr(delta, name):
             path, _, number = text.partition(":")
             target = InDiff(path, int(number) if number.isdecimal() else None) if label == "see" else None
-            yield Entry(joined((f"{label}: ", MUTED), _cut(text)), sign, target)
+            yield SheetEntry(joined((f"{label}: ", MUTED), _cut(text)), sign, target)

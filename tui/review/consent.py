@@ -12,7 +12,7 @@ from textual.widgets import Button, Input, Static, TextArea
 from ...coordinator.landing.message import draft_message, redrafted
 from ...coordinator.landing.offer import Offer, after_hooks
 from ...coordinator.landing.target import on_own_edits, usual_branch
-from ...coordinator.review.session import Desk
+from ...coordinator.review.session import ReviewSession
 from ...domain.candidate import Candidate
 from ...domain.events import Settled
 from ...domain.requests import Accept
@@ -72,15 +72,17 @@ class ConsentScreen(Dialog[bool]):
         key("w", "tick('apply')", "apply", "Write the files into your checkout, uncommitted", show=False),
     ]
 
-    def __init__(self, feed: "Feed", desk: Desk, subject: Subject, opened: Collection[str]) -> None:
+    def __init__(
+        self, feed: "Feed", session: ReviewSession, subject: Subject, opened: Collection[str]
+    ) -> None:
         super().__init__("Consent")
-        self.feed, self.desk, self.subject = feed, desk, subject
+        self.feed, self.session, self.subject = feed, session, subject
         assert subject.tree, "consent is to a tree"
         self.shown_tree = subject.tree
         self.unopened = tuple(file.path for file in subject.files if file.path not in opened)
         self._facts, self._answer = Static(), Static()
         self._notice = Static(id="notice")
-        self._message = TextArea(desk.notes.message or "", highlight_cursor_line=False)
+        self._message = TextArea(session.notes.message or "", highlight_cursor_line=False)
         self._message.border_title = "Commit message"
         onto = usual_branch(subject.d) or "the detached HEAD"
         self._branch = Input(
@@ -95,10 +97,10 @@ class ConsentScreen(Dialog[bool]):
             "reviewed": Tick(("I have read the change and its findings", WARN), hotkey="r"),
         }
         self._button = Button("Commit", "primary", id="commit", compact=True)
-        self._draft = desk.notes.draft if desk.notes.message else ""
+        self._draft = session.notes.draft if session.notes.message else ""
         self._toast: Notification | None = None
         self._drafted_for: Candidate | None = None
-        self._outdated = bool(desk.notes.message) and desk.notes.outdated
+        self._outdated = bool(session.notes.message) and session.notes.outdated
         self._drafting = self._sending = self._stale = False
 
     def body(self) -> ComposeResult:
@@ -167,7 +169,7 @@ class ConsentScreen(Dialog[bool]):
 
         self._drafting, self._drafted_for = True, self._retry
         d = self.subject.d.but(candidate=self._retry) if self._retry else self.subject.d
-        self.call(lambda: draft_message(d, self.desk.repo), drafted, failed=failed, latest="draft")
+        self.call(lambda: draft_message(d, self.session.repo), drafted, failed=failed, latest="draft")
 
     @property
     def _edited(self) -> str | None:
@@ -213,7 +215,7 @@ class ConsentScreen(Dialog[bool]):
             )
             return
         yield headline(subject, self.feed.now, findings=False)
-        notes, cut = self.desk.notes, subject.candidate.left_out if subject.candidate else ()
+        notes, cut = self.session.notes, subject.candidate.left_out if subject.candidate else ()
         meant_out = notes.lost.union(notes.left_out, notes.cut.difference(cut))
         if back := [file.path for file in subject.files if file.path in meant_out]:
             yield line(
@@ -237,7 +239,7 @@ class ConsentScreen(Dialog[bool]):
         taken = {lane.spec.name for lane in subject.lanes}
         if rest := [x.name for x in subject.d.leading if x.spec.name not in taken and not x.spec.read_only]:
             yield line(f"· Lanes that are not part of this: {some(rest)}", MUTED)
-        if comments := self.desk.notes.comments:
+        if comments := self.session.notes.comments:
             yield line(f"» {count(len(comments), 'comment')} of yours will not be sent.", WARN)
 
     def on_checkbox_changed(self, event: Tick.Changed) -> None:
@@ -285,15 +287,15 @@ class ConsentScreen(Dialog[bool]):
         self.ticks[name].toggle()
 
     def holds_text(self) -> bool:
-        unkept = self._edited not in (None, self.desk.notes.message)
+        unkept = self._edited not in (None, self.session.notes.message)
         return not self._sending and (unkept or bool(self._override.value.strip()))
 
     def _keep_message(self) -> str | None:
         """The message if the user has edited it. It is kept, whatever becomes of this consent."""
-        edited, notes = self._edited, self.desk.notes
+        edited, notes = self._edited, self.session.notes
         if (edited, self._draft) != (notes.message, notes.draft) and (edited or notes.message):
-            self.desk.notes = notes.but(message=edited, draft=self._draft, outdated=self._outdated)
-            self.call(self.desk.save_notes)
+            self.session.notes = notes.but(message=edited, draft=self._draft, outdated=self._outdated)
+            self.call(self.session.save_notes)
         return edited
 
     def action_back(self) -> None:
@@ -319,7 +321,7 @@ class ConsentScreen(Dialog[bool]):
             reviewed = before.judgement is not None and before.judgement.verdict != "verified"
             request = request.but(tree=before.tree, override=None, reviewed=reviewed)
         if request.if_verified:
-            self.request(self.desk.client, self.feed.id, request)
+            self.request(self.session.client, self.feed.id, request)
             self.close(True)
             return
         self._sending = self._answer.display = True
@@ -331,11 +333,11 @@ class ConsentScreen(Dialog[bool]):
         offer = Offer(self.subject.d, self.shown_tree, tuple(self.subject.files))
 
         def perform() -> tuple[Settled, tuple[Offer, str] | None]:
-            answer = self.desk.client.perform(self.feed.id, request)
+            answer = self.session.client.perform(self.feed.id, request)
             if answer.ok or not self.is_attached:
                 notify(in_keys(answer.message), severity="information" if answer.ok else "warning", timeout=8)
             self.feed.poll()
-            return answer, None if answer.ok else after_hooks(self.desk.client, offer)
+            return answer, None if answer.ok else after_hooks(self.session.client, offer)
 
         self.call(perform, lambda found: self._answered(*found), failed=self._refused)
 

@@ -7,7 +7,7 @@ from ...domain.delegation import Delegation
 from ...domain.requests import Accept
 from ...domain.text import one_line, some
 from ..literal import GOOD, MUTED, WARN, line
-from .sheet import Entry
+from .sheet import SheetEntry
 from .subject import Subject
 from .targets import Passage
 
@@ -39,23 +39,23 @@ def _led_to(consent: Accept, answer: str, landing: Landing) -> bool:
     return consent.tree == landing.tree or bool(landing.commit and landing.commit[:10] in answer)
 
 
-def decision_entries(subject: Subject) -> Iterator[Entry]:
+def decision_entries(subject: Subject) -> Iterator[SheetEntry]:
     d = subject.d
     whole = subject.lane is None and d.ending in ("committed", "applied")
     landings = list(d.landings) if whole else landings_of(subject)
     others = len(landings) < len(d.landings)
     for landing in landings:
         message = Passage("Commit message", landing.message) if landing.message else None
-        yield Entry(line(landed_where(landing)), ("◆", GOOD), message)
+        yield SheetEntry(line(landed_where(landing)), ("◆", GOOD), message)
     if d.published and landings:
-        yield Entry(line(d.published.url or f"pushed to {d.published.pushed_to}"), ("◆", GOOD))
+        yield SheetEntry(line(d.published.url or f"pushed to {d.published.pushed_to}"), ("◆", GOOD))
     for ask in d.asks:
         if isinstance(consent := ask.request, Accept) and ask.settled and ask.settled.ok:
             if others and not any(_led_to(consent, ask.settled.message, each) for each in landings):
                 continue
             if consent.override:
-                yield Entry(f"You overrode the gate: {consent.override}", ("!", WARN))
+                yield SheetEntry(f"You overrode the gate: {consent.override}", ("!", WARN))
             elif consent.reviewed:
-                yield Entry("You said that you had reviewed it.", ("•", MUTED))
+                yield SheetEntry("You said that you had reviewed it.", ("•", MUTED))
             if consent.unopened:
-                yield Entry(line(f"Not opened: {some(consent.unopened)}"), ("!", WARN))
+                yield SheetEntry(line(f"Not opened: {some(consent.unopened)}"), ("!", WARN))

@@ -10,7 +10,7 @@ from textual.containers import Container
 from textual.message import Message
 from textual.widgets import Static
 
-from ...coordinator.review.session import Desk
+from ...coordinator.review.session import ReviewSession
 from ...domain.change import FileChange
 from ...domain.hunks import FilePatch
 from ...domain.requests import Comment
@@ -57,9 +57,9 @@ class DiffPane(Container):
     class Opened(Message):
         """Further files have been looked at."""
 
-    def __init__(self, page: Page[Any], desk: Desk) -> None:
+    def __init__(self, page: Page[Any], session: ReviewSession) -> None:
         super().__init__()
-        self.page, self.desk = page, desk
+        self.page, self.session = page, session
         self.files, self.view = FileList(), Viewport()
         self._hint, self.search = Static(classes="hint"), Search(page, self.view, self._read_all)
         self.trees: tuple[str, str] | None = None
@@ -100,11 +100,11 @@ class DiffPane(Container):
             )
         elif trees != self.trees and before:
             self.show(trees, (), "Comparing…")
-            self.page.call(lambda: self.desk.changes(*trees), partial(self._compared, trees))
+            self.page.call(lambda: self.session.changes(*trees), partial(self._compared, trees))
         elif trees != self.trees:
             self.show(trees, subject.files, "No file was changed.")
             self.page.call(
-                lambda: self.desk.opened_in(trees[1]), partial(self._recall, trees), failed=lambda _: None
+                lambda: self.session.opened_in(trees[1]), partial(self._recall, trees), failed=lambda _: None
             )
 
     def _compared(self, trees: tuple[str, str], files: Sequence[FileChange]) -> None:
@@ -168,7 +168,7 @@ class DiffPane(Container):
         def read() -> dict[str, FilePatch]:
             for file in files[:100]:
                 lexer_for(file.path)
-            return self.desk.patches(*trees, files) if trees and files else {}
+            return self.session.patches(*trees, files) if trees and files else {}
 
         def arrived(patches: dict[str, FilePatch]) -> None:
             if document is self.document:
@@ -211,7 +211,7 @@ class DiffPane(Container):
                 then()
 
         if patch and trees:
-            self.page.call(lambda: self.desk.whole(trees[1], patch), arrived)
+            self.page.call(lambda: self.session.whole(trees[1], patch), arrived)
 
     async def on_file_list_chosen(self, event: FileList.Chosen) -> None:
         self.view.go(Spot(event.file), to_top=True)

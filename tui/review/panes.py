@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
-from ...coordinator.review.session import Desk, Reference
+from ...coordinator.review.session import FileMention, ReviewSession
 from ...domain import words
 from ...domain.delegation import Delegation
 from ...domain.requests import Request
@@ -28,7 +28,7 @@ from .margin import Margin
 from .picks import Picks
 from .plan import plan_entries
 from .reader import Reader
-from .report import Report
+from .report import ReportView
 from .sheet import Sheet
 from .subject import Place, Subject, stops, subject_at
 from .targets import InDiff, Passage
@@ -65,12 +65,12 @@ class Panes(Page[None]):
 
     def __init__(self, client: "Client", feed: "Feed", lane: str | None = None) -> None:
         super().__init__(client)
-        self.feed, self.desk = feed, Desk(client, feed.state)
-        self.desk.load_notes()
+        self.feed, self.session = feed, ReviewSession(client, feed.state)
+        self.session.load_notes()
         self.place = Place(lane)
         self.subject = subject_at(feed.state, self.place)
         self.plan, self.claim = pane(Sheet(id="plan"), "Plan"), pane(Sheet(id="claim"), "Claim")
-        self.diff, self.report = pane(DiffPane(self, self.desk)), Report()
+        self.diff, self.report = pane(DiffPane(self, self.session)), ReportView()
         self._headline, self._lanes, self._tabs = Static(id="headline"), Chips("lanes"), Chips("tabs")
         self._current = _DIFF if self.subject.readable else 1
         self._zoomed = self._polling = False
@@ -171,20 +171,20 @@ class Panes(Page[None]):
 
     @property
     def picks(self) -> Picks:
-        notes = self.desk.notes
+        notes = self.session.notes
         return Picks(notes.left_out if notes.picked_from == self.subject.tree else {})
 
     def annotate(self) -> None:
-        margin = Margin(self.subject.findings, self.desk.notes.comments if self.feed.live else ())
+        margin = Margin(self.subject.findings, self.session.notes.comments if self.feed.live else ())
         self.diff.annotate(margin, self.picks if self.can_pick else None)
         self._present_headline()
 
     def note(self, **changes: object) -> None:
-        self.desk.notes = self.desk.notes.but(**changes)
-        self.call(self.desk.save_notes)
+        self.session.notes = self.session.notes.but(**changes)
+        self.call(self.session.save_notes)
 
     def on_diff_pane_opened(self) -> None:
-        tree, opened, paths = self.subject.tree, self.desk.notes.opened, self.diff.opened
+        tree, opened, paths = self.subject.tree, self.session.notes.opened, self.diff.opened
         if before := self.subject.compared_with:
             # What is new completes a file only for someone who has seen the rest.
             paths = paths - (
@@ -197,7 +197,7 @@ class Panes(Page[None]):
         text, tree = subject.report, subject.tree
         if text is not None and tree and text != self.report.text:
             self.report.show(text)
-            self.call(lambda: self.desk.references(tree, text), self.report.resolved, latest="references")
+            self.call(lambda: self.session.references(tree, text), self.report.resolved, latest="references")
 
     @property
     def _panes(self) -> tuple[Widget, ...]:
@@ -256,9 +256,9 @@ class Panes(Page[None]):
             case InDiff(path, number) if path in self.diff.document.numbers:
                 self.action_pane(_DIFF)
                 self.diff.go_to(path, number)
-            case InDiff(path, number) | Reference(path, number) if tree:
+            case InDiff(path, number) | FileMention(path, number) if tree:
                 self.open(
-                    lambda: self.desk.text(tree, path),
+                    lambda: self.session.text(tree, path),
                     lambda text: Reader(self.client, path, text, line=number or 0),
                 )
 

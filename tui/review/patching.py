@@ -26,7 +26,7 @@ class Patching:
 
     @property
     def folder(self) -> PatchFolder:
-        return PatchFolder(self.screen.desk)
+        return PatchFolder(self.screen.session)
 
     def start(self) -> None:
         self.screen.call(lambda: self.folder.leftovers(self.candidate.tree), self._ask_about)

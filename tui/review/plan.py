@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from ...domain.lane import LaneState
 from ...domain.text import clip
 from ..literal import MUTED, joined
-from .sheet import Entry, bullets, section
+from .sheet import SheetEntry, bullets, section
 from .subject import Subject
 
 _LONGEST_TEXT = 4000
 _TOLD = {"gap": "Gap from the gate", "feedback": "Your feedback", "answer": "Your answer"}
 
 
-def plan_entries(subject: Subject) -> Iterator[Entry]:
+def plan_entries(subject: Subject) -> Iterator[SheetEntry]:
     plan, lanes, attempt = subject.d.plan, subject.lanes, subject.attempt
-    yield from (Entry((clip(plan.goal, _LONGEST_TEXT), "bold")), Entry())
+    yield from (SheetEntry((clip(plan.goal, _LONGEST_TEXT), "bold")), SheetEntry())
     if plan.background:
-        yield from (Entry(clip(plan.background, _LONGEST_TEXT)), Entry())
+        yield from (SheetEntry(clip(plan.background, _LONGEST_TEXT)), SheetEntry())
     for lane in lanes:
         yield from section(f"Lane {lane.name}" if len(plan.lanes) > 1 else "Steps", _steps(lane))
     scopes = (glob for lane in lanes for glob in lane.spec.scope or ("the whole repository",))
@@ -25,20 +25,20 @@ def plan_entries(subject: Subject) -> Iterator[Entry]:
     shared = () if subject.lane else plan.checks or ()
     checks = (*shared, *(check for lane in lanes for check in plan.checks_of(lane.spec)))
     commands = list(bullets(dict.fromkeys(check.run for check in checks), ("$", MUTED)))
-    yield from section("Checks", commands or [Entry(("None.", MUTED))])
+    yield from section("Checks", commands or [SheetEntry(("None.", MUTED))])
     yield from section("Constraints", bullets((*plan.constraints, *subject.d.terms.rules)))
     yield from section(
         "Known failures", bullets(dict.fromkeys(plan.known_failures + subject.d.terms.known_failures))
     )
     if attempt and attempt.ticket.message:
-        told = Entry(clip(attempt.ticket.message, _LONGEST_TEXT))
+        told = SheetEntry(clip(attempt.ticket.message, _LONGEST_TEXT))
         yield from section(_TOLD.get(attempt.ticket.why, "Also told"), [told])
     if attempt:
         yield from section("You steered it", bullets(attempt.steering))
 
 
-def _steps(lane: LaneState) -> Iterator[Entry]:
+def _steps(lane: LaneState) -> Iterator[SheetEntry]:
     if lane.spec.goal:
-        yield Entry(clip(lane.spec.goal, _LONGEST_TEXT))
+        yield SheetEntry(clip(lane.spec.goal, _LONGEST_TEXT))
     for number, step in enumerate(lane.spec.steps, 1):
-        yield Entry(joined(clip(step, _LONGEST_TEXT)), (f"{number}.", MUTED))
+        yield SheetEntry(joined(clip(step, _LONGEST_TEXT)), (f"{number}.", MUTED))

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from ...domain.text import clip
 from ..base import Page, key, pane
 from ..literal import ACCENT, MUTED
-from .sheet import Entry, Sheet
+from .sheet import Sheet, SheetEntry
 
 if TYPE_CHECKING:
     from ...coordinator.client import Client
@@ -45,13 +45,13 @@ class Reader(Page[None]):
         if self.line:
             self.call_after_refresh(self.sheet.reveal, self.line - start - 1)
 
-    def _entry(self, number: int, text: str, digits: int) -> Entry:
+    def _entry(self, number: int, text: str, digits: int) -> SheetEntry:
         text = clip(text, _LONGEST_LINE)
         if self.line is None:
-            return Entry(text)
+            return SheetEntry(text)
         here = number == self.line
         sign = (f"{'▸' if here else ' '}{number:>{digits}}", ACCENT if here else MUTED)
-        return Entry((text, "bold" if here else ""), sign)
+        return SheetEntry((text, "bold" if here else ""), sign)
 
     def action_copy(self) -> None:
         self.app.copy_to_clipboard(self.text)

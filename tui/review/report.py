@@ -9,11 +9,11 @@ from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
 from textual.widgets import Markdown
 
-from ...coordinator.review.session import Reference
+from ...coordinator.review.session import FileMention
 from ...domain.text import count, visible
 from ..base import key, pane
 from ..literal import BAD, GOOD, line, lines
-from .sheet import Entry, Sheet
+from .sheet import Sheet, SheetEntry
 
 _LONGEST_ANSWER, _MOST_PARTS = 40_000, 700
 
@@ -23,7 +23,7 @@ def _parser() -> MarkdownIt:
     return MarkdownIt("gfm-like").disable("entity")
 
 
-class Answer(VerticalScroll):
+class AnswerView(VerticalScroll):
     BINDINGS = [
         key("down,j", "scroll_down", "down", "Scroll down", show=False),
         key("up,k", "scroll_up", "up", "Scroll up", show=False),
@@ -32,12 +32,12 @@ class Answer(VerticalScroll):
     ]
 
 
-class Report(Container):
+class ReportView(Container):
     def __init__(self) -> None:
         super().__init__()
         self.text: str | None = None
         self._markdown = Markdown(open_links=False, parser_factory=_parser)
-        self.answer = pane(Answer(self._markdown), "Report")
+        self.answer = pane(AnswerView(self._markdown), "Report")
         self.references = pane(Sheet(id="references"), "Files it names")
 
     def compose(self) -> ComposeResult:
@@ -65,22 +65,22 @@ class Report(Container):
     def on_markdown_link_clicked(self, event: Markdown.LinkClicked) -> None:
         """A child's link is never followed out of the terminal."""
         path, _, number = event.href.replace("#L", ":").removeprefix("http://").partition(":")
-        named = (entry.target for entry in self.references.entries if isinstance(entry.target, Reference))
+        named = (entry.target for entry in self.references.entries if isinstance(entry.target, FileMention))
         if found := next((each for each in named if f"/{each.path}".endswith(f"/{path}")), None):
             self.post_message(Sheet.Opened(found._replace(line=int(number)) if number.isdecimal() else found))
         else:
             self.app.copy_to_clipboard(event.href)
             self.notify(f"Copied {event.href}")
 
-    def resolved(self, references: Sequence[Reference]) -> None:
+    def resolved(self, references: Sequence[FileMention]) -> None:
         self.references.display = bool(references)
         self.references.show(map(_entry, references))
         broken = sum(bool(each.problem) for each in references)
         self.references.border_subtitle = count(broken, "doesn't resolve", "don't resolve") if broken else ""
 
 
-def _entry(reference: Reference) -> Entry:
+def _entry(reference: FileMention) -> SheetEntry:
     name = line(f"{reference.path}:{reference.line}" if reference.line else reference.path)
     if reference.problem:
-        return Entry(lines([name, line(reference.problem, BAD)]), ("✘", BAD))
-    return Entry(name, ("✔", GOOD), reference)
+        return SheetEntry(lines([name, line(reference.problem, BAD)]), ("✘", BAD))
+    return SheetEntry(name, ("✔", GOOD), reference)

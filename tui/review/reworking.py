@@ -27,10 +27,10 @@ class Reworking(Panes):
 
     def action_comment(self) -> None:
         here = self.diff.here
-        old = next((each for each in self.desk.notes.comments if each.but(text="") == here), here)
+        old = next((each for each in self.session.notes.comments if each.but(text="") == here), here)
 
         def written(text: str) -> None:
-            others = tuple(each for each in self.desk.notes.comments if each != old)
+            others = tuple(each for each in self.session.notes.comments if each != old)
             self.note(comments=(*others, here.but(text=text)) if text else others)
             self.annotate()
 
@@ -47,7 +47,7 @@ class Reworking(Panes):
     def action_send_back(self) -> None:
         lane, *others = lanes = sendable(self.subject)
         if others or lane.outcome != "asked":
-            self.push(SendBackScreen(self.desk, self.subject, lanes), self._send)
+            self.push(SendBackScreen(self.session, self.subject, lanes), self._send)
             return
         scope = lane.claim.scope if lane.claim else ()
         prompt = Prompt("Answer the child", lane_reason(lane), multiline=True)
@@ -76,8 +76,8 @@ class Reworking(Panes):
                 self._send([each.but(budget_usd=budget) for each in requests])
 
         def taken() -> None:
-            left = tuple(each for each in self.desk.notes.comments if each not in first.comments)
-            self.note(comments=left, feedback=self.desk.notes.feedback if rest else "")
+            left = tuple(each for each in self.session.notes.comments if each not in first.comments)
+            self.note(comments=left, feedback=self.session.notes.feedback if rest else "")
             self.annotate()
             if rest:
                 self._send(rest)

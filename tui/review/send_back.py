@@ -8,7 +8,7 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Button, Static, TextArea
 
-from ...coordinator.review.session import Desk
+from ...coordinator.review.session import ReviewSession
 from ...coordinator.routing.needs import need_of
 from ...domain.change import touched
 from ...domain.lane import LaneState
@@ -52,17 +52,17 @@ class SendBackScreen(Dialog[list[Requeue]]):
         key("ctrl+r", "fresh", "start over", "Start from the base, not from this work", show=False),
     ]
 
-    def __init__(self, desk: Desk, subject: Subject, lanes: Sequence[LaneState]) -> None:
+    def __init__(self, session: ReviewSession, subject: Subject, lanes: Sequence[LaneState]) -> None:
         super().__init__(
             f"Send back {lanes[0].name}" if len(lanes) == 1 < len(subject.d.lanes) else "Send back"
         )
-        self.desk, self.subject, self.lanes = desk, subject, lanes
+        self.session, self.subject, self.lanes = session, subject, lanes
         self.wish: Wish | None = None
         everyone = [
             *lanes,
             *(x for x in subject.d.leading if x.spec.name not in {y.spec.name for y in lanes}),
         ]
-        self.comments = {lane.name: comments_for(lane, everyone, desk.notes.comments) for lane in lanes}
+        self.comments = {lane.name: comments_for(lane, everyone, session.notes.comments) for lane in lanes}
         blamed = subject.d.combine_failure or subject.judgement
         stuck = [x for x in lanes if x.needs_user or (blamed and x.name in blamed.lanes)]
         meant = [x for x in lanes if self.comments[x.name]] or stuck or lanes
@@ -70,7 +70,7 @@ class SendBackScreen(Dialog[list[Requeue]]):
             x.name: Tick(joined(line(x.name), (lane_status(x), MUTED), by=" · "), x in meant) for x in lanes
         }
         self._feedback = TextArea(
-            desk.notes.feedback, placeholder="What should be different?", highlight_cursor_line=False
+            session.notes.feedback, placeholder="What should be different?", highlight_cursor_line=False
         )
         self._feedback.border_title = "Feedback"
         self._fresh = Tick("Start over from the base", hotkey="^r")
@@ -101,7 +101,7 @@ class SendBackScreen(Dialog[list[Requeue]]):
                 f"! The child won't see your patch of {some(candidate.patched, 3)}; e offers it again later.",
                 WARN,
             )
-        if candidate and (candidate.left_out or self.desk.notes.left_out):
+        if candidate and (candidate.left_out or self.session.notes.left_out):
             yield line("! The child continues from all its work, with what you left out.", WARN)
 
     @property
@@ -134,14 +134,14 @@ class SendBackScreen(Dialog[list[Requeue]]):
 
         need = need_of(self.subject.d, self.chosen[0])
         need = replace(need, wish=self.wish or need.wish, attempts_left=self.subject.d.terms.attempts)
-        self.app.push_screen(RouteMenu(self.desk.client, need), routed)
+        self.app.push_screen(RouteMenu(self.session.client, need), routed)
 
     def holds_text(self) -> bool:
-        return self._feedback.text.strip() not in ("", self.desk.notes.feedback.strip())
+        return self._feedback.text.strip() not in ("", self.session.notes.feedback.strip())
 
     def _keep_feedback(self) -> None:
-        self.desk.notes = self.desk.notes.but(feedback=self._feedback.text)
-        self.call(self.desk.save_notes)
+        self.session.notes = self.session.notes.but(feedback=self._feedback.text)
+        self.call(self.session.save_notes)
 
     def action_back(self) -> None:
         self._keep_feedback()

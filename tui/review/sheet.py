@@ -21,30 +21,30 @@ from .wrapping import wrap_words
 MOST_ENTRIES = 100
 
 
-class Entry(NamedTuple):
+class SheetEntry(NamedTuple):
     text: Part = ""
     sign: Part = None
     target: object = None
     """What Enter or a click opens."""
 
 
-def section(title: str, entries: Iterable[Entry], total: int | None = None) -> Iterator[Entry]:
+def section(title: str, entries: Iterable[SheetEntry], total: int | None = None) -> Iterator[SheetEntry]:
     """A heading with its entries, or nothing when there are none. A `total` spares making them all."""
     rest = iter(entries)
     if listed := list(islice(rest, MOST_ENTRIES)):
-        yield Entry(line(title, f"bold {MUTED}"))
+        yield SheetEntry(line(title, f"bold {MUTED}"))
         yield from listed
         yield from left_out(total or len(listed) + sum(1 for _ in rest))
-        yield Entry()
+        yield SheetEntry()
 
 
-def left_out(total: int) -> Iterator[Entry]:
+def left_out(total: int) -> Iterator[SheetEntry]:
     if total > MOST_ENTRIES:
-        yield Entry((f"… and {total - MOST_ENTRIES:,} more, left out here", MUTED))
+        yield SheetEntry((f"… and {total - MOST_ENTRIES:,} more, left out here", MUTED))
 
 
-def bullets(texts: Iterable[str], sign: Part = ("•", MUTED)) -> Iterator[Entry]:
-    return (Entry(text, sign) for text in texts)
+def bullets(texts: Iterable[str], sign: Part = ("•", MUTED)) -> Iterator[SheetEntry]:
+    return (SheetEntry(text, sign) for text in texts)
 
 
 def drawn(widget: Widget, content: Content, width: int, *, cursor: bool = False) -> Strip:
@@ -75,14 +75,14 @@ class Sheet(ScrollView, can_focus=True):
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
-        self.entries: Sequence[Entry] = ()
+        self.entries: Sequence[SheetEntry] = ()
         self.cursor: int | None = None
         self._lines: list[Content] = []
         self._starts = [0]
         self._width = 0
         self._strips: dict[tuple[int, bool], Strip] = {}
 
-    def show(self, entries: Iterable[Entry]) -> None:
+    def show(self, entries: Iterable[SheetEntry]) -> None:
         self.entries = list(entries)
         targets = self._targets()
         self.cursor = self.cursor if self.cursor in targets else next(iter(targets), None)

@@ -9,7 +9,7 @@ from textual.widgets import Input, OptionList, Static, Tab, Tabs
 
 from ...coordinator.routing.choosing import Need, Routing
 from ...coordinator.routing.explanation import explain
-from ...coordinator.routing.menu import Item, items, outcome, value_words, with_field
+from ...coordinator.routing.menu import MenuItem, items, outcome, value_words, with_field
 from ...coordinator.routing.pins import save_pin
 from ...domain.route import ROUTE_FIELDS, Wish
 from ...domain.settings import Pin
@@ -56,8 +56,8 @@ class RouteMenu(Dialog[Wish]):
         self.client, self.need, self.pinning = client, need, pinning
         self.wish, self.field = need.wish.wish, ROUTE_FIELDS[0]
         self._routing: Routing | None = None
-        self._items: list[Item] = []
-        self._shown: list[Item] = []
+        self._items: list[MenuItem] = []
+        self._shown: list[MenuItem] = []
 
     def body(self) -> ComposeResult:
         tabs, menu = Tabs(*(Tab(self._label(name), id=name) for name in ROUTE_FIELDS)), Menu()
@@ -117,11 +117,11 @@ class RouteMenu(Dialog[Wish]):
         menu.highlighted = values.index(current) if current in values and not words else 0 if values else None
         self._preview()
 
-    def _highlighted(self) -> Item | None:
+    def _highlighted(self) -> MenuItem | None:
         at = self.query_one(Menu).highlighted if self._shown else None
         return self._shown[at] if at is not None and at < len(self._shown) else None
 
-    def _with(self, item: Item | None) -> Wish:
+    def _with(self, item: MenuItem | None) -> Wish:
         return (
             with_field(self._routing, self.wish, self.field, item.value)
             if self._routing and item

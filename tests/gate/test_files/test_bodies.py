@@ -6,7 +6,7 @@ from support.judging import Project
 from twokey.gate.runners.results import Case
 from twokey.gate.test_files.bodies import Bodies, hollowed, vacuous
 from twokey.gate.test_files.renames import living_on
-from twokey.gate.tree_files import Listing
+from twokey.gate.tree_files import TreeFiles
 
 PY = "tests/test_a.py"
 TEST = "def test_a():\n    assert f('x', 1) == 2\n"
@@ -31,7 +31,7 @@ RUST = "#[test]\nfn a() {\n    assert_eq!(f(), 2);\n}\n"
 def bodies(folder, before, after):
     project = Project(folder, before)
     repo = project.site.repo
-    return [Bodies(Listing(repo, tree), list(after)) for tree in (repo.head(), project.tree(after))]
+    return [Bodies(TreeFiles(repo, tree), list(after)) for tree in (repo.head(), project.tree(after))]
 
 
 def cases(file, names):

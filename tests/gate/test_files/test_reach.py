@@ -8,7 +8,7 @@ from support.repos import make_repo
 from twokey.gate.test_files.reach import Reach, reach_of
 from twokey.gate.test_files.sections import with_yardstick
 from twokey.gate.test_files.source_lists import only_lists_new_source
-from twokey.gate.tree_files import Listing
+from twokey.gate.tree_files import TreeFiles
 from twokey.workspace.repo import Repo
 
 FILES = {
@@ -48,7 +48,7 @@ MAKE = {"Makefile", "rules.mk"}
 )
 def test_a_check_is_followed_to_the_files_that_judge(tmp_path, command, judges, runs_code):
     repo = Repo.discover(make_repo(tmp_path / "repo", FILES))
-    reach = reach_of(command, Listing(repo, repo.head()))
+    reach = reach_of(command, TreeFiles(repo, repo.head()))
     assert (reach.judges & set(FILES), reach.runs_code) == (judges, runs_code)
 
 
