@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..coordinator.setup.providers import Found, describe, discover, save_providers, survey
+from ..coordinator.api.setup import Found, describe, discover, save_providers, survey
 from ..domain.base import nearest
 from ..domain.errors import UserError
 from ..domain.text import some

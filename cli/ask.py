@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from ..coordinator.questions import question_plan
-from ..coordinator.report import succeeded
+from ..coordinator.api.plans import question_plan
+from ..coordinator.api.reports import succeeded
 from .common import finish, json_option, note, open_client, say
 from .options import options_of, start_options
 from .run import carry_out

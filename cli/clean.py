@@ -2,8 +2,8 @@
 
 import click
 
-from ..coordinator.child_guard import refuse_in_child
-from ..coordinator.setup import cleaning
+from ..coordinator.api import refuse_in_child
+from ..coordinator.api.setup import clean_up
 from .common import json_option, open_client, print_json, say
 
 
@@ -17,7 +17,7 @@ def clean(dry_run: bool, as_json: bool) -> None:
     """
     client = open_client()
     refuse_in_child(client.folder)
-    items = cleaning.clean(client, dry_run)
+    items = clean_up(client, dry_run)
     freed: dict[str, int] = {}
     for item in items:
         if not item.kept:

@@ -13,7 +13,7 @@ from ..domain.errors import Refusal, UserError
 from ..domain.text import visible
 
 if TYPE_CHECKING:
-    from ..coordinator.client import Client
+    from ..coordinator.api import Client
     from ..domain.delegation import Delegation
     from ..domain.events import Settled
     from ..domain.terms import Origin
@@ -56,7 +56,7 @@ class TakesLists(click.Command):
 
 
 def open_client(origin: "Origin" = "cli") -> "Client":
-    from ..coordinator.client import Client
+    from ..coordinator.api import Client
     from ..domain.home import Home
 
     try:
@@ -97,7 +97,7 @@ def agreed(answer: "Settled") -> None:
 
 
 def print_report(d: "Delegation", as_json: bool) -> None:
-    from ..coordinator.report import report
+    from ..coordinator.api.reports import report
     from .printing import print_text_report
 
     if as_json:
@@ -119,7 +119,7 @@ def reporting_refusals(client: "Client", delegation: str, as_json: bool) -> Iter
 
 def finish(d: "Delegation", as_json: bool) -> None:
     """Print the report, and exit with 0 only if the work is verified."""
-    from ..coordinator.report import succeeded
+    from ..coordinator.api.reports import succeeded
 
     print_report(d, as_json)
     sys.exit(0 if succeeded(d) else 1)

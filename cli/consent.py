@@ -22,8 +22,8 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..coordinator.client import Client
-    from ..coordinator.landing.offer import Offer
+    from ..coordinator.api import Client
+    from ..coordinator.api.landing import Offer
     from ..domain.events import Settled
     from ..domain.requests import Accept
 
@@ -58,7 +58,7 @@ def accept(
     **choices: Any,
 ) -> None:
     """Commit a delegation's change."""
-    from ..coordinator.landing.offer import narrowed, unopened
+    from ..coordinator.api.landing import narrowed, unopened
     from ..domain.requests import Accept
 
     request = Accept(tree="", message="\n\n".join(paragraphs) if paragraphs else None, **choices)
@@ -75,8 +75,7 @@ def accept(
 
 def _consent(client: "Client", offer: "Offer", request: "Accept", *, asking: bool) -> "Settled":
     """A formatter costs one more question, about its own edits, and not another command."""
-    from ..coordinator.landing.conditions import consented
-    from ..coordinator.landing.offer import after_hooks, question
+    from ..coordinator.api.landing import after_hooks, consented, question
 
     request = request.but(tree=offer.tree)
     if asking and (lines := question(client, offer, request)):
@@ -101,7 +100,7 @@ def _consent(client: "Client", offer: "Offer", request: "Accept", *, asking: boo
 @json_option
 def undo(name: str, yes: bool, as_json: bool) -> None:
     """Take an accepted change back, with a commit that reverts it."""
-    from ..coordinator.landing.offer import undo_question
+    from ..coordinator.api.landing import undo_question
     from ..domain.requests import Undo
 
     client, delegation = _open(name)
@@ -114,7 +113,7 @@ def undo(name: str, yes: bool, as_json: bool) -> None:
 
 
 def _open(name: str) -> tuple["Client", str]:
-    from ..coordinator.child_guard import refuse_in_child
+    from ..coordinator.api import refuse_in_child
 
     client = open_client()
     refuse_in_child(client.folder)
@@ -122,7 +121,7 @@ def _open(name: str) -> tuple["Client", str]:
 
 
 def _refuse_misuse(client: "Client", delegation: str, request: "Accept", tree: str | None) -> None:
-    from ..workspace.commits import is_branch_name
+    from ..coordinator.api.landing import is_branch_name
 
     if request.apply and (request.branch or request.push or request.pr or request.message):
         raise UserError("--apply makes no commit, so it can't go with -m, --branch, --push or --pr.")

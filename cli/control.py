@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from ..coordinator.client import Client
+from ..coordinator.api import Client
+from ..coordinator.api.plans import load_plan
 from ..domain import requests as r
 from ..domain.delegation import Delegation
 from ..domain.errors import UserError
 from ..domain.plan import Plan
 from ..domain.route import Wish
-from ..planning.plans import load_plan
 from .common import (
     TakesLists,
     agreed,

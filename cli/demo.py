@@ -9,18 +9,15 @@ from pathlib import Path
 
 import click
 
-from ..coordinator.client import Client
-from ..coordinator.setup.providers import Found, discover, save_providers
+from ..coordinator.api import Client, Git, Query
+from ..coordinator.api.plans import plan_from
+from ..coordinator.api.setup import Found, discover, remove, save_providers
 from ..domain.documents import parse_document, read_text
 from ..domain.errors import TwokeyError
 from ..domain.home import Home
 from ..domain.plan import Plan
 from ..domain.requests import Cancel
 from ..domain.settings import Provider
-from ..planning.plans import plan_from
-from ..store.summaries import Query
-from ..workspace.checkout import remove
-from ..workspace.git import Git
 from .common import note
 from .screens import need_terminal, open_app
 

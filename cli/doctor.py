@@ -2,7 +2,7 @@
 
 import click
 
-from ..coordinator.setup.doctor import examine
+from ..coordinator.api.setup import examine
 from .common import json_option, open_client, print_json, say
 
 _MARKS = {"ok": "✔", "info": "·", "warning": "!", "problem": "✘"}

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
+from ..coordinator.api.evidence import Signer, Verification, run_and_record, verify_file
 from ..domain.errors import UserError
 from ..domain.text import one_line
-from ..gate.evidence.files import Signer, Verification, run_and_record, verify_file
 from .common import json_option, note, print_json, say
 from .gate import config_with, timeout_option
 

@@ -7,14 +7,23 @@ from pathlib import Path
 
 import click
 
+from ..coordinator.api.evidence import (
+    Criterion,
+    Outcome,
+    from_commands,
+    from_json,
+    from_profile,
+    is_done,
+    profiles,
+    run_criteria,
+)
+from ..coordinator.api.evidence import self_test as run_self_test
 from ..domain.documents import MAX_BYTES, validate
 from ..domain.errors import UserError
 from ..domain.home import Home
 from ..domain.project import PROJECT_FILE
 from ..domain.settings import Config, load_config
 from ..domain.text import one_line, some
-from ..gate.evidence import standalone
-from ..gate.evidence.standalone import Criterion, Outcome
 from .common import json_option, note, print_json, say
 
 _QUOTE = "Each argument is one whole command, so quote it: twokey gate 'make test'."
@@ -77,10 +86,8 @@ def gate(
     if partial is not None and not partial.strip():
         raise UserError("--declare-partial is empty. Say what is left to do.")
     criteria = _criteria(commands, profile, from_stdin)
-    outcomes = asyncio.run(
-        standalone.run_criteria(criteria, config_with(timeout), None if as_json else _show)
-    )
-    done = standalone.is_done(outcomes, partial)
+    outcomes = asyncio.run(run_criteria(criteria, config_with(timeout), None if as_json else _show))
+    done = is_done(outcomes, partial)
     if as_json:
         declared = {} if partial is None else {"partial": partial}
         print_json({"done": done, "results": [outcome._asdict() for outcome in outcomes], **declared})
@@ -96,13 +103,13 @@ def gate(
 
 def _criteria(commands: tuple[str, ...], profile: str | None, from_stdin: bool) -> list[Criterion]:
     here = Path.cwd()
-    criteria = standalone.from_commands(commands, here)
+    criteria = from_commands(commands, here)
     if from_stdin:
-        criteria += standalone.from_json(sys.stdin.buffer.read(MAX_BYTES + 1), here)
+        criteria += from_json(sys.stdin.buffer.read(MAX_BYTES + 1), here)
     if profile is not None or not (commands or from_stdin):
-        criteria = standalone.from_profile(profile, here) + criteria
+        criteria = from_profile(profile, here) + criteria
     if not criteria:
-        others = standalone.profiles(here)
+        others = profiles(here)
         fix = f"give --profile ({some(others)})" if others else f"list some under [checks] in {PROJECT_FILE}"
         raise UserError(f"There are no criteria. Name a command, as in twokey gate 'make test', or {fix}.")
     return criteria
@@ -116,7 +123,7 @@ def _show(outcome: Outcome) -> None:
 
 
 def _self_test(as_json: bool) -> bool:
-    held = asyncio.run(standalone.self_test())
+    held = asyncio.run(run_self_test())
     ok = all(held.values())
     if as_json:
         print_json({"ok": ok, "results": [{"name": name, "passed": each} for name, each in held.items()]})

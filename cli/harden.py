@@ -5,15 +5,13 @@ from typing import Any, get_args
 
 import click
 
-from ..coordinator.planning.starting import helpers_for, propose_hardening
+from ..coordinator.api.hardening import HELPERS, helpers_for, points, propose_hardening
+from ..coordinator.api.plans import load_plan, plan_from
 from ..domain.errors import UserError
 from ..domain.planning import Commission, Weight
 from ..domain.requests import Weigh
 from ..domain.route import Wish
 from ..domain.text import some
-from ..planning.plans import load_plan, plan_from
-from ..planning.stages.findings import points
-from ..planning.stages.steps import HELPERS
 from .common import (
     TakesLists,
     agreed,

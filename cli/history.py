@@ -7,13 +7,12 @@ from typing import Any
 
 import click
 
-from ..coordinator.client import Client
-from ..coordinator.report import event_record, markdown, report
+from ..coordinator.api import Client, Query
+from ..coordinator.api.reports import event_record, markdown, report
 from ..domain.errors import UserError
 from ..domain.text import dollars, one_line, visible
 from ..domain.verdict import WORST_FIRST
 from ..domain.words import OUTCOME_WORDS, STATE_WORDS
-from ..store.summaries import Query
 from .common import id_argument, interactive, json_option, note, open_client, print_json, say
 from .timeline import timeline
 

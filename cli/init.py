@@ -9,7 +9,7 @@ from ..domain.errors import Refusal
 from .common import interactive, json_option, note, open_client, print_json, say
 
 if TYPE_CHECKING:
-    from ..coordinator.client import Client
+    from ..coordinator.api import Client
     from ..domain.project import Project
     from ..domain.verdict import CheckRun
 
@@ -25,7 +25,7 @@ def init(yes: bool, no_try: bool, as_json: bool) -> None:
 
     Without a terminal or --yes, it prints the proposal, and runs and saves nothing.
     """
-    from ..coordinator.setup.onboarding import project_text, propose_project, save_project
+    from ..coordinator.api.setup import project_text, propose_project, save_project
     from ..domain.project import PROJECT_FILE, load_project
 
     client = open_client()
@@ -72,9 +72,8 @@ def _wanted(question: str, yes: bool, default: bool = True) -> bool:
 def _try(client: "Client", project: "Project") -> Sequence["CheckRun"]:
     import asyncio
 
-    from ..coordinator.setup.onboarding import try_project
+    from ..coordinator.api.setup import Site, try_project
     from ..domain.text import count, some
-    from ..workspace.site import Site
 
     note("Trying it on HEAD…")
     runs = asyncio.run(try_project(Site(client.repo, client.home, client.config), project))

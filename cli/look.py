@@ -6,14 +6,13 @@ from contextlib import suppress
 
 import click
 
-from ..coordinator.client import Client
-from ..coordinator.report import report, succeeded
-from ..coordinator.review.whole_change import whole_change
+from ..coordinator.api import Client
+from ..coordinator.api.reports import report, succeeded
+from ..coordinator.api.review import patch, whole_change
 from ..domain.delegation import Delegation
 from ..domain.errors import Refusal, UserError
 from ..domain.text import some
 from ..domain.words import headline
-from ..workspace.trees import patch
 from .common import (
     id_argument,
     json_option,
@@ -91,7 +90,7 @@ def diff(name: str, lane: str | None, attempt: int | None, as_json: bool) -> Non
 
 
 def _mark_opened(client: Client, d: Delegation, base: str, tree: str) -> None:
-    from ..coordinator.review.session import ReviewSession
+    from ..coordinator.api.review import ReviewSession
 
     session = ReviewSession(client, d)
     session.load_notes()

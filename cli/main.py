@@ -86,7 +86,7 @@ def twokey(ctx: click.Context) -> None:
 
     With no command, open the board for this repository.
     """
-    from ..workspace.git import forget_outer_repository
+    from ..coordinator.api import forget_outer_repository
 
     forget_outer_repository()
     if ctx.invoked_subcommand is None:

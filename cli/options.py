@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from ..coordinator.proposal import Options
+from ..coordinator.api.plans import Options
 from ..domain.route import ROUTE_FIELDS, Wish
 
 F = TypeVar("F", bound=Callable[..., Any])

@@ -9,17 +9,20 @@ from typing import Any
 
 import click
 
-from ..coordinator.planning.report import is_ready
-from ..coordinator.planning.starting import propose_draft, propose_revision, start_of
-from ..coordinator.report import report
+from ..coordinator.api.hardening import (
+    final_plan,
+    is_ready,
+    plan_diff,
+    propose_draft,
+    propose_revision,
+    start_of,
+)
+from ..coordinator.api.plans import advise, plan_from, plan_to_toml
+from ..coordinator.api.reports import report
 from ..domain.delegation import Delegation
 from ..domain.errors import Refusal, UserError
 from ..domain.plan import Plan
 from ..domain.planning import Commission
-from ..planning.advice import advise
-from ..planning.plans import plan_from, plan_to_toml
-from ..planning.stages.drafts import plan_diff
-from ..planning.stages.result import final_plan
 from .common import json_option, note, open_client, print_json, say
 from .options import wish_of
 from .planning import conduct, limits_of, planning_options

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from ..coordinator.client import Client
-from ..coordinator.planning.starting import unfinished
-from ..coordinator.proposal import Options
+from ..coordinator.api import Client
+from ..coordinator.api.hardening import unfinished
+from ..coordinator.api.plans import Options
 from ..domain.delegation import Delegation
 from ..domain.planning import Question
 from ..domain.requests import Answer, GoOn, Request

@@ -1,16 +1,24 @@
 """A drafting or a hardening as text for a terminal."""
 
-from ..coordinator.planning.report import caveats, is_ready, next_command
-from ..coordinator.report import cost, title
+from ..coordinator.api.hardening import (
+    LEDGER,
+    STAGES,
+    Standing,
+    awaits_revision,
+    caveats,
+    final_plan,
+    in_force,
+    is_ready,
+    next_command,
+    parts_of,
+    probe_text,
+    track,
+    who_ran,
+)
+from ..coordinator.api.plans import plan_to_toml
+from ..coordinator.api.reports import cost, title
 from ..domain.delegation import Delegation
 from ..domain.text import count, one_line
-from ..planning.plans import plan_to_toml
-from ..planning.stages.findings import in_force
-from ..planning.stages.material import probe_text
-from ..planning.stages.notes import LEDGER, who_ran
-from ..planning.stages.result import final_plan
-from ..planning.stages.steps import STAGES, parts_of
-from ..planning.stages.track import Standing, awaits_revision, track
 from .common import say
 
 _MOST_FINDINGS = 40

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import click
 
-from ..coordinator.report import (
+from ..coordinator.api.reports import (
     attempts_line,
     changed_title,
     cost,

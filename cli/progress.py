@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from ..coordinator.client import Client
+from ..coordinator.api import Client
 from ..domain import events as e
 from ..domain.activity import TOOL_KINDS
 from ..domain.errors import TwokeyError

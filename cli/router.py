@@ -8,13 +8,13 @@ from typing import Any
 
 import click
 
+from ..coordinator.api.routing import pin_name, wish_words
 from ..domain.documents import validate
 from ..domain.errors import Refusal, UserError
 from ..domain.home import Home
 from ..domain.settings import Pin, load_config
 from ..domain.tags import normal_tags
 from ..domain.text import count, dollars, one_line, some
-from ..router.authority import pin_name, wish_words
 from .common import TakesLists, json_option, note, open_client, print_json, say
 from .options import POSITIVE, route_options, wish_of
 
@@ -38,18 +38,19 @@ def explain(
     tags: tuple[str, ...], attempts: int | None, weak_checks: bool, as_json: bool, **fixed: Any
 ) -> None:
     """Show which route a lane would take, and why."""
-    from ..coordinator.routing import explanation as view
+    from ..coordinator.api.routing import EXPLANATION_COLUMNS, cells, need_in
+    from ..coordinator.api.routing import explain as explain_choice
 
     client = open_client()
     config = client.config
     wish = wish_of(fixed)
-    need = replace(view.need_in(client.folder, config), tags=tags, wish=wish, weak_checks=weak_checks)
-    found = view.explain(client.store, config, replace(need, attempts_left=attempts or config.attempts))
+    need = replace(need_in(client.folder, config), tags=tags, wish=wish, weak_checks=weak_checks)
+    found = explain_choice(client.store, config, replace(need, attempts_left=attempts or config.attempts))
     if as_json:
         return print_json(found.as_json())
     _table(found.summary)
     say("")
-    _table([view.COLUMNS, *map(view.cells, found.rows)], right=(1, 2, 3, 4))
+    _table([EXPLANATION_COLUMNS, *map(cells, found.rows)], right=(1, 2, 3, 4))
     return say("\n".join(["", *found.notes, found.key]))
 
 
@@ -58,19 +59,20 @@ def explain(
 @json_option
 def stats(tag: str | None, as_json: bool) -> None:
     """Show each route's record, and the spend."""
-    from ..coordinator.routing import stats as view
+    from ..coordinator.api.routing import STATS_COLUMNS
+    from ..coordinator.api.routing import stats as route_stats
 
     client, tags = open_client(), normal_tags([tag or ""])
     if tag is not None and len(tags) != 1:
         raise UserError(f"--tag takes one tag, but got {tag!r}. Give one, such as bugfix.")
-    found = view.stats(client.store, client.config, tags[0] if tags else None)
+    found = route_stats(client.store, client.config, tags[0] if tags else None)
     if as_json:
         return print_json(found.as_json())
     if not found.routes:
         return say(
             "No route has a record yet. Every verified or rejected attempt of `twokey run` adds to one."
         )
-    _table([view.COLUMNS, *(route.cells() for route in found.routes)], right=(1, 2, 3, 4, 5, 6))
+    _table([STATS_COLUMNS, *(route.cells() for route in found.routes)], right=(1, 2, 3, 4, 5, 6))
     footer = [
         f"Passes are those on {found.tag}." if found.tag else "",
         f"Not tried yet: {some(key.route.label for key in found.untried)}." if found.untried else "",
@@ -98,7 +100,7 @@ def pins(as_json: bool) -> None:
 @json_option
 def pin(tags: tuple[str, ...], as_json: bool, **fixed: Any) -> None:
     """Fix route fields for all work that has these tags. With no tag: for all work."""
-    from ..coordinator.routing.pins import save_pin
+    from ..coordinator.api.routing import save_pin
 
     if click.get_current_context().get_parameter_source("provider") == click.core.ParameterSource.ENVIRONMENT:
         fixed["provider"] = None
@@ -115,7 +117,7 @@ def pin(tags: tuple[str, ...], as_json: bool, **fixed: Any) -> None:
 @json_option
 def unpin(tags: tuple[str, ...], as_json: bool) -> None:
     """Remove the pin that has exactly these tags."""
-    from ..coordinator.routing.pins import remove_pin
+    from ..coordinator.api.routing import remove_pin
 
     old = validate(Pin, {"tags": tags}, "The pin")
     if not remove_pin(Home.find(), old.tags):
@@ -154,9 +156,7 @@ def replay(
     path: Path, prices: Path | None, models: tuple[str, ...], value: float, as_json: bool, **settings: Any
 ) -> None:
     """Run the router over recorded outcomes, beside simpler ways to choose."""
-    from ..router.baselines import compare
-    from ..router.outcomes import read_outcomes
-    from ..router.replay import Rules
+    from ..coordinator.api.routing import Rules, compare, read_outcomes
 
     if math.isnan(settings["false_accept"]):
         raise UserError("--false-accept is not a number. Give a share from 0 to 1, such as 0.2.")

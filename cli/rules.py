@@ -2,7 +2,7 @@
 
 import click
 
-from ..coordinator.brief_rules import HOW_RULES_ARISE, Rule, decide, listed
+from ..coordinator.api.brief_rules import HOW_RULES_ARISE, Rule, decide, listed
 from ..domain.text import count
 from .common import json_option, open_client, print_json, say
 

@@ -7,15 +7,15 @@ from typing import Any
 
 import click
 
-from ..coordinator.client import Client
-from ..coordinator.planning.manifest import linked
-from ..coordinator.report import cost, size
+from ..coordinator.api import Client
+from ..coordinator.api.hardening import linked
+from ..coordinator.api.plans import load_plan, plan_from
+from ..coordinator.api.reports import cost, size
 from ..domain.delegation import Delegation
 from ..domain.errors import UserError
 from ..domain.plan import MAX_BEST_OF, Plan
 from ..domain.terms import Proposal
 from ..domain.words import headline
-from ..planning.plans import load_plan, plan_from
 from .common import TakesLists, finish, id_argument, json_option, note, open_client, print_report
 from .options import options_of, start_options
 from .printing import note_proposal

@@ -12,7 +12,7 @@ from ..domain.errors import UserError
 from .common import id_argument, interactive, open_client
 
 if TYPE_CHECKING:
-    from ..coordinator.client import Client
+    from ..coordinator.api import Client
 
 
 def need_terminal(instead: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..coordinator.report import decision
+from ..coordinator.api.reports import decision
 from ..domain import events as e
 from ..domain.delegation import Delegation
 from ..domain.text import count

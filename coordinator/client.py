@@ -1,4 +1,4 @@
-"""The one way in for the TUI, the commands and the MCP server. Any call may block."""
+"""Starting, reading and steering delegations from any process. Any call may block."""
 
 import os
 import re

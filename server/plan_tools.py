@@ -6,10 +6,9 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from ..coordinator.client import Client
-from ..coordinator.planning import starting
-from ..coordinator.planning.report import planning_report
-from ..coordinator.proposal import Options
+from ..coordinator.api import Client
+from ..coordinator.api.hardening import begin, helpers_for, planning_report, propose_hardening
+from ..coordinator.api.plans import Options, plan_from
 from ..domain.base import UserModel
 from ..domain.delegation import Delegation
 from ..domain.documents import parse_document
@@ -18,7 +17,6 @@ from ..domain.plan import Text
 from ..domain.planning import Commission
 from ..domain.text import clip
 from ..domain.words import headline
-from ..planning.plans import plan_from
 from .parameters import DEFAULT_WAIT_S, Wait
 from .tool import Answer, Call, Tool
 
@@ -81,10 +79,8 @@ def _begin(client: Client, given: Harden) -> str:
         parent_provider=_callers_provider(client),
         attended=False,
     )
-    commission = commission.but(helpers=(*starting.helpers_for(plan, commission),))
-    return starting.begin(
-        client, starting.propose_hardening(client, plan, commission, Options(start=given.start))
-    )
+    commission = commission.but(helpers=(*helpers_for(plan, commission),))
+    return begin(client, propose_hardening(client, plan, commission, Options(start=given.start)))
 
 
 def _callers_provider(client: Client) -> str | None:

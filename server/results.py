@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ..coordinator.report import in_result, seconds_of, uncertain, verified
+from ..coordinator.api.reports import in_result, seconds_of, uncertain, verified
 from ..domain.activity import total_cost
 from ..domain.delegation import Delegation
 from ..domain.lane import LaneState

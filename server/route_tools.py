@@ -2,11 +2,9 @@
 
 from contextlib import suppress
 
-from ..agents.registry import offer_of
-from ..coordinator.child_guard import refuse_in_child
-from ..coordinator.client import Client
-from ..coordinator.routing.choosing import Need, Ranked, choose, ranked
-from ..coordinator.routing.pins import remove_pin, save_pin
+from ..coordinator.api import Client, refuse_in_child
+from ..coordinator.api.routing import Need, Ranked, choose, ranked, remove_pin, save_pin
+from ..coordinator.api.setup import offer_of
 from ..domain.errors import UserError
 from ..domain.settings import Pin
 from . import parameters as p

@@ -3,15 +3,13 @@
 import asyncio
 from collections.abc import Sequence
 
-from ..coordinator.client import Client
-from ..coordinator.proposal import Options
-from ..coordinator.review.whole_change import whole_change
+from ..coordinator.api import Client, Query
+from ..coordinator.api.plans import Options
+from ..coordinator.api.review import changes, patch, whole_change
 from ..domain.errors import Refusal, UserError
 from ..domain.requests import Allow, Cancel, Request, Requeue, Steer
 from ..domain.text import one_line, some
 from ..domain.words import lane_status
-from ..store.summaries import Query
-from ..workspace.trees import changes, patch
 from . import parameters as p
 from .results import RunRef, brief_result, combined, result, runs_of, status_of, verdict_of, whole_verdict
 from .tasks import plan_for

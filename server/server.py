@@ -12,7 +12,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from .. import __version__
-from ..coordinator.client import Client
+from ..coordinator.api import Client
 from ..domain.base import nearest
 from ..domain.documents import validate
 from ..domain.errors import TwokeyError, UserError

@@ -3,11 +3,10 @@
 import re
 from typing import Any
 
+from ..coordinator.api.plans import listed_goals, plan_from
 from ..domain.errors import UserError
 from ..domain.plan import Plan
 from ..domain.text import one_line
-from ..planning.briefs import listed_goals
-from ..planning.plans import plan_from
 from .parameters import READ_ONLY, Spawn, TaskArguments
 
 _LONGEST_GOAL = 160

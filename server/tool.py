@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..coordinator.client import Client
+from ..coordinator.api import Client
 from ..domain.base import UserModel
 
 Answer = dict[str, Any]

@@ -8,7 +8,7 @@ from .shell import Shell
 from .terminal import RESTORE_TITLE, SAVE_TITLE, send
 
 if TYPE_CHECKING:
-    from ..coordinator.client import Client
+    from ..coordinator.api import Client
     from ..domain.plan import Plan
 
 

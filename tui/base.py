@@ -26,7 +26,7 @@ from .type_ahead import TypeAhead
 from .wording import in_keys
 
 if TYPE_CHECKING:
-    from ..coordinator.client import Client
+    from ..coordinator.api import Client
     from ..domain.events import Settled
     from ..domain.requests import Request
 

@@ -7,14 +7,14 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Button, OptionList, Static
 
-from ..coordinator.setup.providers import Found, Survey, save_providers, survey
+from ..coordinator.api.setup import Found, Survey, save_providers, survey
 from ..domain.text import count, some
 from .base import Page, key, pane
 from .dialogs import Menu
 from .literal import ACCENT, GOOD, MUTED, WARN, joined, line, lines
 
 if TYPE_CHECKING:
-    from ..coordinator.client import Client
+    from ..coordinator.api import Client
 
 _INTRO = "Pick the agents that twokey may hand work to. It uses no others."
 

@@ -8,15 +8,14 @@ from textual.content import Content
 from textual.widgets import Static
 from textual.widgets.option_list import Option
 
-from ..coordinator.brief_rules import HOW_RULES_ARISE, Rule, decide, listed
+from ..coordinator.api.brief_rules import HOW_RULES_ARISE, Decision, Rule, decide, listed
 from ..domain.text import count
-from ..store.rule_decisions import Decision
 from .base import Page, key, pane
 from .dialogs import Menu, Prompt
 from .literal import GOOD, MUTED, WARN, joined, line, lines, literal
 
 if TYPE_CHECKING:
-    from ..coordinator.client import Client
+    from ..coordinator.api import Client
 
 _LOOKS = {"proposed": ("?", WARN), "adopted": ("✔", GOOD), "dismissed": ("–", MUTED)}
 _MEANINGS = {

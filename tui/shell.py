@@ -19,7 +19,7 @@ from .pointer import Pointer
 from .type_ahead import TypeAhead
 
 if TYPE_CHECKING:
-    from ..coordinator.client import Client
+    from ..coordinator.api import Client
 
 _LONGEST_TOAST = 700
 

@@ -15,7 +15,7 @@ from ...store.store import Store
 from ...workspace.repo import Repo
 from .choosing import Need, Ranked, Routing
 
-COLUMNS = ("Route", "Chance", "Cost", "Time", "Worth", "Record")
+EXPLANATION_COLUMNS = ("Route", "Chance", "Cost", "Time", "Worth", "Record")
 _MOST_STEPS = 8
 
 
@@ -104,7 +104,7 @@ def explain(store: Store, config: Config, need: Need) -> Explanation:
 
 
 def cells(row: Ranked) -> tuple[str, ...]:
-    """Under `COLUMNS`."""
+    """Under `EXPLANATION_COLUMNS`."""
     return (
         row.route.label,
         f"{row.chance:.0%}",

@@ -15,7 +15,7 @@ from ...store.records import Day
 from ...store.store import Store
 from .provider_options import options_of
 
-COLUMNS = ("Route", "Passed", "Rate", "95% range", "Cost", "Time", "Claims", "")
+STATS_COLUMNS = ("Route", "Passed", "Rate", "95% range", "Cost", "Time", "Claims", "")
 _Z = 1.96
 _RECENT_S = 14 * 86400
 
@@ -64,7 +64,7 @@ class RouteStats:
         return obstacle_words(self.option, self.now) or ("has become worse lately" if worsened else "")
 
     def cells(self) -> tuple[str, ...]:
-        """Under `COLUMNS`."""
+        """Under `STATS_COLUMNS`."""
         counts, record, (low, high) = self.counts, self.record, self.range
         estimated = "~" if self.option and self.option.subscription else ""
         return (

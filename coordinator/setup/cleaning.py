@@ -25,10 +25,14 @@ class Reclaimable:
     """Why it stays; empty for what is, or would be, removed."""
 
 
-def clean(client: Client, dry_run: bool) -> list[Reclaimable]:
+def clean_up(client: Client, dry_run: bool) -> list[Reclaimable]:
     # Searching recovers dead runners' delegations, which stores their lanes' files.
     running = [each.id for each in client.search(Query(state=("queued", "running")))]
-    return [*_checkouts(client, dry_run), *_caches(client, bool(running), dry_run), *_desks(client, dry_run)]
+    return [
+        *_checkouts(client, dry_run),
+        *_caches(client, bool(running), dry_run),
+        *_patch_folders(client, dry_run),
+    ]
 
 
 def _taken(kind: str, path: Path, kept: str, dry_run: bool) -> Reclaimable:
@@ -75,7 +79,7 @@ def _caches(client: Client, in_use: bool, dry_run: bool) -> Iterator[Reclaimable
             yield _taken(kind, path, "something is running" * in_use, dry_run)
 
 
-def _desks(client: Client, dry_run: bool) -> Iterator[Reclaimable]:
+def _patch_folders(client: Client, dry_run: bool) -> Iterator[Reclaimable]:
     from ..review.patching import PatchFolder
     from ..review.session import ReviewSession
 

@@ -60,7 +60,7 @@ def steer(page: Page[Any], tile: Tile) -> None:
 
 
 def ask_route(page: Page[Any], tile: Tile, then: Callable[[Wish], object]) -> None:
-    from ...coordinator.routing.needs import first_need
+    from ...coordinator.api.routing import first_need
     from ..routing.menu import RouteMenu
 
     need = first_need(tile.state.proposal, tile.state.plan, tile.state.terms, tile.lane.spec)

@@ -19,7 +19,7 @@ from . import actions, opening
 from .cards import Tile, route_label
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 _LONGEST = 20_000
 _TITLES = {"objected": "Objection", "asked": "Question", "gave_up": "Why it gave up"}

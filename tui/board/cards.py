@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...coordinator.feed import Feed
+from ...coordinator.api.feeds import Feed
 from ...domain.activity import Line
 from ...domain.delegation import Delegation
 from ...domain.lane import LaneState, Progress

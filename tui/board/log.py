@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 
-from ...coordinator.feed import Feed
+from ...coordinator.api.feeds import Feed
 from ...domain.text import count
 from ...domain.words import lane_status
 from ..base import Page, key, pane
@@ -19,7 +19,7 @@ from .actions import cannot_steer, steer
 from .cards import Tile, facts, log_rows, route_label
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 _POLL_S = 0.1
 _Place = tuple[int, int]

@@ -7,7 +7,7 @@ imported on first use, which keeps the board's first frame early.
 from collections.abc import Callable
 from typing import Any
 
-from ...coordinator.feed import Feed, Replay
+from ...coordinator.api.feeds import Feed, Replay
 from ...domain.delegation import Delegation
 from ...domain.plan import Plan
 from ..base import OPEN, Page
@@ -95,7 +95,7 @@ def compose(page: Page[Any], plan: Plan | None, started: Callable[[str | None], 
 
 
 def ask(page: Page[Any], started: Callable[[str | None], None]) -> None:
-    from ...coordinator.questions import question_plan
+    from ...coordinator.api.plans import question_plan
     from ..compose.approval import ApprovalScreen
 
     class Asking(ApprovalScreen):

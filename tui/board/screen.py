@@ -21,7 +21,7 @@ from .stage import Phase
 from .watch import EVERY_LANE, View, Watcher
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 
 class BoardScreen(Page[None]):

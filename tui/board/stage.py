@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from textual.containers import Vertical
 
-from ...coordinator.feed import Feed
+from ...coordinator.api.feeds import Feed
 from ...domain.delegation import Delegation
 from ...domain.text import count, one_line
 from ...domain.words import headline

@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ...coordinator.feed import Feed
+from ...coordinator.api import Query
+from ...coordinator.api.feeds import Feed
 from ...domain.delegation import Delegation
 from ...domain.errors import UserError
-from ...store.summaries import Query
 from ..base import describe
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 EVERY_LANE = "*"
 """Stands where a delegation's id would, for all that are running."""

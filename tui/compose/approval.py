@@ -7,9 +7,8 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widget import Widget
 
-from ...coordinator.proposal import Options
-from ...coordinator.routing.choosing import Need
-from ...coordinator.routing.needs import first_need
+from ...coordinator.api.plans import Options
+from ...coordinator.api.routing import Need, first_need
 from ...domain.delegation import Delegation
 from ...domain.plan import MAX_BEST_OF, Lane, Plan
 from ...domain.route import ROUTE_FIELDS, Choice, Wish
@@ -24,7 +23,7 @@ from . import terms
 from .project import offer_project
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 _STARTING = "It is starting."
 _LIMITS = {

@@ -9,8 +9,8 @@ from textual.containers import HorizontalGroup
 from textual.suggester import Suggester
 from textual.widgets import Input, Label, TextArea
 
+from ...coordinator.api.plans import complete_path
 from ...domain.text import visible
-from ...planning.suggest import complete_path
 from ..literal import line
 
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]*\})")

@@ -5,10 +5,10 @@ from typing import Any
 
 import tomlkit
 
+from ...coordinator.api.plans import load_plan, plan_from, plan_to_toml
 from ...domain.documents import parse_document
 from ...domain.errors import UserError
 from ...domain.plan import Plan
-from ...planning.plans import load_plan, plan_from, plan_to_toml
 from ..base import Page
 from ..dialogs import Confirm, Prompt
 from ..editor import edit_text

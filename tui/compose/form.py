@@ -9,9 +9,9 @@ from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
 from textual.message import Message
 from textual.widgets import Input, Label
 
+from ...coordinator.api.plans import plan_from
 from ...domain.plan import LONE_LANE, Plan
 from ...domain.text import one_line
-from ...planning.plans import plan_from
 from ..base import key, pane
 from ..canvas import Canvas
 from ..literal import BUSY, MUTED

@@ -8,18 +8,17 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from ...coordinator.setup.onboarding import propose_project, save_project, try_project
+from ...coordinator.api import Query
+from ...coordinator.api.setup import Site, propose_project, save_project, try_project
 from ...domain.project import PROFILE_FILE, PROJECT_FILE, Project
 from ...domain.text import count
 from ...domain.verdict import CheckRun
-from ...store.summaries import Query
-from ...workspace.site import Site
 from ..base import Dialog, Page, key
 from ..literal import BAD, BUSY, GOOD, MUTED, Part, joined, line, lines
 from ..prose import Paragraph, labelled
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 _FEW = 50
 

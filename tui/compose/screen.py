@@ -6,15 +6,12 @@ from textual import on
 from textual.app import ComposeResult
 from textual.widgets import Checkbox, Input, Static, TextArea
 
+from ...coordinator.api.plans import advise, infer_tags, plan_from, scope_problems, wording_problems
 from ...domain.delegation import Delegation
 from ...domain.errors import UserError
 from ...domain.plan import Plan
 from ...domain.project import PROJECT_FILE
 from ...domain.requests import Requeue
-from ...planning.advice import advise
-from ...planning.plans import plan_from
-from ...planning.problems import scope_problems, wording_problems
-from ...planning.suggest import infer_tags
 from ..base import Page, key
 from ..dialogs import Confirm
 from ..literal import BAD, GOOD, MUTED, WARN, joined, line
@@ -26,7 +23,7 @@ from .keeping import with_own
 from .suggesting import RepositoryHints, suggest, survey
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 
 class ComposeScreen(Page[str]):

@@ -2,16 +2,16 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ...coordinator.api.plans import suggest_checks
 from ...domain.project import load_project
 from ...domain.text import one_line
-from ...planning.suggest import suggest_checks
 from ..base import Page
 from ..dialogs import Choose
 from .fields import Field
 from .form import PlanForm
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 
 class RepositoryHints(NamedTuple):

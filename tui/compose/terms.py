@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from textual.widget import Widget
 
+from ...coordinator.api.plans import advise
 from ...domain.activity import total_cost
 from ...domain.plan import Check, Lane, contenders
 from ...domain.route import Choice
 from ...domain.terms import Proposal
 from ...domain.text import clip, count, dollars, one_line, some
-from ...planning.advice import advise
 from ..literal import ACCENT, GOOD, MUTED, WARN, Part, joined, lines
 from ..prose import Paragraph, labelled
 from ..signs import reason_words, route_words

@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.content import Content
 
-from ...coordinator.feed import Feed
-from ...coordinator.planning.report import is_ready
+from ...coordinator.api.feeds import Feed
+from ...coordinator.api.hardening import DRAFT, final_plan, is_ready
 from ...domain.delegation import Delegation
 from ...domain.plan import Plan
 from ...domain.requests import Requeue
-from ...planning.stages.result import final_plan
-from ...planning.stages.steps import DRAFT
 from ..base import key, pane
 from ..literal import GOOD, joined, line
 from . import entries
@@ -22,7 +20,7 @@ from .page import PlanningPage, hint
 from .sheet import LedgerEntry
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 
 class DraftScreen(PlanningPage[Plan | str]):

@@ -2,19 +2,25 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...coordinator.feed import Feed
+from ...coordinator.api.feeds import Feed
+from ...coordinator.api.hardening import (
+    Part,
+    Point,
+    checks_in,
+    cost_of,
+    has_agent,
+    plan_diff,
+    points,
+    sections,
+    who_ran,
+)
+from ...coordinator.api.plans import advise
 from ...domain.activity import TOOL_KINDS
 from ...domain.delegation import Delegation
 from ...domain.plan import Plan
 from ...domain.planning import BLOCKED, Probe, Question, Step
 from ...domain.terms import Proposal
 from ...domain.text import count, dollars, one_line
-from ...planning.advice import advise
-from ...planning.stages.drafts import plan_diff
-from ...planning.stages.findings import Point, points
-from ...planning.stages.notes import cost_of, sections, who_ran
-from ...planning.stages.result import checks_in
-from ...planning.stages.steps import Part, has_agent
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN
 from ..signs import cost
 from ..spans import Span

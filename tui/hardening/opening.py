@@ -3,9 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from ...coordinator.feed import Feed
-from ...coordinator.planning import starting
-from ...coordinator.proposal import Options
+from ...coordinator.api.feeds import Feed
+from ...coordinator.api.hardening import (
+    begin,
+    helpers_for,
+    propose_draft,
+    propose_hardening,
+    propose_revision,
+)
+from ...coordinator.api.plans import Options
 from ...domain.delegation import Delegation
 from ...domain.plan import Plan
 from ...domain.planning import Commission
@@ -34,7 +40,7 @@ def show(page: Page[Any], find: Callable[[], str], then: Then, *, for_form: bool
 
 
 def _begin(page: Page[Any], propose: Callable[[], Proposal], then: Then, *, for_form: bool = False) -> None:
-    show(page, lambda: starting.begin(page.client, propose()), then, for_form=for_form)
+    show(page, lambda: begin(page.client, propose()), then, for_form=for_form)
 
 
 def _commission(plan: Plan) -> Commission:
@@ -45,7 +51,7 @@ def _commission(plan: Plan) -> Commission:
 def draft(page: Page[Any], plan: Plan, then: Then) -> None:
     _begin(
         page,
-        lambda: starting.propose_draft(page.client, plan, _commission(plan), Options()),
+        lambda: propose_draft(page.client, plan, _commission(plan), Options()),
         then,
         for_form=True,
     )
@@ -53,17 +59,17 @@ def draft(page: Page[Any], plan: Plan, then: Then) -> None:
 
 def revise(page: Page[Any], d: Delegation, lane: str | None, then: Then, *, for_form: bool = False) -> None:
     def propose() -> Proposal:
-        return starting.propose_revision(page.client, d, lane, Commission(), Options())
+        return propose_revision(page.client, d, lane, Commission(), Options())
 
     _begin(page, propose, then, for_form=for_form)
 
 
 def harden(page: Page[Any], plan: Plan, then: Then) -> None:
     def begin(commission: Commission) -> None:
-        _begin(page, lambda: starting.propose_hardening(page.client, plan, commission, Options()), then)
+        _begin(page, lambda: propose_hardening(page.client, plan, commission, Options()), then)
 
     full = _commission(plan)
-    helpers = starting.helpers_for(plan, full)
+    helpers = helpers_for(plan, full)
     options = [
         ("Light: five independent agents try to break this plan", full.but(light=True, from_plan=True)),
         ("Full: a planner also reworks it, from the request on", full),

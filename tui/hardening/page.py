@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from textual.content import Content
 from textual.widgets import Static
 
-from ...coordinator.feed import Feed
+from ...coordinator.api.feeds import Feed
+from ...coordinator.api.hardening import awaits_revision
 from ...domain.delegation import Delegation
 from ...domain.planning import Question
 from ...domain.requests import Answer, Cancel
 from ...domain.text import count, one_line
 from ...domain.words import headline
-from ...planning.stages.track import awaits_revision
 from ..base import Page, key
 from ..board import actions, opening
 from ..board.cards import Tile
@@ -24,7 +24,7 @@ from .entries import ASKS
 from .sheet import LedgerSheet
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 R = TypeVar("R")
 

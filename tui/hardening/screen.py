@@ -6,20 +6,25 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
 
-from ...coordinator.feed import Feed
-from ...coordinator.planning.report import is_ready
-from ...coordinator.planning.starting import propose_dispatch
+from ...coordinator.api.feeds import Feed
+from ...coordinator.api.hardening import (
+    Part,
+    author,
+    cost_of,
+    final_plan,
+    is_ready,
+    next_parts,
+    parts_of,
+    points,
+    propose_dispatch,
+    reviewed_plan,
+)
 from ...domain.delegation import Delegation
 from ...domain.plan import Plan
 from ...domain.planning import BLOCKED, Weight
 from ...domain.requests import Weigh
 from ...domain.terms import Proposal
 from ...domain.text import one_line
-from ...planning.stages.findings import points
-from ...planning.stages.notes import cost_of
-from ...planning.stages.result import final_plan, reviewed_plan
-from ...planning.stages.steps import Part, parts_of
-from ...planning.stages.track import author, next_parts
 from ..base import key, pane
 from ..canvas import Listing
 from ..literal import BAD, BUSY, GOOD, MUTED, WARN, joined, line
@@ -30,7 +35,7 @@ from .page import PlanningPage, hint
 from .sheet import LedgerEntry
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 _SIGNS: dict[str, Span] = {
     "pending": ("○", MUTED),
@@ -142,7 +147,7 @@ class HardeningScreen(PlanningPage[str]):
     def on_listing_moved(self) -> None:
         self._detail(anew=True)
 
-    def on_sheet_moved(self) -> None:
+    def on_ledger_sheet_moved(self) -> None:
         self.refresh_keys()
 
     def why_not(self, action: str) -> str | None:

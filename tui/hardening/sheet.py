@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from textual import events
 from textual.message import Message
 
-from ...planning.stages.findings import Point
+from ...coordinator.api.hardening import Point
 from ..base import key
 from ..canvas import Canvas
 from ..spans import Row, Span, wrapped

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from textual.app import ComposeResult
 from textual.content import Content
 
-from ...coordinator.review.session import ReviewSession
+from ...coordinator.api import Summary
+from ...coordinator.api.review import ReviewSession
 from ...domain.change import FileChange, touched
 from ...domain.delegation import Delegation
-from ...store.summaries import Summary
 from ..base import Page, key, pane
 from ..dialogs import Choose
 from ..literal import MUTED, joined, line
@@ -18,7 +18,7 @@ from ..signs import date, state_sign
 from .facts import FactSheet
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 _MOST_OFFERED = 100
 

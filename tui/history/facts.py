@@ -6,10 +6,10 @@ from pathlib import Path
 
 from textual.geometry import Size
 
+from ...coordinator.api import Summary
 from ...domain.delegation import Delegation
 from ...domain.text import count, dollars, one_line, some
 from ...domain.words import OUTCOME_WORDS, REPORT_WORDS, STATE_WORDS, headline, lane_status
-from ...store.summaries import Summary
 from ..canvas import Canvas
 from ..literal import MUTED
 from ..signs import clock, cost, date, route_words, spent_on, state_sign, worked_s

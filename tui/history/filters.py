@@ -9,11 +9,11 @@ from pathlib import Path
 from textual import events
 from textual.message import Message
 
+from ...coordinator.api import Query, Summary
 from ...domain.errors import UserError
 from ...domain.text import one_line
 from ...domain.verdict import WORST_FIRST
 from ...domain.words import OUTCOME_WORDS
-from ...store.summaries import Query, Summary
 from ..canvas import Canvas
 from ..literal import ACCENT, MUTED
 from ..spans import Row, width_of

@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.message import Message
 
-from ...coordinator.feed import Replay
+from ...coordinator.api.feeds import Replay
 from ...domain.events import Entry
 from ..base import Page, key, pane
 from ..board import opening
@@ -21,7 +21,7 @@ from ..spans import Row
 from .story import event_rows, notable
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16, 32)
 _FRAME_S, _LEFT, _RIGHT = 0.1, 9, 9

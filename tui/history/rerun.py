@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ...coordinator.routing.choosing import Need
+from ...coordinator.api.routing import Need
 from ...domain.delegation import Delegation
 from ...domain.plan import Plan
 from ...domain.route import ROUTE_FIELDS, Route, Wish

@@ -13,10 +13,10 @@ from textual.app import ComposeResult
 from textual.containers import Container
 from textual.widgets import Input
 
+from ...coordinator.api import Query, Summary
 from ...domain.delegation import Delegation
 from ...domain.errors import UserError
 from ...domain.text import one_line
-from ...store.summaries import Query, Summary
 from ..base import OPEN, Page, key, pane
 from ..board import opening
 from ..canvas import Listing
@@ -27,7 +27,7 @@ from . import filters
 from .facts import FactSheet, summary_rows
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 PAGE = 100
 _SEEN_FOR_CHOICES = 5000
@@ -199,7 +199,7 @@ class HistoryScreen(Page[str]):
         self._with_state(lambda d: compare(self, d, self.results.items))
 
     def action_export(self) -> None:
-        from ...coordinator.report import markdown
+        from ...coordinator.api.reports import markdown
 
         self._with_state(
             lambda d: save_text(self, "Export the report", f"twokey-{d.id}.md", lambda: markdown(d))

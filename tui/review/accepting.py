@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ...coordinator.review.patching import PatchFolder
+from ...coordinator.api.review import PatchFolder
 from ...domain.requests import Amend, Select
 from ...domain.text import some
 from ...domain.words import lane_status

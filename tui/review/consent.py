@@ -9,10 +9,15 @@ from textual.content import Content
 from textual.notifications import Notification
 from textual.widgets import Button, Input, Static, TextArea
 
-from ...coordinator.landing.message import draft_message, redrafted
-from ...coordinator.landing.offer import Offer, after_hooks
-from ...coordinator.landing.target import on_own_edits, usual_branch
-from ...coordinator.review.session import ReviewSession
+from ...coordinator.api.landing import (
+    Offer,
+    after_hooks,
+    draft_message,
+    on_own_edits,
+    redrafted,
+    usual_branch,
+)
+from ...coordinator.api.review import ReviewSession
 from ...domain.candidate import Candidate
 from ...domain.events import Settled
 from ...domain.requests import Accept
@@ -27,7 +32,7 @@ from .subject import Subject, offered
 from .ticks import Tick
 
 if TYPE_CHECKING:
-    from ...coordinator.feed import Feed
+    from ...coordinator.api.feeds import Feed
     from ..shell import Shell
 
 _MOST_NAMED, _LONGEST_HOOK_EDIT = 20, 200

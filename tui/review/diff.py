@@ -10,7 +10,7 @@ from textual.containers import Container
 from textual.message import Message
 from textual.widgets import Static
 
-from ...coordinator.review.session import ReviewSession
+from ...coordinator.api.review import ReviewSession
 from ...domain.change import FileChange
 from ...domain.hunks import FilePatch
 from ...domain.requests import Comment

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
-from ...coordinator.review.session import FileMention, ReviewSession
+from ...coordinator.api.review import FileMention, ReviewSession
 from ...domain import words
 from ...domain.delegation import Delegation
 from ...domain.requests import Request
@@ -34,8 +34,8 @@ from .subject import Place, Subject, stops, subject_at
 from .targets import InDiff, Passage
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
-    from ...coordinator.feed import Feed
+    from ...coordinator.api import Client
+    from ...coordinator.api.feeds import Feed
 
 SIDE_BY_SIDE_FROM = 120
 POLL_S = 0.2

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...coordinator.review.patching import PatchFolder
+from ...coordinator.api.review import PatchFolder
 from ...domain.candidate import Candidate
 from ...domain.errors import TwokeyError
 from ...domain.requests import Amend, Comment

@@ -10,7 +10,7 @@ from ..literal import ACCENT, MUTED
 from .sheet import Sheet, SheetEntry
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 _MOST_LINES, _LONGEST_LINE = 5000, 20_000
 

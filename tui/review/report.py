@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
 from textual.widgets import Markdown
 
-from ...coordinator.review.session import FileMention
+from ...coordinator.api.review import FileMention
 from ...domain.text import count, visible
 from ..base import key, pane
 from ..literal import BAD, GOOD, line, lines

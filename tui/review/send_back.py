@@ -8,8 +8,8 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Button, Static, TextArea
 
-from ...coordinator.review.session import ReviewSession
-from ...coordinator.routing.needs import need_of
+from ...coordinator.api.review import ReviewSession
+from ...coordinator.api.routing import need_of
 from ...domain.change import touched
 from ...domain.lane import LaneState
 from ...domain.requests import Comment, Requeue

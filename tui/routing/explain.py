@@ -4,7 +4,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Static
 
-from ...coordinator.routing.explanation import COLUMNS, Explanation, cells
+from ...coordinator.api.routing import EXPLANATION_COLUMNS, Explanation, cells
 from ..base import Dialog
 from ..literal import MUTED, WARN, line, lines
 from .columns import Table
@@ -41,11 +41,11 @@ class ExplainView(VerticalScroll):
 
 
 def _table(found: Explanation) -> Table:
-    rows = [[(title, f"bold {MUTED}") for title in COLUMNS]]
+    rows = [[(title, f"bold {MUTED}") for title in EXPLANATION_COLUMNS]]
     for row in found.rows:
         style = "bold" if row.route == found.choice.route else "" if row.eligible else MUTED
         rows.append([(text, style) for text in cells(row)])
-    return Table(rows, right=(1, 2, 3, 4), spare=[COLUMNS.index("Time")])
+    return Table(rows, right=(1, 2, 3, 4), spare=[EXPLANATION_COLUMNS.index("Time")])
 
 
 class ExplainDialog(Dialog[None]):

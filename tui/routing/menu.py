@@ -7,13 +7,21 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widgets import Input, OptionList, Static, Tab, Tabs
 
-from ...coordinator.routing.choosing import Need, Routing
-from ...coordinator.routing.explanation import explain
-from ...coordinator.routing.menu import MenuItem, items, outcome, value_words, with_field
-from ...coordinator.routing.pins import save_pin
+from ...coordinator.api.routing import (
+    MenuItem,
+    Need,
+    Routing,
+    explain,
+    items,
+    outcome,
+    pin_name,
+    save_pin,
+    value_words,
+    wish_words,
+    with_field,
+)
 from ...domain.route import ROUTE_FIELDS, Wish
 from ...domain.settings import Pin
-from ...router.authority import pin_name, wish_words
 from ..base import Dialog, key
 from ..dialogs import Choose, Menu
 from ..literal import ACCENT, GOOD, MUTED, WARN, joined, line, lines
@@ -21,7 +29,7 @@ from .columns import aligned
 from .explain import ExplainDialog
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 
 class _Search(Input):

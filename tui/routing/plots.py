@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual_plotext import PlotextPlot
 
-from ...coordinator.routing.stats import Stats
+from ...coordinator.api.routing import Stats
 from ..literal import ACCENT, BAD, GOOD, MUTED, WARN, lines
 from .columns import aligned
 

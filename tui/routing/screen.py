@@ -7,14 +7,21 @@ from textual.app import ComposeResult
 from textual.containers import Grid, VerticalScroll
 from textual.widgets import Static, Tab, Tabs
 
-from ...coordinator.routing.choosing import Need
-from ...coordinator.routing.explanation import Explanation, explain, need_in
-from ...coordinator.routing.pins import remove_pin
-from ...coordinator.routing.stats import COLUMNS, Stats, stats
+from ...coordinator.api.routing import (
+    STATS_COLUMNS,
+    Explanation,
+    Need,
+    Stats,
+    explain,
+    need_in,
+    pin_name,
+    remove_pin,
+    stats,
+    wish_words,
+)
 from ...domain.errors import UserError
 from ...domain.settings import Pin
 from ...domain.text import count
-from ...router.authority import pin_name, wish_words
 from ..base import Page, describe, key, pane
 from ..dialogs import Choose
 from ..literal import ACCENT, MUTED, WARN, Part, joined, line, lines
@@ -24,7 +31,7 @@ from .menu import RouteMenu
 from .plots import ClaimBars, SpendPlot, SuccessPlot
 
 if TYPE_CHECKING:
-    from ...coordinator.client import Client
+    from ...coordinator.api import Client
 
 _PARTS = {"records": "Records", "choice": "Next choice", "plots": "Plots"}
 _PANES = {"records": ("records",), "choice": ("choice",), "plots": ("claims", "success", "spend")}
@@ -58,7 +65,7 @@ class RouterScreen(Page[None]):
         self._tags: tuple[str, ...] = ()
         self._pins: tuple[Pin, ...] = ()
         self._seen = -1
-        self._table = Table(right=(0, 2, 3, 4, 5, 6, 7), spare=[1 + COLUMNS.index("95% range")])
+        self._table = Table(right=(0, 2, 3, 4, 5, 6, 7), spare=[1 + STATS_COLUMNS.index("95% range")])
 
     def body(self) -> ComposeResult:
         tabs = Tabs(*(Tab(title, id=f"to-{name}") for name, title in _PARTS.items()))
@@ -131,7 +138,7 @@ class RouterScreen(Page[None]):
         self.refresh_keys()
 
     def _show_records(self, found: Stats) -> None:
-        rows = [[(title, f"bold {MUTED}") for title in ("", *COLUMNS[:-1])]]
+        rows = [[(title, f"bold {MUTED}") for title in ("", *STATS_COLUMNS[:-1])]]
         notes: list[Part] = [] if found.routes else [_EMPTY, ""]
         for number, route in enumerate(found.routes, 1):
             *cells, note = route.cells()

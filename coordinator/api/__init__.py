@@ -1,0 +1,12 @@
+"""The one way in for the commands, the screens and the MCP server.
+
+`Client` starts, reads and steers delegations. The modules beside this one offer the rest by topic, so that
+a command loads only what it uses. They hold no code of their own.
+"""
+
+from ...store.summaries import Query, Summary
+from ...workspace.git import Git, forget_outer_repository
+from ..child_guard import refuse_in_child
+from ..client import Client
+
+__all__ = ["Client", "Git", "Query", "Summary", "forget_outer_repository", "refuse_in_child"]

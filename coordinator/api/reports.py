@@ -1,0 +1,39 @@
+"""A delegation's report, whole and in parts."""
+
+from ..report import (
+    attempts_line,
+    changed_title,
+    cost,
+    decision,
+    event_record,
+    in_result,
+    landed,
+    markdown,
+    report,
+    seconds_of,
+    size,
+    size_of,
+    succeeded,
+    title,
+    uncertain,
+    verified,
+)
+
+__all__ = [
+    "attempts_line",
+    "changed_title",
+    "cost",
+    "decision",
+    "event_record",
+    "in_result",
+    "landed",
+    "markdown",
+    "report",
+    "seconds_of",
+    "size",
+    "size_of",
+    "succeeded",
+    "title",
+    "uncertain",
+    "verified",
+]

@@ -1,0 +1,42 @@
+"""Choosing, explaining and pinning routes."""
+
+from ...router.authority import pin_name, wish_words
+from ...router.baselines import compare
+from ...router.outcomes import read_outcomes
+from ...router.replay import Rules
+from ..routing.choosing import Need, Ranked, Routing, choose, ranked
+from ..routing.explanation import EXPLANATION_COLUMNS, Explanation, cells, explain, need_in
+from ..routing.menu import MenuItem, items, outcome, value_words, with_field
+from ..routing.needs import first_need, need_of
+from ..routing.pins import remove_pin, save_pin
+from ..routing.stats import STATS_COLUMNS, Stats, stats
+
+__all__ = [
+    "EXPLANATION_COLUMNS",
+    "STATS_COLUMNS",
+    "Explanation",
+    "MenuItem",
+    "Need",
+    "Ranked",
+    "Routing",
+    "Rules",
+    "Stats",
+    "cells",
+    "choose",
+    "compare",
+    "explain",
+    "first_need",
+    "items",
+    "need_in",
+    "need_of",
+    "outcome",
+    "pin_name",
+    "ranked",
+    "read_outcomes",
+    "remove_pin",
+    "save_pin",
+    "stats",
+    "value_words",
+    "wish_words",
+    "with_field",
+]

@@ -1,0 +1,27 @@
+"""Setting up agents and repositories, and cleaning up."""
+
+from ...agents.registry import offer_of
+from ...workspace.checkout import remove
+from ...workspace.site import Site
+from ..setup.cleaning import clean_up
+from ..setup.doctor import examine
+from ..setup.onboarding import project_text, propose_project, save_project, try_project
+from ..setup.providers import Found, Survey, describe, discover, save_providers, survey
+
+__all__ = [
+    "Found",
+    "Site",
+    "Survey",
+    "clean_up",
+    "describe",
+    "discover",
+    "examine",
+    "offer_of",
+    "project_text",
+    "propose_project",
+    "remove",
+    "save_project",
+    "save_providers",
+    "survey",
+    "try_project",
+]
