@@ -186,6 +186,10 @@ def _terms(config: Config, project: Project, plan: Plan, options: Options, rules
         preferred_provider=project.provider if project.provider in config.providers else None,
         second_opinion=config.second_opinion if options.second_opinion is None else options.second_opinion,
         cluster=options.cluster or config.cluster,
+        require_tested=project.require_tested if plan.require_tested is None else plan.require_tested,
+        mutation_budget=config.mutation_budget
+        if project.mutation_budget is None
+        else project.mutation_budget,
     )
 
 

@@ -31,6 +31,8 @@ KnownFailures = Many[str]
 class Check(UserModel):
     run: Text
     report: str | None = None
+    coverage: str | None = None
+    """An LCOV or Cobertura file that the command writes."""
     timeout_s: float | None = Field(default=None, gt=0)
     exclusive: bool = False
     final: bool = False
@@ -47,6 +49,8 @@ class Lane(Wish):
     scope: Scope = ()
     tags: Tags = ()
     checks: Many[Check] | None = None
+    after: Many[Text] = ()
+    """The lanes whose results this one starts from."""
     read_only: bool = False
     optional: bool = False
     by_hand: bool = False
@@ -70,6 +74,8 @@ class Plan(UserModel):
     checks: Many[Check] | None = None
     """None takes the repository's default profile; an empty list means no check."""
     known_failures: KnownFailures = ()
+    require_tested: bool | None = None
+    """None leaves it to the repository."""
     lanes: Many[Lane]
 
     @classmethod

@@ -40,6 +40,8 @@ class Project(UserModel):
     checks: dict[str, Many[Check]] = Field(default_factory=dict)
     max_lanes: int | None = Field(default=None, ge=1)
     provider: str | None = None
+    require_tested: bool = False
+    mutation_budget: float | None = Field(default=None, ge=0)
 
     @classmethod
     def reshape(cls, data: object) -> object:

@@ -85,6 +85,8 @@ class Config(UserModel):
     time_value_usd_per_hour: float = Field(default=0, ge=0)
     budget_usd: float = Field(default=10, gt=0)
     second_opinion: bool = False
+    mutation_budget: float = Field(default=3, ge=0)
+    writable: Many[str] = ()
     notify: Argv = ()
     cluster: str | None = None
     cluster_insecure: bool = False

@@ -26,6 +26,9 @@ class Terms(Model):
     """The repository's preference: a pin with no tags, below the user's own."""
     second_opinion: bool = False
     cluster: str | None = None
+    require_tested: bool = False
+    mutation_budget: float = 0
+    """Time for line probes, in runs of the checks. 0 turns them off."""
 
 
 class Proposal(Model):
