@@ -12,6 +12,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.content import Content
@@ -22,6 +23,7 @@ from ..domain.errors import TwokeyError
 from .bars import KeyBar, TopBar
 from .keys import key
 from .literal import line
+from .text_fields import pasted_text
 from .type_ahead import TypeAhead
 from .wording import in_keys
 
@@ -78,6 +80,14 @@ class _Base(Screen[R]):
 
     def on_screen_resume(self) -> None:
         self.refresh_keys()
+
+    def on_paste(self, event: events.Paste) -> None:
+        """No text field took it."""
+        event.stop()
+        self.pasted(pasted_text(event.text))
+
+    def pasted(self, text: str) -> None:
+        self.notify("Nothing was pasted: the cursor is not in a text field.", severity="warning")
 
     def answered(self) -> None:
         """A runner has answered a request of this screen. It is called off the interface's thread."""

@@ -13,6 +13,7 @@ from textual.widgets.option_list import Option
 
 from .base import Dialog, key
 from .literal import Part, joined, line
+from .text_fields import LineInput, TextBox
 
 T = TypeVar("T")
 
@@ -39,15 +40,9 @@ class Prompt(Dialog[str]):
         multiline: bool = False,
         allow_empty: bool = False,
     ) -> None:
-        from textual.widgets import TextArea  # Slow to import, and the first frame has none.
-
         super().__init__(title)
         self.message, self.allow_empty, self._given = message, allow_empty, value.strip()
-        self.field: TextArea | Input = (
-            TextArea(value, placeholder=line(placeholder), highlight_cursor_line=False)
-            if multiline
-            else Input(value, placeholder=placeholder)
-        )
+        self.field = TextBox(value, placeholder) if multiline else LineInput(value, placeholder=placeholder)
 
     def body(self) -> ComposeResult:
         if self.message:

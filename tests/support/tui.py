@@ -89,6 +89,11 @@ class Driver:
             self.app.post_message(events.Key(name, "\r" if char == "\n" else char))
         self.settle()
 
+    def paste(self, text):
+        """As a terminal does, with carriage returns for line breaks."""
+        self.app.post_message(events.Paste(text.replace("\n", "\r")))
+        self.settle()
+
     def click(self, text, times=1):
         """On the first place where `text` is shown."""
         self.see(text)

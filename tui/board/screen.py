@@ -17,7 +17,7 @@ from . import actions, opening
 from .alerts import Alerts, toast, waits
 from .cards import Tile
 from .listing import delegation_rows, empty_board, totals
-from .stage import Phase
+from .stage import LanesView
 from .watch import EVERY_LANE, View, Watcher
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class BoardScreen(Page[None]):
     def __init__(self, client: "Client") -> None:
         super().__init__(client)
         self.listing: Listing[Delegation | None] = Listing(delegation_rows, item_height=2, empty="None yet.")
-        self.stage = Phase()
+        self.stage = LanesView()
         self.grid = self.stage.grid
         self.view: View | None = None
         self._stamp: object = None

@@ -52,8 +52,8 @@ def _standing(feed: Feed, width: int) -> list[Row]:
     ]
 
 
-class PhaseStatus(Canvas):
-    DEFAULT_CSS = "Standing { height: 2; padding: 0 1; }"
+class StatusLines(Canvas):
+    DEFAULT_CSS = "StatusLines { height: 2; padding: 0 1; }"
     feeds: Sequence[Feed] = ()
 
     def rows(self, width: int, height: int) -> list[Row]:
@@ -64,9 +64,9 @@ class PhaseStatus(Canvas):
         return _standing(self.feeds[0], width) if self.feeds else []
 
 
-class Phase(Vertical):
+class LanesView(Vertical):
     def __init__(self) -> None:
-        self.standing, self.grid = PhaseStatus(), LaneGrid()
+        self.standing, self.grid = StatusLines(), LaneGrid()
         super().__init__(self.standing, self.grid)
 
     def show(self, feeds: Sequence[Feed]) -> None:

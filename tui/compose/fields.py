@@ -12,6 +12,7 @@ from textual.widgets import Input, Label, TextArea
 from ...coordinator.api.plans import complete_path
 from ...domain.text import visible
 from ..literal import line
+from ..text_fields import LineInput, TextBox
 
 _COMMA_OUTSIDE_BRACES = re.compile(r",(?![^{}]*\})")
 
@@ -23,7 +24,7 @@ class Field(HorizontalGroup):
     Field > Label { width: 12; color: $text-muted; }
     Field:focus-within > Label { color: $text-primary; text-style: bold; }
     Field > Input, Field > TextArea { width: 1fr; }
-    Field > TextArea { height: auto; max-height: 16; }
+    Field > TextArea { height: auto; max-height: 40vh; }
     """
 
     def __init__(self, key: str, label: str, hint: str, placeholder: str = "") -> None:
@@ -32,7 +33,7 @@ class Field(HorizontalGroup):
         super().__init__(Label(label), self.editor)
 
     def _editor(self, placeholder: str) -> Input | TextArea:
-        return Input(placeholder=placeholder, compact=True, select_on_focus=False)
+        return LineInput(placeholder=placeholder, compact=True, select_on_focus=False)
 
     @property
     def text(self) -> str:
@@ -73,6 +74,11 @@ class Field(HorizontalGroup):
 class Words(Field):
     """A list on one line, with commas."""
 
+    def _editor(self, placeholder: str) -> Input | TextArea:
+        editor = LineInput(placeholder=placeholder, compact=True, select_on_focus=False)
+        editor.separator = ", "
+        return editor
+
     def format(self, value: Sequence[str]) -> str:
         return ", ".join(value)
 
@@ -80,7 +86,7 @@ class Words(Field):
         return [word.strip() for word in _COMMA_OUTSIDE_BRACES.split(text) if word.strip()]
 
 
-class _Lines(TextArea):
+class _Lines(TextBox):
     """Up from its first row and down from its last go on to the next field."""
 
     def action_cursor_up(self, select: bool = False) -> None:
@@ -98,7 +104,7 @@ class _Lines(TextArea):
 
 class Prose(Field):
     def _editor(self, placeholder: str) -> Input | TextArea:
-        return _Lines(placeholder=line(placeholder), compact=True, highlight_cursor_line=False)
+        return _Lines(placeholder=placeholder, compact=True)
 
     def format(self, value: Any) -> str:
         return str(value)

@@ -13,7 +13,7 @@ from ...coordinator.api.feeds import Replay
 from ...domain.events import Entry
 from ..base import Page, key, pane
 from ..board import opening
-from ..board.stage import Phase
+from ..board.stage import LanesView
 from ..canvas import Canvas, Listing
 from ..literal import ACCENT, BUSY, MUTED, line
 from ..signs import clock, date
@@ -80,7 +80,7 @@ class ReplayScreen(Page[None]):
 
     def __init__(self, client: "Client", feed: Replay) -> None:
         super().__init__(client, "Replay")
-        self.feed, self.stage, self.scrubber = feed, Phase(), Scrubber(feed)
+        self.feed, self.stage, self.scrubber = feed, LanesView(), Scrubber(feed)
         reports = {lane.name for lane in feed.state.lanes if lane.spec.read_only}
         self.events: Listing[tuple[Entry, float]] = Listing(
             lambda item, width: event_rows(item, width, reports)

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Container
-from textual.widgets import Input
 
 from ...coordinator.api import Query, Summary
 from ...domain.delegation import Delegation
@@ -23,6 +22,7 @@ from ..canvas import Listing
 from ..dialogs import Choose, Prompt
 from ..literal import MUTED, line
 from ..saving import save_text
+from ..text_fields import LineInput
 from . import filters
 from .facts import FactSheet, summary_rows
 
@@ -62,7 +62,7 @@ class HistoryScreen(Page[str]):
 
     def __init__(self, client: "Client") -> None:
         super().__init__(client, "History")
-        self.box = Input(placeholder="Words, a file, or a commit id from git blame")
+        self.box = LineInput(placeholder="Words, a file, or a commit id from git blame")
         self.bar, self.sheet = filters.FilterBar(), FactSheet()
         self.results: Listing[Summary] = Listing(summary_rows)
         self._limit, self._started = PAGE, False

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.notifications import Notification
-from textual.widgets import Button, Input, Static, TextArea
+from textual.widgets import Button, Static
 
 from ...coordinator.api.landing import (
     Offer,
@@ -25,6 +25,7 @@ from ...domain.text import count, one_line, some
 from ...domain.verdict import Verdict
 from ..base import Dialog, key
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN, Part, joined, line, lines, literal
+from ..text_fields import LineInput, TextBox
 from ..wording import in_keys
 from .claim import finding_entry
 from .headline import headline
@@ -87,13 +88,13 @@ class ConsentScreen(Dialog[bool]):
         self.unopened = tuple(file.path for file in subject.files if file.path not in opened)
         self._facts, self._answer = Static(), Static()
         self._notice = Static(id="notice")
-        self._message = TextArea(session.notes.message or "", highlight_cursor_line=False)
+        self._message = TextBox(session.notes.message or "")
         self._message.border_title = "Commit message"
         onto = usual_branch(subject.d) or "the detached HEAD"
-        self._branch = Input(
+        self._branch = LineInput(
             placeholder=f"{one_line(onto)}, or type another or a new one", id="branch", compact=True
         )
-        self._override = Input(placeholder="why it should land anyway", id="override", compact=True)
+        self._override = LineInput(placeholder="why it should land anyway", id="override", compact=True)
         own_edits = on_own_edits(subject.d, Candidate(tree=subject.tree, base=subject.base, lanes=()))
         self.ticks = {
             "push": Tick("Push", hotkey="p"),

@@ -4,14 +4,13 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from textual.widgets import Input
-
 from ..base import Page, key
+from ..text_fields import LineInput
 from .document import HEADER
 from .viewport import Viewport
 
 
-class Search(Input):
+class Search(LineInput):
     BINDINGS = [key("escape", "leave", "cancel", "Stop searching")]
 
     def __init__(

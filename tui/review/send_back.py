@@ -6,7 +6,7 @@ from dataclasses import replace
 from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
-from textual.widgets import Button, Static, TextArea
+from textual.widgets import Button, Static
 
 from ...coordinator.api.review import ReviewSession
 from ...coordinator.api.routing import need_of
@@ -20,6 +20,7 @@ from ...domain.words import lane_status
 from ..base import Dialog, key
 from ..literal import ACCENT, MUTED, WARN, joined, line, lines
 from ..signs import route_words
+from ..text_fields import TextBox
 from .margin import COMMENT_SIGN, where
 from .subject import Subject
 from .ticks import Tick
@@ -69,9 +70,7 @@ class SendBackScreen(Dialog[list[Requeue]]):
         self.ticks = {
             x.name: Tick(joined(line(x.name), (lane_status(x), MUTED), by=" · "), x in meant) for x in lanes
         }
-        self._feedback = TextArea(
-            session.notes.feedback, placeholder="What should be different?", highlight_cursor_line=False
-        )
+        self._feedback = TextBox(session.notes.feedback, "What should be different?")
         self._feedback.border_title = "Feedback"
         self._fresh = Tick("Start over from the base", hotkey="^r")
         self._route = Button(self._route_label(), id="route", compact=True)

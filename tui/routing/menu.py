@@ -25,6 +25,7 @@ from ...domain.settings import Pin
 from ..base import Dialog, key
 from ..dialogs import Choose, Menu
 from ..literal import ACCENT, GOOD, MUTED, WARN, joined, line, lines
+from ..text_fields import LineInput
 from .columns import aligned
 from .explain import ExplainDialog
 
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from ...coordinator.api import Client
 
 
-class _Search(Input):
+class _Search(LineInput):
     # Not a priority key of the dialog, which would overtake letters that were typed just before it.
     BINDINGS = [key("enter", "screen.pick", "pick", "Take the highlighted value and go on")]
 

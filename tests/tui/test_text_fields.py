@@ -1,0 +1,75 @@
+"""Every text field shows what is at its cursor, and keeps the whole of a paste."""
+
+import pytest
+from textual.widgets import Input, TextArea
+
+from support.board import agents, board
+from support.delegations import client
+from support.review import delegated, reviewing
+from support.tui import SMALL, show
+from twokey.tui.dialogs import Prompt
+from twokey.tui.text_fields import LineInput, TextBox
+
+TYPED = "a sentence that is far wider than any field on the screen " * 2
+PASTED = [f"pasted-{number:02}" for number in range(40)]
+
+
+def text_of(field):
+    return field.value if isinstance(field, Input) else field.text
+
+
+def overfill(ui):
+    """Types and pastes into each field of the screen, and gives how many there are."""
+    fields = [each for each in ui.screen.query("Input, TextArea") if each.region and each.focusable]
+    for number, field in enumerate(fields):
+        assert isinstance(field, (LineInput, TextBox))
+        ui.do(field.focus)
+        ui.type(f"{TYPED}typed{number}")
+        assert f"typed{number}" in ui.text, ui.text
+        ui.paste("\n".join(["", *PASTED, f"\x1b[31m end{number}"]))
+        assert f"end{number}" in ui.text, ui.text
+        assert [row for row in PASTED if row not in text_of(field)] == []
+        assert "\x1b" not in ui.text
+        assert text_of(field).count("\n") >= 41 if isinstance(field, TextArea) else "\n" not in field.value
+    return len(fields)
+
+
+@pytest.mark.parametrize("multiline", [False, True])
+def test_a_prompt_shows_and_keeps_long_text(shop, home, multiline):
+    with show(client(), lambda: Prompt("Say", multiline=multiline), SMALL) as ui:
+        assert overfill(ui) == 1
+
+
+@pytest.mark.slow
+def test_every_field_of_the_form_shows_and_keeps_long_text(shop, home):
+    agents(home)
+    with board(SMALL) as ui:
+        ui.press("n", "ctrl+n")
+        assert overfill(ui) >= 10
+
+
+@pytest.mark.slow
+def test_the_search_fields_show_and_keep_long_text(shop, home):
+    agents(home)
+    with board(SMALL) as ui:
+        ui.press("h")
+        assert overfill(ui) == 1
+        ui.press("escape", "escape", "R", "p")
+        assert overfill(ui) == 1
+
+
+@pytest.mark.slow
+def test_the_fields_of_the_review_show_and_keep_long_text(shop, home):
+    with reviewing(delegated(home, checks=["false"]), SMALL) as ui:
+        ui.see("REJECTED")
+        for key, fields in (("slash", 1), ("r", 1), ("a", 3)):
+            ui.press(key)
+            assert overfill(ui) == fields
+            ui.press("escape")
+
+
+def test_a_paste_outside_any_field_is_not_lost_silently(shop, home):
+    with board(SMALL) as ui:
+        ui.press("question_mark")
+        ui.paste("one\ntwo")
+        ui.toast("Nothing was pasted")

@@ -1,0 +1,47 @@
+"""The two text fields. Every screen uses these, because they take a paste whole."""
+
+from textual import events
+from textual.widgets import Input, TextArea
+
+from ..domain.text import visible
+from .literal import line
+
+
+def pasted_text(text: str) -> str:
+    """Terminals send a line break as a carriage return, and a copied log holds escape codes."""
+    return visible(text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+class LineInput(Input):
+    """One line. Textual's own keeps only the first line of a paste; this one joins them all."""
+
+    separator = " "
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.text = self._on_one_line(event.text)
+
+    def action_paste(self) -> None:
+        self.replace(self._on_one_line(self.app.clipboard), *self.selection)
+
+    def _on_one_line(self, text: str) -> str:
+        rows = pasted_text(text).replace("\t", " ").splitlines()
+        if len(rows) == 1:
+            return rows[0]
+        return self.separator.join(row.strip() for row in rows if row.strip())
+
+
+class TextBox(TextArea):
+    """Any number of lines, wrapped."""
+
+    def __init__(self, text: str = "", placeholder: str = "", *, compact: bool = False) -> None:
+        super().__init__(text, placeholder=line(placeholder), compact=compact, highlight_cursor_line=False)
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.text = pasted_text(event.text)
+        event.stop()
+
+    def on_resize(self) -> None:
+        """A box that grows with its text has its new height only after the edit."""
+        if self.has_focus:
+            self.call_after_refresh(self.scroll_cursor_visible)
+            self.scroll_visible(animate=False)
