@@ -39,6 +39,9 @@ class Claim(Model):
     evidence: tuple[str, ...] = ()
     scope: tuple[str, ...] = ()
     """Further paths that a question asks to change."""
+    commit_subject: str = ""
+    """For the whole change so far, not only this round. It and the body are the child's words, unchecked."""
+    commit_body: str = ""
 
 
 def json_objects(text: str) -> Iterator[dict[str, Any]]:
@@ -94,6 +97,7 @@ def read_claim(data: dict[str, Any] | None) -> Claim | None:
     if decision is None:
         return None
     checks = [check for check in _items(fields.get("checks")) if isinstance(check, dict)]
+    subject, body = _commit_message(fields)
     return Claim(
         decision=decision,
         summary="\n".join(texts(fields.get("summary") or fields.get("question"))),
@@ -108,7 +112,22 @@ def read_claim(data: dict[str, Any] | None) -> Claim | None:
         alternatives=texts(fields.get("alternatives")),
         evidence=texts(fields.get("evidence")),
         scope=texts(fields.get("scope")),
+        commit_subject=subject,
+        commit_body=body,
     )
+
+
+def _commit_message(fields: dict[str, Any]) -> tuple[str, str]:
+    whole = fields.get("commit") or fields.get("commit_message")
+    if isinstance(whole, dict):
+        fields = fields | {fold_key(key): value for key, value in whole.items()}
+        whole = fields.get("message")
+    subject = fields.get("commit_subject") or fields.get("subject") or whole
+    body = fields.get("commit_body") or fields.get("body")
+    first_line, _, rest = subject.strip().partition("\n") if isinstance(subject, str) else ("", "", "")
+    return _text(first_line).strip(), "\n\n".join(
+        texts([rest.strip(), "\n".join(texts(body or None))])
+    ).strip()
 
 
 def texts(value: object) -> tuple[str, ...]:

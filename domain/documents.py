@@ -1,10 +1,9 @@
 """Reading the TOML, JSON and YAML files that users write, as they really save them."""
 
-import codecs
 import json
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,27 +15,34 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 32
 MAX_VALUES = 200_000
 
-_FENCED = re.compile(r"\s*```\w*\n(.*\n)```\s*", re.DOTALL)
+_TOO_MANY = f"is over the limit of {MAX_VALUES:,} values. Make it smaller."
+_FENCED = re.compile(r"\s*```\w*[ \t]*\n(.*\n)```\s*", re.DOTALL)
 _ODD_SPACE = re.compile("[\u00a0\u2007\u202f]")
+_TOML_TEXT = re.compile(
+    r'"""(?:[^"\\]|\\.|"(?!""))*+"{0,5}|"(?:[^"\\\n]|\\.)*+"?'
+    r"|'''(?:[^']|'(?!''))*+'{0,5}|'[^'\n]*+'?|#[^\n]*",
+    re.DOTALL,
+)
+_DEEP_KEY = re.compile(rf"(?:\.[ \t]*+[\w-]++[ \t]*+){{{MAX_DEPTH}}}")
 
 M = TypeVar("M", bound=BaseModel)
 
 
+class _OverLimit(Exception):
+    """Its message follows the name of the source."""
+
+
 def decode(raw: bytes, source: str) -> str:
     """UTF-8, UTF-16 or UTF-32 text, without its byte order mark and with plain newlines."""
-    if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in raw[:2]:
-        encoding = "utf-16-be" if raw[0] == 0 else "utf-16-le"
-    else:
-        encoding = "utf-8-sig"
     try:
-        return raw.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+        return plain_newlines(raw.decode(json.detect_encoding(raw)))
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise UserError(f"{source}: line {line} is not valid UTF-8 or UTF-16. Save it as UTF-8.") from None
+
+
+def plain_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
@@ -46,7 +52,7 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     except OSError as error:
         raise UserError(f"Can't read {path}: {error.strerror}. Check the path.") from None
     if len(raw) > limit:
-        raise UserError(f"{path} is over the limit of {limit / 1e6:g} MB. Make it smaller.")
+        raise too_large(str(path), limit)
     return decode(raw, str(path))
 
 
@@ -62,7 +68,9 @@ def parse_document(text: str, source: str, suffix: str = ".toml") -> dict[str, A
     try:
         data = _PARSERS[syntax](text)
     except RecursionError:
-        raise _too_deep(source) from None
+        raise too_deep(source) from None
+    except _OverLimit as error:
+        raise UserError(f"{source} {error}") from None
     except ValueError as error:
         reason = " ".join(str(error).split())
         raise UserError(f"{source} is not valid {syntax}: {reason}. {_likely_fix(text)}") from None
@@ -101,6 +109,8 @@ def explain(error: ValidationError) -> str:
         wanted = first["msg"].replace("a valid tuple", "a list").replace("Input should", "should")
         wanted = re.sub(r"a valid dictionary.*|an instance of .*", "a table of keys and values", wanted)
         message = f"{wanted}, but is {repr(first['input'])[:60]}."
+        if first["type"] in ("string_type", "model_type"):
+            message += " If that is text, put it in quotes."
     return f"{where}: {message}" if where else message
 
 
@@ -117,6 +127,16 @@ def _parse_json(text: str) -> object:
     return json.loads(text, object_pairs_hook=_unique)
 
 
+def _parse_toml(text: str) -> object:
+    # The parser needs time and memory by the square of a dotted key's length, so keys are measured first.
+    keys = _TOML_TEXT.sub("text", text)
+    if _DEEP_KEY.search(keys):
+        raise RecursionError
+    if keys.count(".") > MAX_VALUES:
+        raise _OverLimit(_TOO_MANY)
+    return tomllib.loads(text)
+
+
 def _parse_yaml(text: str) -> object:
     import yaml
 
@@ -128,39 +148,69 @@ def _parse_yaml(text: str) -> object:
             return dict(super().construct_mapping(node, deep))
 
     try:
-        # The C loader would overflow its stack on deep nesting, so that is measured first.
-        depth = 0
-        for event in yaml.parse(text, quickest):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_DEPTH:
-                raise RecursionError
+        _vet_yaml(yaml.parse(text, quickest))
         data = yaml.load(text, Loader)
     except yaml.YAMLError as error:
         raise (RecursionError if "nesting depth" in str(error) else ValueError)(str(error)) from None
     return {} if data is None else data
 
 
+def _vet_yaml(events: Iterable[Any]) -> None:
+    """Refuses, before anything is built, what would overflow the loader's stack, swell, or lose its `!`."""
+    import yaml
+
+    size = 0
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in events:
+        if (getattr(event, "tag", None) or "").startswith("!"):
+            line = event.start_mark.line + 1
+            raise ValueError(
+                f"line {line} has a value that starts with `!`, which YAML drops. Put it in quotes"
+            )
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, size))
+            size += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, size_before = opened.pop()
+            sizes[anchor] = size - size_before
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = len(event.value) or 1
+            size += sizes[event.anchor]
+        elif isinstance(event, yaml.AliasEvent):
+            size += sizes.get(event.anchor, 0)
+        if len(opened) > MAX_DEPTH:
+            raise RecursionError
+        if size > MAX_BYTES:
+            raise _OverLimit(
+                f"is over the limit of {MAX_BYTES / 1e6:g} MB once its aliases are written out. Use fewer."
+            )
+
+
 _PARSERS: dict[str, Callable[[str], object]] = {
     "JSON": _parse_json,
     "YAML": _parse_yaml,
-    "TOML": tomllib.loads,
+    "TOML": _parse_toml,
 }
 
 
-def _too_deep(source: str) -> UserError:
+def too_large(source: str, limit: int = MAX_BYTES) -> UserError:
+    return UserError(f"{source} is over the limit of {limit / 1e6:g} MB. Make it smaller.")
+
+
+def too_deep(source: str) -> UserError:
     return UserError(f"{source} is nested deeper than the limit of {MAX_DEPTH} levels. Flatten it.")
 
 
 def _check_size(data: object, source: str) -> None:
-    # Counting values stops YAML aliases that multiply a small file into a huge one.
     pending, seen = [(data, 1)], 0
     while pending:
         value, depth = pending.pop()
         if not isinstance(value, dict | list):
             continue
         if depth > MAX_DEPTH:
-            raise _too_deep(source)
+            raise too_deep(source)
         seen += len(value)
         if seen > MAX_VALUES:
-            raise UserError(f"{source} is over the limit of {MAX_VALUES:,} values. Make it smaller.")
+            raise UserError(f"{source} {_TOO_MANY}")
         pending += [(item, depth + 1) for item in (value.values() if isinstance(value, dict) else value)]

@@ -39,6 +39,13 @@ def test_key_case_lone_values_and_syntax_make_no_difference(tmp_path, name, text
     assert load_plan(saved(tmp_path, text, name)) == load_plan(saved(tmp_path, CLEAN))
 
 
+def test_quoted_negation_dotted_text_and_a_few_aliases_are_kept(tmp_path):
+    plan = load_plan(saved(tmp_path, 'goal: &a Go\nsteps: [*a]\nchecks: ["! grep -q TODO a"]', "p.yaml"))
+    assert (plan.checks[0].run, plan.lanes[0].steps) == ("! grep -q TODO a", ("Go",))
+    dotted = "a." * 99
+    assert load_plan(saved(tmp_path, f'# {dotted}\ngoal = """\n"x" {dotted}"""')).goal == f'"x" {dotted}'
+
+
 def test_config_forgives_the_same(tmp_path):
     loose = 'Max-Lanes = 2\n[Providers.mine]\nKind = "Command"\ncommand = "agent --fast"\nmodels = "m"\n'
     assert load_config(saved(tmp_path, loose)) == load_config(saved(tmp_path, CONFIG))
@@ -63,6 +70,25 @@ def test_config_forgives_the_same(tmp_path):
             "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(12)),
             "limit of",
         ),
+        ("p.toml", "a." * 30_000 + "a = 1", "limit of 32"),
+        ("p.toml", "[" + '"a" . ' * 30_000 + "a]", "limit of 32"),
+        ("p.toml", "goal = {" + "a." * 400_000, "limit of 32"),
+        ("p.toml", "".join(f"k{n}{'.a' * 30} = 1\n" for n in range(9000)), "limit of 200,000 values"),
+        ("p.yaml", f"goal: &a {'x' * 200_000}\nsteps: [{'*a, ' * 5000}]", "limit of 1 MB once its aliases"),
+        (
+            "p.yaml",
+            "a0: &a0 {x: 1}\n"
+            + "".join(f"a{n + 1}: &a{n + 1} {{<<: [{f'*a{n},' * 9}]}}\n" for n in range(12)),
+            "limit of 1 MB once its aliases",
+        ),
+        ("p.yaml", "goal: &a [*a]", "limit of 32"),
+        (
+            "p.yaml",
+            "goal: a\nchecks:\n  - ! grep -q TODO notes.txt",
+            "line 3 has a value that starts with `!`",
+        ),
+        ("p.yaml", "goal: a\nchecks: [{run: !grep x}]", "Put it in quotes"),
+        ("p.yaml", "goal: a\nchecks:\n  - [ -f notes.txt ]", "put it in quotes"),
         ("p.toml", CLEAN.encode("latin-1"), "line 1 is not valid UTF-8"),
         ("p.toml", 'tags = []\ngoal =\u00a0"a"', "Line 2 has a no-break space"),
         ("p.json", '{"goal": "a", "goal": "b"}', "twice"),
