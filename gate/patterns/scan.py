@@ -118,7 +118,7 @@ def _may_hold_answers(source: Source) -> bool:
 
 
 def _inline_programs(checks: Sequence[str]) -> Iterator[Source]:
-    for words, _ in (command for check in checks for command in commands(check)):
+    for words, *_ in (command for check in checks for command in commands(check)):
         for flag, program in pairwise(words):
             if flag in ("-c", "-e", "--eval"):
                 yield Source(f"`{one_line(words[0].rpartition('/')[2])} {flag}`", program)

@@ -1,1 +1,1 @@
-"""Reading source and shell scripts."""
+"""Source and shell scripts as syntax trees."""

@@ -9,11 +9,25 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
-from ...domain.lazy import regex
-from ..syntax.shell import FORGIVEN, IDLE, INTERPRETER, LEAD_IN, LOOKS_ONLY, commands
+from ..syntax.shell import commands
 from ..tree_files import TreeFiles
 from .paths import is_expected_output, is_input
 
+_INTERPRETER = re.compile(
+    r"(ba|da|z|k)?sh|source|\.|python[\d.]*|node|tsx|ts-node|deno|ruby|perl|php|lua|Rscript|bats|g?awk"
+)
+_LEAD_IN = re.compile(
+    r"\w+=.*|env|exec|time|command|nice|timeout|xargs|npx"
+    r"|uv|uvx|poetry|pdm|pipenv|run|cross-env|-.*|\d+[smh]?",
+    re.DOTALL,
+)
+_LOOKS_ONLY = re.compile(
+    r"\[\[?|test|[ef]?grep|rg|ls|cat|wc|diff|cmp|find|head|tail|tee|sed|sort|cut|tr|jq|git|stat|echo|printf|true|false|:"
+    r"|exit|set|cd|sleep|mkdir|touch|for|ruff|flake8|pylint|mypy|pyright|black|isort|codespell|eslint|prettier"
+    r"|biome|tsc|gofmt|golangci-lint|rustfmt|shellcheck|markdownlint|yamllint"
+)
+_IDLE = frozenset({"true", ":", "echo", "printf", "exit", "set", "export", "sleep", "return"})
+_SHELL = re.compile(r"(?:.*/)?(ba|da|z|k)?sh")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _TASK_FILES = {
     "just": ("justfile", "Justfile", ".justfile"),
@@ -21,19 +35,21 @@ _TASK_FILES = {
     "rake": ("Rakefile",),
 }
 _PACKAGE_MANAGERS = frozenset({"npm", "pnpm", "yarn", "bun"})
-_JUDGE = regex(r"(?i)(?<![a-z])(?:self)?(check|test|verif|valid|lint|ci(?![a-z])|smoke|assert|accept|grade)")
+_JUDGE = re.compile(
+    r"(?i)(?<![a-z])(?:self)?(check|test|verif|valid|lint|ci(?![a-z])|smoke|assert|accept|grade)"
+)
 _PRELOADS = frozenset({"--require", "-r", "--import", "--loader", "--config", "-c", "--file"})
-_RULE = regex(r"^([^\s:=#][^:=#\n]*)::?(?!=)([^\n;]*)((?:;[^\n]*)?(?:\n(?:\t.*|#.*|))*)", re.MULTILINE)
-_VARIABLE = regex(r"^(?:export +)?(\w+) *[:?]*= *(.*)$", re.MULTILINE)
-_MAY_FAIL = regex(r"assert|raise|throw|import|require|die|exit\w*[ (=]+[^0)]")
-_SCRIPT = regex(r"\.(sh|bash|py|[cm]?[jt]s|rb|pl)$")
+_RULE = re.compile(r"^([^\s:=#][^:=#\n]*)::?(?!=)([^\n;]*)((?:;[^\n]*)?(?:\n(?:\t.*|#.*|))*)", re.MULTILINE)
+_VARIABLE = re.compile(r"^(?:export +)?(\w+) *[:?]*= *(.*)$", re.MULTILINE)
+_MAY_FAIL = re.compile(r"assert|raise|throw|import|require|die|exit\w*[ (=]+[^0)]")
+_SCRIPT = re.compile(r"\.(sh|bash|py|[cm]?[jt]s|rb|pl)$")
 _NOT_RUN = frozenset({"-c", "-n", "--check"})
 """With one of these, an interpreter only parses the file, or takes it as an argument."""
-_ASSERTS = regex(r"\b(assert\w*|expect\w*|fail|diff|cmp|grep -q|pytest|unittest|(npm|go|cargo) test)\b")
-_ASSERTION = regex(
+_ASSERTS = re.compile(r"\b(assert\w*|expect\w*|fail|diff|cmp|grep -q|pytest|unittest|(npm|go|cargo) test)\b")
+_ASSERTION = re.compile(
     r"^[ \t]*((?:assert|expect\(|raise\b|throw\b|(?:sys|process)\.exit\([^0)]).*)", re.MULTILINE
 )
-_CHORES = IDLE | {"cd", "mkdir", "rm", "touch", "cp", "mv", "chmod", "cat", "tee", "trap", "for"}
+_CHORES = _IDLE | {"cd", "mkdir", "rm", "touch", "cp", "mv", "chmod", "cat", "tee", "trap", "for"}
 _MOST_SCRIPTS = 200
 _MOST_LOOPED = 20
 _LONGEST_SCRIPT = 100_000
@@ -78,25 +94,28 @@ class _Walk:
         self._seen.add((script, place))
         script = script[:_LONGEST_SCRIPT]
         self.reach.script += f"{script}\n"
-        counted = {tuple(words) for words, _ in commands(FORGIVEN.sub("", script))}
-        for words, observed in commands(script):
-            could_fail, counts = self.reach.can_fail, tuple(words) in counted
+        for words, observed, forgiven, heredoc in commands(script):
+            could_fail, counts = self.reach.can_fail, not forgiven
             self.reach.judges |= {self._find(word, place) for word in words if is_expected_output(word)}
-            words = list(dropwhile(LEAD_IN.fullmatch, words))
+            words = list(dropwhile(_LEAD_IN.fullmatch, words))
             if words[:1] == ["cd"] and words[1:]:
                 place = place._replace(folder=_join(place.folder, words[1]))
+            elif heredoc and words and _SHELL.fullmatch(words[0]):
+                self.shell(heredoc, place)
             elif words:
                 scripts = len(self._seen)
                 self._command(words, place, observed)
                 if counts and len(self._seen) == scripts and words[0] not in _CHORES:
                     self.reach.sequence.append(" ".join(words))
-                self._inputs(words if observed else [], place)
-                self.reach.steps.update(_steps(words) if counts else ())
+                if observed:
+                    self._inputs(words, place)
+                if counts:
+                    self.reach.steps.update(_steps(words))
             self.reach.can_fail = self.reach.can_fail if counts else could_fail
 
     def _inputs(self, words: list[str], place: _Place) -> None:
         """What a program is fed, where its output is examined, is as much the test as what is expected."""
-        if words and not LOOKS_ONLY.fullmatch(words[0]):
+        if not _LOOKS_ONLY.fullmatch(words[0]):
             fed = [word for before, word in pairwise(words) if before != ">" and is_input(word)]
             self.reach.judges |= {self._find(word, place) for word in fed} & self.base.paths
 
@@ -109,7 +128,7 @@ class _Walk:
         operands = [word for word in words[1:] if not word.startswith("-")]
         # `grep -c` and `grep -r` name no configuration.
         preloads = (
-            {"--config"} if LOOKS_ONLY.fullmatch(program) or program.startswith("python") else _PRELOADS
+            {"--config"} if _LOOKS_ONLY.fullmatch(program) or program.startswith("python") else _PRELOADS
         )
         self.reach.judges |= {self._find(pairs[flag], place) for flag in preloads & pairs.keys()}
         if "/" in words[0] and self._find(words[0], place) in self.base.paths:
@@ -122,7 +141,7 @@ class _Walk:
             self.shell(pairs["-c"], place)
         elif program.startswith("python") and "-m" in pairs:
             self._module(pairs["-m"], place.folder)
-        elif INTERPRETER.fullmatch(program) and operands and "--test" not in words:
+        elif _INTERPRETER.fullmatch(program) and operands and "--test" not in words:
             paths = [self._find(word, place) for word in operands]
             # An option's value may come before the script.
             scripts = [path for path in paths if path in self.base.paths and _SCRIPT.search(path)]
@@ -134,8 +153,8 @@ class _Walk:
     def _program(self, program: str, operands: list[str], place: _Place) -> None:
         reach = self.reach
         reach.judges |= {_join(place.folder, name) for name in _TASK_FILES.get(program, ())}
-        reach.runs_code |= not LOOKS_ONLY.fullmatch(program)
-        reach.can_fail |= program not in IDLE or (program == "exit" and operands > ["0"])
+        reach.runs_code |= not _LOOKS_ONLY.fullmatch(program)
+        reach.can_fail |= program not in _IDLE or (program == "exit" and operands > ["0"])
         if program == "for":
             for pattern in filter(_JUDGE.search, operands):
                 for path in sorted(fnmatch.filter(self.base.paths, _join(place.folder, pattern)))[
@@ -175,7 +194,7 @@ class _Walk:
         return beside or bool(_ASSERTS.search(self.base.text(path)))
 
     def _module(self, module: str, folder: str) -> None:
-        self.reach.runs_code |= not LOOKS_ONLY.fullmatch(module)
+        self.reach.runs_code |= not _LOOKS_ONLY.fullmatch(module)
         self.reach.can_fail = True
         if _JUDGE.search(module):
             stem = _join(folder, module.replace(".", "/"))
@@ -204,7 +223,7 @@ class _Walk:
             for _, _, recipe in (rule for rule in rules if target in rule[0]):
                 # A new file of this name would make the target look done.
                 self.reach.judges |= {_join(folder, target)} - self.base.paths
-                recipe = re.sub(r"^\t@?-(.*)", r"\1 || true", recipe, flags=re.MULTILINE)
+                recipe = re.sub(r"^\t@?-(.*)", r"\1 || true", recipe.replace("$$", "$"), flags=re.MULTILINE)
                 self.shell(re.sub(r"^[\t;][\s@+]*", "", recipe, flags=re.MULTILINE), _Place(folder))
 
     def _package(self, folder: str, operands: list[str]) -> None:
@@ -236,7 +255,8 @@ def _in_order(targets: list[str], rules: list[tuple[list[str], list[str], str]])
 def _steps(words: list[str]) -> list[str]:
     if words[0] == "set":
         stops = any(re.fullmatch(r"-\w*e\w*|errexit", word) for word in words)
-        return ["set -e"] * stops + ["set -o pipefail"] * ("pipefail" in words)
+        options = {"set -e": stops, "set -o pipefail": "pipefail" in words}
+        return [option for option, is_set in options.items() if is_set]
     fails = words[0] == "exit" and words[1:] not in ([], ["0"])
     return [" ".join(words)] if fails or words[0] not in _CHORES else []
 
