@@ -1,0 +1,187 @@
+"""What the checks showed about each changed line of code outside the tests."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, NamedTuple
+
+from .base import Model
+from .text import count, one_line, some
+
+LineStatus = Literal[
+    "run", "unprobed", "noticed", "removable", "revertible", "breakable", "not_run", "not_measured"
+]
+"""`run` has nothing to probe. `unprobed` has, and waits for a probe or was not reached by one."""
+
+UNNOTICED: tuple[LineStatus, ...] = ("removable", "revertible", "breakable")
+RAN: tuple[LineStatus, ...] = ("run", "unprobed", "noticed", *UNNOTICED)
+MARKED: tuple[LineStatus, ...] = ("not_run", *UNNOTICED)
+
+LINE_WORDS: dict[LineStatus, str] = {
+    "run": "a test ran this line",
+    "unprobed": "a test ran this line",
+    "noticed": "a test fails without this line",
+    "removable": "no test fails without this line",
+    "revertible": "no test fails with this line as it was before",
+    "breakable": "no test fails when this line is broken",
+    "not_run": "no test ran this line",
+    "not_measured": "whether a test ran this line was not measured",
+}
+_MOST_NAMED = 50
+
+
+class Span(Model):
+    """Neighbouring lines with the same status, counted from 1 in the new file."""
+
+    first: int
+    last: int
+    status: LineStatus
+
+
+class Place(NamedTuple):
+    path: str
+    first: int
+    last: int
+    status: LineStatus
+
+    @property
+    def label(self) -> str:
+        if self.first == self.last:
+            return f"{self.path}:{self.first}"
+        return f"{self.path}:{self.first}-{self.last}"
+
+
+class FileLines(Model):
+    path: str
+    blob: str = ""
+    """A digest of the file's text, which tells whether the line numbers hold for another tree."""
+    spans: tuple[Span, ...] = ()
+
+    @classmethod
+    def of(cls, path: str, blob: str, statuses: dict[int, LineStatus]) -> "FileLines":
+        runs: list[tuple[int, int, LineStatus]] = []
+        for line, status in sorted(statuses.items()):
+            if runs and runs[-1][1:] == (line - 1, status):
+                runs[-1] = (runs[-1][0], line, status)
+            else:
+                runs.append((line, line, status))
+        spans = tuple(Span(first=first, last=last, status=status) for first, last, status in runs)
+        return cls(path=path, blob=blob, spans=spans)
+
+    def statuses(self) -> dict[int, LineStatus]:
+        return {line: span.status for span in self.spans for line in range(span.first, span.last + 1)}
+
+
+class LineEvidence(Model):
+    files: tuple[FileLines, ...] = ()
+    probes: Literal["off", "due", "done"] = "off"
+    """`due` until the probes have ended, and for good if they were cut off."""
+
+    def statuses(self, path: str) -> dict[int, LineStatus]:
+        """For a gutter. A line that is left out is not changed code."""
+        return next((file.statuses() for file in self.files if file.path == path), {})
+
+    def places(self, *statuses: LineStatus) -> list[Place]:
+        return [
+            Place(file.path, span.first, span.last, span.status)
+            for file in self.files
+            for span in file.spans
+            if span.status in statuses
+        ]
+
+    def total(self, *statuses: LineStatus) -> int:
+        return sum(place.last - place.first + 1 for place in self.places(*statuses))
+
+    @property
+    def changed(self) -> int:
+        return self.total(*LINE_WORDS)
+
+    @property
+    def marks(self) -> list[Place]:
+        """The places that a reviewer should read, in the order of the diff."""
+        return self.places(*MARKED)
+
+    @property
+    def not_measured(self) -> list[str]:
+        return list(dict.fromkeys(place.path for place in self.places("not_measured")))
+
+    def labels(self, *statuses: LineStatus) -> list[str]:
+        """Each as `path:line` or `path:first-last`, with neighbours joined."""
+        joined: list[Place] = []
+        for place in self.places(*statuses):
+            if joined and (joined[-1].path, joined[-1].last) == (place.path, place.first - 1):
+                joined[-1] = joined[-1]._replace(last=place.last)
+            else:
+                joined.append(place)
+        return [place.label for place in joined]
+
+    def report(self) -> dict[str, Any]:
+        return {
+            "changed": self.changed,
+            "run": self.total(*RAN),
+            "not_run": self.labels("not_run"),
+            "unnoticed": self.labels(*UNNOTICED),
+            "not_measured": self.not_measured,
+        }
+
+    @property
+    def summary(self) -> str:
+        """For a headline. Empty for a change with no code in it."""
+        changed, unmeasured = self.changed, self.total("not_measured")
+        if changed == 0:
+            return ""
+        if unmeasured == changed:
+            return f"{count(changed, 'changed line')} not measured"
+        parts = [f"tests ran {self.total(*RAN):,} of {count(changed, 'changed line')}"]
+        if unnoticed := self.total(*UNNOTICED):
+            parts.append(f"{unnoticed:,} unnoticed")
+        if unmeasured:
+            parts.append(f"{unmeasured:,} not measured")
+        return ", ".join(parts)
+
+    def verified(self) -> Iterator[str]:
+        if ran := self.total(*RAN):
+            yield f"The checks ran {ran:,} of {count(self.changed, 'changed line')}"
+        if noticed := self.total("noticed"):
+            yield f"A test fails without {noticed:,} of the changed lines"
+
+    def uncertain(self) -> Iterator[str]:
+        if labels := self.labels("not_run"):
+            yield f"No test ran {_named(labels)}"
+        if labels := self.labels(*UNNOTICED):
+            yield f"No test fails when {_named(labels)} is removed, put back or broken"
+        if paths := self.not_measured:
+            yield f"Which changed lines ran was not measured in {_named(paths)}"
+        if unprobed := self.total("unprobed"):
+            yield f"The probes have not reached {count(unprobed, 'changed line')} that ran"
+
+    def feedback(self) -> str:
+        """The message that sends the marked lines back to the child. Empty when there are none."""
+        listed = [f"- {one_line(place.label)}: {LINE_WORDS[place.status]}" for place in self.marks]
+        if not listed:
+            return ""
+        if len(listed) > _MOST_NAMED:
+            listed[_MOST_NAMED:] = [f"- and {count(len(listed) - _MOST_NAMED, 'more place')}"]
+        ask = (
+            "The tests don't hold these changed lines in place. For each, add a test that fails without"
+            " it, or remove it if the goal doesn't need it."
+        )
+        return "\n".join([ask, *listed])
+
+    def only(self, paths: Iterable[str]) -> "LineEvidence":
+        """The part that is about these files, such as one lane's."""
+        wanted = set(paths)
+        return self.but(files=tuple(file for file in self.files if file.path in wanted))
+
+    def updated(self, whole: "LineEvidence") -> "LineEvidence":
+        """A lane's evidence, with what the whole result showed about each file that is the same there."""
+        newer = {(file.path, file.blob): file for file in whole.files}
+
+        def latest(file: FileLines) -> FileLines:
+            own = file.statuses()
+            shown = newer.get((file.path, file.blob), file).statuses()
+            return FileLines.of(file.path, file.blob, {line: shown.get(line, own[line]) for line in own})
+
+        return LineEvidence(files=tuple(map(latest, self.files)), probes=whole.probes)
+
+
+def _named(places: list[str]) -> str:
+    return some(map(one_line, places), _MOST_NAMED)
