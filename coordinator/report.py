@@ -46,6 +46,7 @@ def report(d: Delegation) -> dict[str, Any]:
         "verified": verified(d),
         "uncertain": uncertain(d),
         "findings": [found.model_dump() for found in d.findings],
+        "lines": d.lines.report() if d.lines else None,
         "base_failures": list(d.base_failures),
         "warnings": list(d.proposal.warnings),
         "rerun_of": d.proposal.rerun_of,
@@ -97,6 +98,7 @@ def _lane(d: Delegation, lane: LaneState) -> dict[str, Any]:
         if lane.last and lane.last.by_hand and lane.open and not d.ending
         else None,
         "findings": [found.model_dump() for found in lane.findings],
+        "lines": lane.judgement.lines.report() if lane.judgement and lane.judgement.lines else None,
         "attempts": [_attempt(attempt) for attempt in lane.attempts],
     }
 

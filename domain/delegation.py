@@ -8,6 +8,7 @@ from .candidate import Candidate, Landing
 from .errors import UserError
 from .events import CombineFailed, Ending, Published, Settled
 from .lane import LaneState, Progress
+from .lines import LineEvidence
 from .plan import Plan
 from .planning import Planning
 from .requests import Accept, Request
@@ -172,6 +173,16 @@ class Delegation(Model):
         if self.combine_failure:
             return (Finding(kind="conflict", level="reject", message=self.combine_failure.message), *found)
         return found
+
+    @property
+    def lines(self) -> LineEvidence | None:
+        """None until there is a verdict, and for one from before lines were measured."""
+        if self.candidate:
+            return self.candidate.judgement.lines if self.candidate.judgement else None
+        own = [lane.judgement.lines for lane in self.required if lane.judgement and lane.judgement.lines]
+        if self.verdict is None or not own:
+            return None
+        return LineEvidence(files=tuple(file for lines in own for file in lines.files))
 
     @property
     def commit(self) -> str | None:

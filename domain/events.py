@@ -10,6 +10,7 @@ from .attempt import Handback, Result, SandboxLevel
 from .base import Model
 from .brief import Brief
 from .candidate import Candidate, Landing
+from .lines import LineEvidence
 from .plan import Lane, Plan
 from .planning import Commission, Exchange, Question, Reopening, Step, Weight
 from .requests import Request
@@ -202,6 +203,13 @@ class CandidateFormed(Event, name="candidate_formed"):
 
 class CandidateJudged(Event, name="candidate_judged"):
     judgement: Judgement
+
+
+class LinesProbed(Event, name="lines_probed"):
+    """What the probes have shown so far about the candidate's lines. It never changes the verdict."""
+
+    tree: str
+    lines: LineEvidence
 
 
 class CombineFailed(Event, name="combine_failed"):

@@ -9,6 +9,7 @@ from . import events as e
 from .candidate import Landing
 from .delegation import Ask, Delegation
 from .lane import Attempt, LaneState, Progress, Ticket
+from .lines import LineEvidence
 from .plan import Plan, contenders
 from .planning import Planning
 from .route import BY_HAND, ROUTE_FIELDS
@@ -112,6 +113,8 @@ def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
             return {**_NO_CANDIDATE, "candidate": event.candidate, "consented": consented}
         case e.CandidateJudged() if state.candidate:
             return {"candidate": state.candidate.but(judgement=event.judgement), "interruption": None}
+        case e.LinesProbed() if state.candidate and state.candidate.tree == event.tree:
+            return _probed(state, event.lines)
         case e.CombineFailed():
             return {**_NO_CANDIDATE, "combine_failure": event, "interruption": None}
         case e.LandingStarted():
@@ -127,6 +130,23 @@ def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
         case e.Published():
             return {"published": event}
     return {}
+
+
+def _probed(state: Delegation, lines: LineEvidence) -> dict[str, object]:
+    candidate = state.candidate
+    if candidate is None or candidate.judgement is None:
+        return {}
+
+    def marked(lane: LaneState) -> LaneState:
+        own, result = lane.judgement, lane.last.result if lane.last else None
+        if not (lane.name in candidate.lanes and result and own and own.lines):
+            return lane
+        return _last(lane, result=result.but(judgement=own.with_lines(own.lines.updated(lines))))
+
+    return {
+        "candidate": candidate.but(judgement=candidate.judgement.with_lines(lines)),
+        "lanes": tuple(map(marked, state.lanes)),
+    }
 
 
 def _planning(planning: Planning, event: e.PlanningEvent) -> Planning:

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from typing import Literal
 
 from .base import Model
+from .counterexample import Counterexample
 from .delta import Delta
+from .lines import LineEvidence
 from .plan import Check
 from .project import Preparation
 
@@ -47,6 +49,7 @@ class Criteria(Model):
     """A task that may turn out to be research is not rejected for changing nothing."""
     shared_checks: tuple[str, ...] = ()
     """Commands under which old failures are excused, since an editing sibling may fix them."""
+    require_tested: bool = False
 
 
 class Finding(Model):
@@ -116,6 +119,18 @@ class Judgement(Model):
     second_opinion: Delta | None = None
     lanes: tuple[str, ...] = ()
     """For a candidate whose lanes pass alone: the smallest set of them that fails together."""
+    lines: LineEvidence | None = None
+    counterexamples: tuple[Counterexample, ...] = ()
+
+    def with_lines(self, lines: LineEvidence) -> "Judgement":
+        """With this evidence and its sentences, in place of any earlier. The verdict stays."""
+        earlier = self.lines or LineEvidence()
+        stale = {*earlier.verified(), *earlier.uncertain()}
+        return self.but(
+            lines=lines,
+            verified=(*(text for text in self.verified if text not in stale), *lines.verified()),
+            uncertain=(*(text for text in self.uncertain if text not in stale), *lines.uncertain()),
+        )
 
     def with_findings(self, findings: Iterable[Finding]) -> "Judgement":
         """With further findings, and the verdict and gap that follow from them."""

@@ -16,6 +16,7 @@ def _common(d: Delegation, base: str, checks: Iterable[Check], tags: Iterable[st
         preparation=d.terms.preparation,
         known_failures=d.terms.known_failures,
         check_timeout_s=d.terms.check_timeout_s,
+        require_tested=d.terms.require_tested,
     )
 
 
