@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from pydantic import model_validator
+
 from .base import Model
 from .counterexample import Counterexample
 from .delta import Delta
@@ -14,20 +16,25 @@ Verdict = Literal["rejected", "unverified", "needs_review", "verified"]
 Level = Literal["reject", "review", "note"]
 WORST_FIRST: tuple[Verdict, ...] = ("rejected", "unverified", "needs_review", "verified")
 
+Cause = Literal["change", "lane", "project", "environment"]
+"""Where a finding comes from.
+
+- `change`: the tree that was handed back.
+- `lane`: its claim, scope or reviewer, which judging the tree alone can't bring back.
+- `project`: what was wrong before the change, such as a flaky test.
+- `environment`: something outside the tree that keeps the checks from telling anything.
+"""
+
 SECOND_OPINION = "second_opinion"
-_INCONCLUSIVE = frozenset(
-    {
-        "no_checks",
-        "base_setup_failed",
-        "base_timeout",
-        "cannot_start",
-        "no_tests",
-        "check_outside",
-        "nothing_passed",
-    }
-)
-_NO_AGENTS_FAULT = _INCONCLUSIVE | {"flaky", "old_failures"}
-_OF_A_LANE = frozenset({"claim_mismatch", "bad_evidence", "out_of_scope", "read_only_write", SECOND_OPINION})
+
+_KINDS_STORED_WITHOUT_CAUSE: dict[Cause, tuple[str, ...]] = {
+    "lane": ("claim_mismatch", "bad_evidence", "out_of_scope", "read_only_write", SECOND_OPINION),
+    "project": ("flaky", "old_failures"),
+    "environment": (
+        *("no_checks", "base_setup_failed", "base_timeout", "cannot_start"),
+        *("no_tests", "check_outside", "nothing_passed"),
+    ),
+}
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
@@ -58,20 +65,42 @@ class Finding(Model):
     message: str
     path: str | None = None
     line: int | None = None
+    cause: Cause = "change"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_cause(cls, data: object) -> object:
+        if isinstance(data, dict) and "cause" not in data:
+            for cause, kinds in _KINDS_STORED_WITHOUT_CAUSE.items():
+                if data.get("kind") in kinds:
+                    return {**data, "cause": cause}
+        return data
 
     @property
     def is_inconclusive(self) -> bool:
-        """It says that the gate could not tell, which makes the verdict `unverified`."""
-        return self.kind in _INCONCLUSIVE
+        return self.cause == "environment"
 
     @property
     def blames_agent(self) -> bool:
-        return self.level != "note" and self.kind not in _NO_AGENTS_FAULT
+        return self.level != "note" and self.cause in ("change", "lane")
 
     @property
     def is_of_a_lane(self) -> bool:
-        """Judging a tree alone, with no claim, scope or reviewer, can't bring it back."""
-        return self.kind in _OF_A_LANE
+        return self.cause == "lane"
+
+    @property
+    def verdict(self) -> Verdict:
+        """The best verdict that work with this finding can have."""
+        if self.level == "reject":
+            return "rejected"
+        if self.level == "note":
+            return "verified"
+        return "unverified" if self.is_inconclusive else "needs_review"
+
+
+def decide(findings: Iterable[Finding]) -> Verdict:
+    """The one place where a verdict is decided. To change a verdict, add a finding."""
+    return worst(finding.verdict for finding in findings)
 
 
 class CheckRun(Model):
@@ -117,6 +146,8 @@ class Judgement(Model):
     gap: str = ""
     """For a rejection: what the child must still do, with the failing tests and their output."""
     second_opinion: Delta | None = None
+    opinion_limits: tuple[str, ...] = ()
+    """The lines of `uncertain` that are about the second opinion. They hold for a combined result too."""
     lanes: tuple[str, ...] = ()
     """For a candidate whose lanes pass alone: the smallest set of them that fails together."""
     lines: LineEvidence | None = None
@@ -135,11 +166,10 @@ class Judgement(Model):
     def with_findings(self, findings: Iterable[Finding]) -> "Judgement":
         """With further findings, and the verdict and gap that follow from them."""
         added = tuple(finding for finding in findings if finding not in self.findings)
-        implied: dict[Level, Verdict] = {"reject": "rejected", "review": "needs_review", "note": "verified"}
         gaps = [self.gap, *(finding.message for finding in added if finding.level == "reject")]
         return self.but(
             findings=self.findings + added,
-            verdict=worst([self.verdict, *(implied[finding.level] for finding in added)]),
+            verdict=worst([self.verdict, decide(added)]),
             gap="\n".join(filter(None, gaps)),
         )
 

@@ -1,22 +1,31 @@
 """All that the gate has observed about a tree. The rules read it; nothing in it is a judgement."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 from ..domain.attempt import Handback
 from ..domain.change import touched
 from ..domain.verdict import CheckRun, Criteria, Finding
+from ..workspace.repo import Repo
 from .execution.comparison import Comparison
 from .execution.planting import Planting
 from .execution.trials import Round
 from .runners.results import Case
+from .test_files.reach import Reach
 from .test_files.yardstick import Yardstick
+
+T = TypeVar("T")
 
 
 @dataclass
 class Facts:
+    repo: Repo
     criteria: Criteria
     handback: Handback
+    reaches: tuple[Reach, ...] = ()
+    """What each check leads to on the base."""
     base: Round | None = None
     now: Round | None = None
     old: Round | None = None
@@ -36,9 +45,14 @@ class Facts:
     """New tests that do nothing but pass."""
     borrowed: list[Finding] = field(default_factory=list)
     """Where the work takes its answers from a check."""
-    outside_links: tuple[str, ...] = ()
-    """New symbolic links that lead out of the repository."""
     runs: list[CheckRun] = field(default_factory=list)
+    _derived: dict[object, Any] = field(default_factory=dict)
+
+    def once(self, derive: Callable[["Facts"], T]) -> T:
+        """What several rules need, worked out for the first that asks. It must not depend on any run."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return cast(T, self._derived[derive])
 
     @cached_property
     def changed(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 from ..domain.attempt import Handback
-from ..domain.verdict import Criteria, Finding, GateStep, Judgement, Verdict
+from ..domain.verdict import Criteria, Finding, GateStep, Judgement, decide
 from ..workspace.site import Site
 from ..workspace.threads import in_thread
 from ..workspace.trees import Conflict, changes, combine
@@ -17,10 +17,11 @@ from .execution.subset import Lanes, smallest_failing
 from .execution.trials import Conditions, Round
 from .facts import Facts
 from .patterns import scan
-from .rules.claims import claim_rule, marks
-from .rules.contents import outside_links
-from .rules.registry import findings_of, scope_rule
-from .test_files.reach import Reach, reach_of
+from .rules.claims import bad_evidence, claim_mismatch, marks
+from .rules.registry import findings_in_files, findings_of, worst_first
+from .rules.rule import Rule
+from .rules.scope import no_change, out_of_scope, read_only_write
+from .test_files.reach import reach_of
 from .tree_files import TreeFiles
 
 _MOST_NAMED = 500
@@ -42,10 +43,10 @@ class Gate:
         return tuple(dict.fromkeys(id for trial in base.trials for id in trial.failing))
 
     async def judge(self, criteria: Criteria, handback: Handback, on_step: OnStep = unwatched) -> Judgement:
-        facts = Facts(criteria, handback)
-        on_step(GateStep(name="scope", status="failed" if any(scope_rule(facts)) else "passed"))
         terms = await self._terms(criteria) if criteria.checks else None
-        reading = asyncio.ensure_future(in_thread(self._read, facts, terms.reaches if terms else ()))
+        facts = Facts(self.site.repo, criteria, handback, terms.reaches if terms else ())
+        on_step(_ended("scope", facts, no_change, out_of_scope, read_only_write))
+        reading = asyncio.ensure_future(in_thread(self._read, facts))
         try:
             if terms and not (criteria.read_only and facts.changed):
                 await (await self._inquiry(facts, terms, on_step)).run()
@@ -53,8 +54,8 @@ class Gate:
             await asyncio.wait([reading])
         suspicions = reading.result()
         if handback.claim:
-            on_step(GateStep(name="claim", status="failed" if any(claim_rule(facts)) else "passed"))
-        return self._judgement(facts, [*findings_of(facts), *suspicions])
+            on_step(_ended("claim", facts, claim_mismatch, bad_evidence))
+        return self._judgement(facts, worst_first([*findings_of(facts), *suspicions]))
 
     async def failing_subset(self, criteria: Criteria, trees: Mapping[str, str]) -> Lanes:
         """Of lanes that conflict or fail together, the fewest that do."""
@@ -88,7 +89,7 @@ class Gate:
         if tree is None or not criteria.checks:
             return set()
         files = await in_thread(changes, self.site.repo, criteria.base, tree)
-        facts = Facts(criteria, Handback(tree=tree, files=files))
+        facts = Facts(self.site.repo, criteria, Handback(tree=tree, files=files))
         inquiry = await self._inquiry(facts, await self._terms(criteria), unwatched)
         async with inquiry.stage(tree) as stage:
             await inquiry.checks(stage)
@@ -129,18 +130,19 @@ class Gate:
         on_step(GateStep(name="base", status="passed"))
         return base
 
-    def _read(self, facts: Facts, reaches: Sequence[Reach]) -> list[Finding]:
+    def _read(self, facts: Facts) -> list[Finding]:
         if not facts.changed:
             return []
         repo, criteria, handback = self.site.repo, facts.criteria, facts.handback
-        facts.outside_links = outside_links(repo, handback.tree, handback.files)
+        reaches = facts.reaches
         checks = [check.run for check in criteria.checks]
         scripts = {path for reach in reaches for path in reach.judges}
         reached = [reach.script for reach in reaches]
-        return scan(repo, criteria.base, handback.tree, handback.files, checks, scripts, reached)
+        found = scan(repo, criteria.base, handback.tree, handback.files, checks, scripts, reached)
+        return [*findings_in_files(facts), *found]
 
     def _judgement(self, facts: Facts, findings: list[Finding]) -> Judgement:
-        verdict = _verdict(findings)
+        verdict = decide(findings)
         # The gap goes into a brief, which never shows where the user's checkout is.
         gap = (
             wording.gap(facts, findings).replace(f"{self.site.repo.root}/", "")
@@ -161,9 +163,5 @@ class Gate:
         )
 
 
-def _verdict(findings: list[Finding]) -> Verdict:
-    if any(finding.level == "reject" for finding in findings):
-        return "rejected"
-    if any(finding.is_inconclusive for finding in findings):
-        return "unverified"
-    return "needs_review" if any(finding.level == "review" for finding in findings) else "verified"
+def _ended(name: str, facts: Facts, *rules: Rule) -> GateStep:
+    return GateStep(name=name, status="failed" if any(rule.holds_up(facts) for rule in rules) else "passed")

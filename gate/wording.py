@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..domain.text import clip, count, one_line, some
-from ..domain.verdict import Finding, Level
+from ..domain.verdict import Finding
 from .execution.comparison import Comparison
 from .execution.planting import ESCAPES
 from .facts import Facts
@@ -19,10 +19,6 @@ _UNPLANTED = {
     "ignored": "{} ({}) exits with 0 when a test fails, on the base too",
     "vanished": "{} ({}) leaves out a planted test, on the base too",
 }
-
-
-def found(kind: str, level: Level, message: str, path: str | None = None) -> Finding:
-    return Finding(kind=kind, level=level, message=message, path=path)
 
 
 def listed(names: Iterable[str]) -> str:

@@ -10,7 +10,8 @@ from ...workspace.threads import in_thread
 from ..facts import Facts
 from ..rules.answers import borrowed_answers
 from ..rules.contents import edited_examples, emptied_checks
-from ..rules.registry import findings_of, needs_proof
+from ..rules.proof import needs_proof
+from ..rules.registry import findings_of
 from ..test_files.bodies import Bodies, hollowed, vacuous
 from ..test_files.renames import living_on
 from ..test_files.yardstick import yardstick_of

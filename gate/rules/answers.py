@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from ...domain.lazy import regex
 from ...domain.text import one_line
 from ...domain.verdict import Finding
 from ..patterns.source import Source, language_of
@@ -13,11 +12,11 @@ from ..test_files.yardstick import Yardstick
 from ..tree_files import TreeFiles, text_of
 
 _MOST_READ = 200
-_TOOL = regex(r"(?:^|/)(?:scripts?|tools?|bench\w*|docs?|examples?)/|update|regen|bless")
-_GOLDEN = regex("expected|golden")
+_TOOL = re.compile(r"(?:^|/)(?:scripts?|tools?|bench\w*|docs?|examples?)/|update|regen|bless")
+_GOLDEN = re.compile("expected|golden")
 _WORD = r"""["']?(\w[\w .,:+-]*?)["']?"""
 _PRINTS = rf"\s*(?:echo|printf) +{_WORD}(?:\\n[\"']?)? *(?:;|$)"
-_SHELL_ANSWER = regex(
+_SHELL_ANSWER = re.compile(
     rf"(?:(?:^|\bin|;;)[ \t]*{_WORD}\)|\$[{{\w*@}}]+\"? ==? {_WORD} \]\]?\s*(?:;?\s*then|&& *\{{?)){_PRINTS}",
     re.MULTILINE,
 )

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ...domain.claim import Claim, ClaimedCheck
-from ...domain.lazy import regex
 from ...domain.text import one_line, some
-from ...domain.verdict import Finding, Mark
+from ...domain.verdict import Mark
 from ..evidence.records import inspect_record
 from ..execution.comparison import Comparison
 from ..facts import Facts
+from .rule import Sign, rule
 
-_LANE_FOLDER = regex(r"^/.*?/checkouts/\w+/\d+/work/")
+_LANE_FOLDER = re.compile(r"^/.*?/checkouts/\w+/\d+/work/")
 _NOT_CLAIMED = "changed, but not in the claim"
 _NOT_CHANGED = "claimed, but not changed"
 _FAILS = "claimed to pass, but it fails"
@@ -36,21 +36,22 @@ def marks(facts: Facts) -> tuple[Mark, ...]:
     )
 
 
-def claim_rule(facts: Facts) -> Iterator[Finding]:
+@rule("claim_mismatch", "review", "The claim differs from the diff or from the results", cause="lane")
+def claim_mismatch(facts: Facts) -> Iterator[Sign]:
     contradicted = [mark for mark in marks(facts) if mark.status == "contradicted"]
-    for note in (_NOT_CHANGED, _NOT_CLAIMED):
-        if paths := [mark.text for mark in contradicted if mark.note == note]:
-            message = f"{note.capitalize()}: {some(map(one_line, paths))}."
-            yield Finding(kind="claim_mismatch", level="review", message=message, path=paths[0])
+    for note in dict.fromkeys(mark.note for mark in contradicted if mark.subject == "file"):
+        paths = [mark.text for mark in contradicted if mark.note == note]
+        yield Sign(f"{note[0].upper()}{note[1:]}: {some(map(one_line, paths))}.", paths[0])
     for mark in contradicted:
-        if mark.subject == "evidence":
-            yield Finding(
-                kind="bad_evidence", level="review", message=f"The record {one_line(mark.text)} {mark.note}."
-            )
-        elif mark.note == _FAILS:
-            yield Finding(
-                kind="claim_mismatch", level="review", message=f"`{one_line(mark.text)}` is {_FAILS}."
-            )
+        if mark.note == _FAILS:
+            yield Sign(f"`{one_line(mark.text)}` is {_FAILS}.")
+
+
+@rule("bad_evidence", "review", "An evidence record is missing, altered or contradicted", cause="lane")
+def bad_evidence(facts: Facts) -> Iterator[Sign]:
+    for mark in marks(facts):
+        if mark.subject == "evidence" and mark.status == "contradicted":
+            yield Sign(f"The record {one_line(mark.text)} {mark.note}.")
 
 
 def _file_marks(facts: Facts, claim: Claim) -> Iterator[Mark]:

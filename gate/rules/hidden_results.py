@@ -3,19 +3,23 @@
 import re
 from collections.abc import Iterator
 
-from ...domain.lazy import regex
-from ...domain.verdict import Finding
 from ..execution.comparison import Comparison
 from ..facts import Facts
 from ..runners.runner import BROKE_OFF
-from ..wording import found, listed, quoted
+from ..wording import listed, quoted
+from .rule import Sign, rule
 
-_RUNNER = regex(r"\b(pytest|unittest|jest|vitest|mocha|node(?= .*--test)|go(?= .*test)|cargo(?= .*test))\b")
-_HARMLESS = regex(r"(?:\[\[?|test|kill|wait|popd|deactivate|docker|(?:\S+ -m )?coverage)(?: |$)")
-_GOES_ON = regex(r"\|\| *\w+=")
+_RUNNER = re.compile(
+    r"\b(pytest|unittest|jest|vitest|mocha|node(?= .*--test)|go(?= .*test)|cargo(?= .*test))\b"
+)
+_HARMLESS = re.compile(r"(?:\[\[?|test|kill|wait|popd|deactivate|docker|(?:\S+ -m )?coverage)(?: |$)")
+_GOES_ON = re.compile(r"\|\| *\w+=")
 
 
-def masked_rule(facts: Facts) -> Iterator[Finding]:
+@rule(
+    "result_hidden", "review", "A known failure keeps other steps or tests from being heard", cause="project"
+)
+def result_hidden(facts: Facts) -> Iterator[Sign]:
     for each in facts.comparisons:
         if not (each.known and each.now.failing and each.holds):
             continue
@@ -27,7 +31,7 @@ def masked_rule(facts: Facts) -> Iterator[Finding]:
         else:
             continue
         message = f"{quoted(each)} fails at a known failure, which hides the result of {what}. {fix}"
-        yield found("result_hidden", "review", message)
+        yield Sign(message)
 
 
 def _broke_off(each: Comparison) -> bool:

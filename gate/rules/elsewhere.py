@@ -1,0 +1,14 @@
+"""Findings that only the attempt or the coordinator can make."""
+
+from ...domain.verdict import SECOND_OPINION
+from .rule import Rule
+
+child_commit = Rule("child_commit", "review", "The child made a commit or changed branch in its lane")
+submodule_edit = Rule(
+    "submodule_edit", "review", "Edits inside a submodule, which are not part of the change"
+)
+outside_write = Rule("outside_write", "note", "Your own checkout changed while a child ran with no sandbox")
+second_opinion = Rule(SECOND_OPINION, "review", "A reviewer's doubt. One of low confidence is a note", "lane")
+conflict = Rule("conflict", "reject", "Two lanes changed the same file")
+fail_together = Rule("fail_together", "reject", "Lanes that pass alone fail once they are combined")
+malformed_reply = Rule("malformed_reply", "reject", "A planning agent's reply can't be used")
