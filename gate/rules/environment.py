@@ -50,7 +50,7 @@ def base_timeout(facts: Facts) -> Iterator[Sign]:
 @rule("cannot_start", "review", "A check can't start, on the base either", cause="environment")
 def cannot_start(facts: Facts) -> Iterator[Sign]:
     for each in _blocked(facts, "cannot_start"):
-        cure = "Correct it in the plan's checks, or provide what it needs with setup, link or copy in twokey.toml."
+        cure = "Correct it in the plan's checks, or give it what it needs with setup or copy in twokey.toml."
         yield Sign(f"{quoted(each)} can't start, on the base too. {cure}{_last_words(each.now.run.output)}")
 
 
