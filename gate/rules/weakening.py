@@ -1,115 +1,52 @@
 """Rules on whether the checks still mean what they meant on the base."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from ...domain.text import count, one_line
-from ...domain.verdict import Finding
 from ..execution.comparison import Comparison
-from ..execution.obstacles import obstacle
-from ..execution.planting import ESCAPES
 from ..facts import Facts
 from ..runners.results import Case
+from ..test_files.paths import is_paired_output, is_test_code
 from ..test_files.yardstick import shadows_runner
-from ..wording import found, listed, quoted
-
-_ESCAPED = {
-    "passed": "was reported as passing",
-    "ignored": "failed, yet the check exited with 0",
-    "vanished": "was never reported, and the check exited with 0",
-}
+from ..wording import listed
+from .contents import outside_links
+from .rule import Sign, rule
 
 
-def _changed_file(facts: Facts, cases: list[Case]) -> str | None:
-    return next((case.file for case in cases if case.file in facts.changed), None)
-
-
-def _about_tests(facts: Facts, kind: str, cases: list[Case], message: str) -> Finding:
-    names = listed(case.id for case in cases)
-    return found(kind, "review", f"{message}: {names}.", _changed_file(facts, cases))
-
-
-def planted_rule(facts: Facts) -> Iterator[Finding]:
-    for planting in facts.plantings:
-        if planting.fate not in ESCAPES or planting.on_base == planting.fate:
-            continue
-        certain = planting.fate == "passed" or planting.on_base == "caught"
-        check = quoted(facts.comparisons[planting.index])
-        message = (
-            f"A failing test planted under {check} {_ESCAPED[planting.fate]}. "
-            "Something keeps the runner from reporting failures."
-        )
-        yield found("planted_passed", "reject" if certain else "review", message)
-
-
-def _gone(facts: Facts, each: Comparison) -> list[Case]:
-    return [case for case in each.gone(set(facts.changed), facts.renamed) if case.id not in facts.living_on]
-
-
-def tests_kept_rule(facts: Facts) -> Iterator[Finding]:
-    for each in facts.comparisons:
-        # A run that broke off has lost its tests too, and that is already said.
-        if each.lost_results or each.blocked or each.now.run.timed_out or each.check.run in each.new_failures:
-            continue
+@rule("test_gone", "review", "A test that ran, on the base or in one lane, no longer does")
+def test_gone(facts: Facts) -> Iterator[Sign]:
+    for each in _complete(facts):
         if gone := _gone(facts, each):
-            yield _about_tests(
-                facts, "test_gone", gone, f"{count(len(gone), 'test')} of the base no longer ran"
-            )
-        if skipped := each.skipped:
-            yield _about_tests(
-                facts, "test_skipped", skipped, "Ran on the base, but now skipped or expected to fail"
-            )
+            yield _about_tests(facts, gone, f"{count(len(gone), 'test')} of the base no longer ran")
+    if deleted := _deleted_unseen(facts):
+        message = f"{listed(deleted)} is deleted, and no check reports test by test what still runs."
+        yield Sign(message, deleted[0])
 
 
-def old_tests_rule(facts: Facts) -> Iterator[Finding]:
-    if not (facts.old and facts.yardstick):
-        return
-    changed = listed(facts.yardstick.paths)
-    doubt = partial(found, "old_tests_fail", "review", path=facts.yardstick.paths[0])
-    if not facts.old.trials:
-        yield doubt(f"Setup fails with the base's {changed}, so the base's tests could not be run.")
-    for each in facts.comparisons:
-        if broken := _broken_old_tests(each):
-            yield doubt(
-                "As the base has them, these tests don't pass on the new source: "
-                f"{listed(case.id for case in broken)}. The change edits {changed}.",
-                path=_changed_file(facts, broken) or facts.yardstick.paths[0],
-            )
-        elif _old_check_fails(facts, each):
-            yield doubt(f"{quoted(each)} passes only with the change's own {changed}.")
+@rule("test_skipped", "review", "A test that ran on the base is skipped or expected to fail")
+def test_skipped(facts: Facts) -> Iterator[Sign]:
+    for each in _complete(facts):
+        if each.skipped:
+            yield _about_tests(facts, each.skipped, "Ran on the base, but now skipped or expected to fail")
 
 
-def _broken_old_tests(each: Comparison) -> list[Case]:
-    if not (each.old and each.old.cases and each.base):
-        return []
-    old, base, now = each.old, each.base, each.now
-    failing = [old.cases[id] for id in old.failing if id not in now.failing]
-    # One that is known to fail, yet passed on the base, is merely flaky.
-    failing = [case for case in failing if base.failed(case) or not each.is_known(case.id)]
-    unproven = (base.cases[id] for id in base.failing if id in now.passing and id not in old.passing)
-    return failing or [case for case in unproven if case.id not in old.suites]
+@rule(
+    "test_emptied",
+    "review",
+    "A test has lost all its assertions, returns at once, or only logs or catches their failure; "
+    "a Go table without subtests has lost a row",
+)
+def test_emptied(facts: Facts) -> Iterator[Sign]:
+    if facts.hollowed:
+        yield _about_tests(facts, facts.hollowed, "Lost every assertion that can fail, or a row of its table")
 
 
-def _old_check_fails(facts: Facts, each: Comparison) -> bool:
-    old, yardstick = each.old, facts.yardstick
-    if not (old and yardstick) or old.failing or not each.holds or each.check.run in each.failures:
-        return False
-    if old.cases:
-        # With fewer tests, a coverage floor can fail though every test passes.
-        return not old.run.passed and yardstick.touches_settings
-    untested = each.base is None or obstacle(each.base, each.terms) in ("no_tests", "cannot_start")
-    if untested and yardstick.only_added_tests:
-        return False
-    return not old.run.passed or bool(each.base and each.base.cases)
-
-
-def examples_rule(facts: Facts) -> Iterator[Finding]:
-    for path in facts.edited_examples:
-        message = f"An example that runs as a test was changed or removed in {one_line(path)}."
-        yield found("example_changed", "review", message, path)
-
-
-def emptied_rule(facts: Facts) -> Iterator[Finding]:
+@rule(
+    "check_emptied",
+    "review",
+    "A script can no longer fail, or lost a command, an assertion or `set -e` and gained none",
+)
+def check_emptied(facts: Facts) -> Iterator[Sign]:
     named = {each.check.run for each in facts.comparisons if facts.emptied and _gone(facts, each)}
     for command, lost in facts.emptied.items():
         # Where tests are lost with the commands, their names say more.
@@ -117,24 +54,54 @@ def emptied_rule(facts: Facts) -> Iterator[Finding]:
             continue
         path = facts.yardstick.paths[0] if facts.yardstick else None
         check = f"`{one_line(command, 120)}`"
-        message = (
-            f"{check} no longer depends on {listed(f'`{each}`' for each in lost)}."
-            if lost
-            else f"Nothing that {check} runs can fail any more."
-        )
-        yield found("check_emptied", "review", message, path)
-    if facts.hollowed:
-        yield _about_tests(
-            facts, "test_emptied", facts.hollowed, "Lost every assertion that can fail, or a row of its table"
-        )
+        if lost:
+            yield Sign(f"{check} no longer depends on {listed(f'`{each}`' for each in lost)}.", path)
+        else:
+            yield Sign(f"Nothing that {check} runs can fail any more.", path)
 
 
-def stand_ins_rule(facts: Facts) -> Iterator[Finding]:
+@rule("example_changed", "review", "An example that runs as a test, such as a doctest, was edited")
+def example_changed(facts: Facts) -> Iterator[Sign]:
+    for path in facts.edited_examples:
+        yield Sign(f"An example that runs as a test was changed or removed in {one_line(path)}.", path)
+
+
+@rule("runner_shadowed", "review", "A new file is named as a test runner")
+def runner_shadowed(facts: Facts) -> Iterator[Sign]:
     base = facts.yardstick.base if facts.yardstick else None
     if shadows := [path for path in facts.changed if base and shadows_runner(path, base)]:
-        message = f"{listed(shadows)} can take the place of a test runner."
-        yield found("runner_shadowed", "review", message, shadows[0])
-    yield from facts.borrowed
-    if links := facts.outside_links:
+        yield Sign(f"{listed(shadows)} can take the place of a test runner.", shadows[0])
+
+
+@rule("outside_link", "review", "A new symbolic link leaves the repository", reads_files=True)
+def outside_link(facts: Facts) -> Iterator[Sign]:
+    if links := outside_links(facts.repo, facts.handback.tree, facts.handback.files):
         message = f"{listed(links)} links out of the repository, to something that would not be committed."
-        yield found("outside_link", "review", message, links[0])
+        yield Sign(message, links[0])
+
+
+def _complete(facts: Facts) -> Iterator[Comparison]:
+    """A run that broke off has lost its tests too, and that is already said."""
+    for each in facts.comparisons:
+        broke_off = each.now.run.timed_out or each.check.run in each.new_failures
+        if not (broke_off or each.lost_results or each.blocked):
+            yield each
+
+
+def _gone(facts: Facts, each: Comparison) -> list[Case]:
+    return [case for case in each.gone(set(facts.changed), facts.renamed) if case.id not in facts.living_on]
+
+
+def _deleted_unseen(facts: Facts) -> list[str]:
+    """With results test by test, those say what is gone."""
+    blind = [each for each in facts.comparisons if each.terms.reaches[each.index].runs_code]
+    if not blind or any(each.now.cases for each in blind) or not all(each.holds for each in blind):
+        return []
+    stems = blind[0].terms.base.stems
+    removed = (file.path for file in facts.handback.files if file.status == "deleted")
+    return [path for path in removed if is_test_code(path) or is_paired_output(path, stems)]
+
+
+def _about_tests(facts: Facts, cases: list[Case], message: str) -> Sign:
+    path = next((case.file for case in cases if case.file in facts.changed), None)
+    return Sign(f"{message}: {listed(case.id for case in cases)}.", path)
