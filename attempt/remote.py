@@ -148,7 +148,7 @@ async def _attend(box: _Mailbox) -> str:
 
 
 async def _attempt(box: _Mailbox, signals: Signals, key: str, order: str, copies: dict[str, bytes]) -> str:
-    secrets: tuple[str, ...] = ()
+    secrets: dict[str, str] = {}
 
     def emit(said: Event | Line) -> None:
         if isinstance(said, Line):

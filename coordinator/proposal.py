@@ -11,7 +11,7 @@ from ..domain.errors import UserError
 from ..domain.plan import Lane, Plan, contenders
 from ..domain.project import Project, load_project
 from ..domain.route import Choice, Wish
-from ..domain.scrubbing import scrubbed
+from ..domain.secrets import Secrets
 from ..domain.settings import Config
 from ..domain.terms import Origin, Proposal, Terms
 from ..domain.text import mask, one_line, some, storable
@@ -51,7 +51,9 @@ def propose(
     plan = _from_root(plan, repo.root)
     plan = _completed(plan, project, options, _folders(repo, base, plan))
     lenient = origin == "mcp" or (earlier is not None and earlier.proposal.origin == "mcp")
-    warnings += _checked(plan, lenient) + _carried_whole(plan, repo, config)
+    warnings += _checked(plan, lenient) + _carried_whole(
+        plan, repo, config.secrets_in(repo.root, project.preparation)
+    )
     proposal = Proposal(
         origin=origin,
         repo=str(repo.root),
@@ -80,7 +82,7 @@ def checked_revision(store: Store, config: Config, d: Delegation, plan: Plan) ->
     plan = _from_root(plan, repo.root)
     plan = _completed(plan, Project(), Options(), _folders(repo, d.base, plan))
     _checked(plan, d.proposal.origin == "mcp")
-    _carried_whole(plan, repo, config)
+    _carried_whole(plan, repo, config.secrets_in(repo.root, d.terms.preparation))
     _first_routes(store, config, d.proposal.but(plan=plan))
     return plan
 
@@ -150,15 +152,18 @@ def _checked(plan: Plan, lenient: bool) -> list[str]:
     return wording + [f"Lane {lane.name} may repeat side effects: {lane.retry_reason}" for lane in repeats]
 
 
-def _carried_whole(plan: Plan, repo: Repo, config: Config) -> list[str]:
+def _carried_whole(plan: Plan, repo: Repo, secrets: Secrets) -> list[str]:
     """Raises for a check that would not mean, in history or in a lane's folder, what it says here."""
-    secrets, root = config.secrets(), mention_of(str(repo.root)).pattern
+    root = mention_of(str(repo.root)).pattern
     checks = chain(plan.checks or (), *(lane.checks or () for lane in plan.lanes))
     warnings = []
     for command in dict.fromkeys(check.run for check in checks):
         shown = one_line(mask(command, secrets), 100)
         if mask(command, secrets) != command:
-            raise UserError(f"The check `{shown}` holds a provider's key, which checks never get. Remove it.")
+            raise UserError(
+                f"The check `{shown}` holds {_secret_in(command, secrets)}, which history never keeps."
+                " Have the check read it from a variable or a file. A provider's key never reaches a check."
+            )
         if storable(command) != command:
             raise UserError(f"The check `{shown}` is not valid UTF-8. Write such bytes with printf.")
         if re.search(rf"\b(cd|pushd) +[\"']?{root}", command):
@@ -168,9 +173,16 @@ def _carried_whole(plan: Plan, repo: Repo, config: Config) -> list[str]:
             )
         if re.search(rf"\s[\"']?{root}", command):
             warnings.append(f"The check `{shown}` names your own checkout, which won't hold the change.")
-    if scrubbed(plan, secrets)[1] != scrubbed(plan, ())[1]:
-        warnings.append("The plan holds a provider's key. History and the child get [masked] in its place.")
+    written = "\n".join([plan.goal, plan.background, *plan.constraints, *map(repr, plan.lanes)])
+    if mask(written, secrets) != written:
+        found = _secret_in(written, secrets)
+        warnings.append(f"The plan holds {found}. History and the child get [masked] in its place.")
     return warnings
+
+
+def _secret_in(text: str, secrets: Secrets) -> str:
+    names = (name for value, name in secrets.items() if value in text)
+    return next((f"the value of {name}" for name in names), "what looks like a key")
 
 
 def _terms(config: Config, project: Project, plan: Plan, options: Options, rules: tuple[str, ...]) -> Terms:

@@ -1,7 +1,7 @@
 """Taking keys, and bytes that are not text, out of a model before it is stored or sent."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -14,12 +14,12 @@ M = TypeVar("M", bound=BaseModel)
 
 _NAMES = frozenset(
     {"repo", "git_dir", "checkout", "bundle", "branch", "provider", "model", "reasoning", "kind"}
-    | {"head", "base", "start", "tree", "of", "commit", "parent", "reverts"}
+    | {"head", "base", "start", "tree", "of", "commit", "parent", "reverts", "path", "token"}
 )
 """Fields by which twokey finds things again. A stand-in key such as `lm-studio` can be part of one."""
 
 
-def scrubbed(model: M, secrets: Sequence[str]) -> tuple[M, str]:
+def scrubbed(model: M, secrets: Collection[str]) -> tuple[M, str]:
     """The model as it may be kept, and its JSON. Only text changes, so that it still reads back."""
     with suppress(PydanticSerializationError):
         body = model.model_dump_json()
@@ -29,10 +29,11 @@ def scrubbed(model: M, secrets: Sequence[str]) -> tuple[M, str]:
     return clean, clean.model_dump_json()
 
 
-def _scrub(value: Any, secrets: Sequence[str]) -> Any:
+def _scrub(value: Any, secrets: Collection[str] | None) -> Any:
+    """With None for `secrets`, nothing is masked."""
     match value:
         case str():
-            return storable(mask(value, secrets))
+            return storable(value if secrets is None else mask(value, secrets))
         case tuple() | list():
             return type(value)(_scrub(item, secrets) for item in value)
         case dict():
@@ -41,7 +42,7 @@ def _scrub(value: Any, secrets: Sequence[str]) -> Any:
             fields = type(value).model_fields
             fixed = {name for name in fields if name in _NAMES or _is_choice(fields[name].annotation)}
             return value.model_copy(
-                update={name: _scrub(item, () if name in fixed else secrets) for name, item in value}
+                update={name: _scrub(item, None if name in fixed else secrets) for name, item in value}
             )
     return value
 

@@ -1,6 +1,5 @@
 """The user's config: providers, pins and limits."""
 
-import json
 import os
 import re
 import shlex
@@ -12,7 +11,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from .base import Many, UserModel, Word, nearest
 from .documents import read_document, validate
 from .errors import UserError
+from .project import Preparation
 from .route import Wish
+from .secrets import Secrets, gathered, in_repository, in_variables
 from .tags import Tags
 
 ProviderKind = Literal["litellm", "local", "codex", "claude", "acp", "command"]
@@ -23,6 +24,8 @@ _PROVIDER_KEY = re.compile(
     r"|HUGGING_FACE_HUB_TOKEN|AZURE_AD_TOKEN|AZURE_OPENAI_AD_TOKEN|AWS_BEARER_TOKEN_BEDROCK"
 )
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+SHORTEST_KEY = 8
+"""A shorter one is a stand-in, such as `ollama`, for a server that needs no key."""
 
 
 def _argv(value: object) -> object:
@@ -113,14 +116,18 @@ class Config(UserModel):
         named = {provider.api_key_env for provider in self.providers.values()}
         return frozenset(name for name in os.environ if name in named or _PROVIDER_KEY.fullmatch(name))
 
-    def secrets(self) -> tuple[str, ...]:
-        """The values to mask before anything is stored, longest first."""
-        values = {os.environ[name] for name in self.key_names()}
+    def secrets(self) -> Secrets:
+        """The values to mask in any repository. `secrets_in` adds those of one."""
+        names = self.key_names()
+        keys = {os.environ[name]: name for name in names}
         for provider in self.providers.values():
-            values |= {value for name, value in provider.env.items() if _SECRET_NAME.search(name)}
-        # A child that prints JSON spells quotes and backslashes in another way.
-        values |= {json.dumps(value)[1:-1] for value in values}
-        return tuple(sorted(values, key=len, reverse=True))
+            keys |= {value: name for name, value in provider.env.items() if _SECRET_NAME.search(name)}
+        keys = {value: name for value, name in keys.items() if len(value) >= SHORTEST_KEY}
+        others = {name: value for name, value in os.environ.items() if name not in names}
+        return gathered([in_variables(others), keys])
+
+    def secrets_in(self, root: Path, preparation: Preparation) -> Secrets:
+        return gathered([in_repository(root, preparation), self.secrets()])
 
 
 def load_config(path: Path) -> Config:

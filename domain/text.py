@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 
+from .secret_shapes import MASK, mask_shapes
+
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
 )
-_SHORTEST_SECRET = 8
 
 
 def _escape(match: re.Match[str]) -> str:
@@ -38,10 +39,10 @@ def clip(text: str, limit: int) -> str:
 
 
 def mask(text: str, secrets: Iterable[str]) -> str:
+    """Without these values, or anything in a well-known format of keys."""
     for secret in secrets:
-        if len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, "[masked]")
-    return text
+        text = text.replace(secret, MASK)
+    return mask_shapes(text)
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:

@@ -1,20 +1,23 @@
 """Children's raw output: stored in batches, outside the fold, and capped by keeping head and tail."""
 
 import json
+import re
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sqlite_utils import Database
 
 from ..domain.activity import Line
+from ..domain.secret_shapes import MASK
 from ..domain.text import mask, storable
 
 LONGEST_LINE = 4000
 HEAD_CHARACTERS = 500_000
 TAIL_CHARACTERS = 1_500_000
 _BATCH_CHARACTERS = 100_000
+_KEY_LINE = re.compile(r"\s*[A-Za-z\d+/=]+\s*")
 
 
 class Batch(NamedTuple):
@@ -40,16 +43,20 @@ def read(db: Database, delegation: str, after: int, lane: str | None, limit: int
 class Transcript:
     """One attempt's output on its way to the table."""
 
-    def __init__(self, delegation: str, lane: str, attempt: int, secrets: Sequence[str]) -> None:
+    def __init__(self, delegation: str, lane: str, attempt: int, secrets: Collection[str]) -> None:
         self._key, self._secrets = (delegation, lane, attempt), secrets
         self.waiting: list[Line] = []
+        self._in_key = False
         self._head_size = self._tail_size = self._left_out = 0
         self._tail: deque[tuple[int, int, int]] = deque()
         """The `seq`, size and number of lines of each batch after the head."""
         self._note: int | None = None
 
     def add(self, line: Line) -> None:
-        text = mask(line.text, self._secrets)
+        # A private key comes line by line, and only its first line shows what it is.
+        of_key = self._in_key and bool(_KEY_LINE.fullmatch(line.text))
+        self._in_key = of_key or (line.text.rstrip().endswith("PRIVATE KEY-----") and "-BEGIN " in line.text)
+        text = MASK if of_key else mask(line.text, self._secrets)
         if len(text) > LONGEST_LINE:
             text = f"{text[:LONGEST_LINE]} … {len(text) - LONGEST_LINE:,} characters left out"
         self.waiting.append(

@@ -4,38 +4,68 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
 
 from pydantic import ValidationError
 from sqlite_utils import Database
 
 from ..domain.delegation import Delegation
 from ..domain.errors import UserError
-from ..domain.events import EVENT_TYPES, Entry, Event, read_event
+from ..domain.events import EVENT_TYPES, Entry, Event, Opened, read_event
 from ..domain.fold import apply
 from ..domain.home import Home
 from ..domain.scrubbing import scrubbed
+from ..domain.secrets import Secrets, gathered, in_repository
+from ..domain.terms import Proposal
 from . import output, summaries
-from .database import connect, explained, open_history
+from .database import Damaged, StoreError, explained, open_history
 from .projections import PROJECTIONS
 
 _CACHED_STATES = 128
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Healed(StoreError):
+    """A query met damage, which has been mended since."""
+
 
 class Store:
-    def __init__(self, home: Home, secrets: Sequence[str] = ()) -> None:
+    def __init__(self, home: Home, secrets: Secrets | None = None) -> None:
         self.home = home
-        self.secrets = secrets
-        """Masked in everything that is stored."""
+        self.secrets = secrets or {}
+        """Masked in everything that is stored, as are the values in each delegation's env files."""
         # Two connections, so that a reader never waits behind a writer that waits for another process.
-        self._writer, self._write_lock = open_history(home), threading.RLock()
-        self._reader, self._read_lock = connect(home.history), threading.RLock()
+        self._write_lock, self._read_lock = threading.RLock(), threading.RLock()
+        try:
+            self._connect()
+        except Damaged:
+            self._heal()
+
+    def _connect(self) -> None:
+        self._writer, self._reader = open_history(self.home), open_history(self.home)
         self._states: dict[str, Delegation] = {}
         self.close = weakref.finalize(
             self, _close, (self._reader, self._read_lock), (self._writer, self._write_lock)
         )
         """Also runs at exit. The last connection to close leaves the whole history in one file."""
+
+    def _heal(self) -> None:
+        from .healing import heal
+
+        heal(self.home)
+        self._connect()
+
+    def read(self, query: Callable[Concatenate[Database, P], T], *args: P.args, **named: P.kwargs) -> T:
+        """What `query` finds, if need be after healing."""
+        with suppress(Healed), self.reading() as db:
+            return query(db, *args, **named)
+        with self.reading() as db:
+            return query(db, *args, **named)
 
     @contextmanager
     def reading(self) -> Iterator[Database]:
@@ -60,21 +90,36 @@ class Store:
         try:
             yield
         except sqlite3.Error as error:
-            raise explained(error, self.home.history) from None
+            problem = explained(error, self.home.history)
+            if not isinstance(problem, Damaged):
+                raise problem from None
+            self._heal()
+            raise Healed(f"{problem} It has been mended: try again.") from None
 
     def append(self, delegation: str, *events: Event) -> Delegation:
         """All of the events or none. The state's `seq` is that of the last."""
+        with suppress(Healed):
+            return self._append(delegation, events)
+        return self._append(delegation, events)
+
+    def _append(self, delegation: str, events: tuple[Event, ...]) -> Delegation:
         with self.writing() as db:
             state = self._caught_up(db, delegation)
             for event in events:
-                entry = self._insert(db, delegation, event)
+                entry = self._insert(db, delegation, state, event)
                 before, state = state, apply(state, entry)
                 for projection in PROJECTIONS:
                     projection.project(db, before, state, entry)
         return self._remember(delegation, state)
 
-    def _insert(self, db: Database, delegation: str, event: Event) -> Entry:
-        event, body = scrubbed(event, self.secrets)
+    def secrets_of(self, work: Delegation | Proposal) -> Secrets:
+        root = work.repo if isinstance(work, Proposal) else work.proposal.repo
+        own = in_repository(Path(root), work.terms.preparation)
+        return gathered([own, self.secrets]) if own else self.secrets
+
+    def _insert(self, db: Database, delegation: str, state: Delegation | None, event: Event) -> Entry:
+        work = event.proposal if isinstance(event, Opened) else state
+        event, body = scrubbed(event, self.secrets_of(work) if work else self.secrets)
         at = time.time()
         seq = db.execute(
             "INSERT INTO events (delegation, at, type, version, body) VALUES (?, ?, ?, ?, ?)",
@@ -83,8 +128,7 @@ class Store:
         return Entry(seq or 0, delegation, at, event)
 
     def load(self, delegation: str) -> Delegation:
-        with self.reading() as db:
-            return self._remember(delegation, self._caught_up(db, delegation))
+        return self.read(lambda db: self._remember(delegation, self._caught_up(db, delegation)))
 
     def _caught_up(self, db: Database, delegation: str) -> Delegation | None:
         state = self._states.get(delegation)
@@ -101,29 +145,25 @@ class Store:
         return state
 
     def entries(self, delegation: str, after: int = 0) -> list[Entry]:
-        with self.reading() as db:
-            return _entries(db, delegation, after)
+        return self.read(_entries, delegation, after)
 
     def head(self) -> tuple[int, int]:
         """The last event's and the last output's `seq`. They grow whenever anything is stored."""
-        with self.reading() as db:
-            row = db.execute("SELECT (SELECT max(seq) FROM events), (SELECT max(seq) FROM output)").fetchone()
+        query = "SELECT (SELECT max(seq) FROM events), (SELECT max(seq) FROM output)"
+        row = self.read(lambda db: db.execute(query).fetchone())
         return row[0] or 0, row[1] or 0
 
     def output(
         self, delegation: str, after: int = 0, *, lane: str | None = None, limit: int | None = None
     ) -> list[output.Batch]:
         """Oldest first. `limit` keeps the newest batches."""
-        with self.reading() as db:
-            return output.read(db, delegation, after, lane, limit)
+        return self.read(output.read, delegation, after, lane, limit)
 
     def search(self, query: summaries.Query) -> list[summaries.Summary]:
-        with self.reading() as db:
-            return summaries.search(db, query)
+        return self.read(summaries.search, query)
 
     def starting_with(self, prefix: str) -> list[str]:
-        with self.reading() as db:
-            return summaries.starting_with(db, prefix)
+        return self.read(summaries.starting_with, prefix)
 
 
 def _close(*connections: "tuple[Database, threading.RLock]") -> None:

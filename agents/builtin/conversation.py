@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...domain.settings import Config
+from ...domain.settings import SHORTEST_KEY, Config
 from ...domain.text import clip, mask, storable
 from ..protocol import Job
 from .client import Message
@@ -25,8 +25,9 @@ def secrets_of(job: Job) -> tuple[str, ...]:
     keys = {
         job.jail.env[name] for name in job.jail.env.keys() - job.shell.env.keys() - job.provider.env.keys()
     }
-    keys.update(Config(providers={job.route.provider: job.provider}).secrets())
     keys.add(job.provider.env.get(job.provider.api_key_env or "", ""))
+    keys = {key for key in keys if len(key) >= SHORTEST_KEY}
+    keys.update(Config(providers={job.route.provider: job.provider}).secrets())
     return tuple(sorted(keys, key=len, reverse=True))
 
 

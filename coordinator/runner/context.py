@@ -76,7 +76,9 @@ class Run:
     @contextmanager
     def attending(self, lane: str) -> Iterator[tuple[Emit, Signals]]:
         """The two channels of the lane's newest attempt."""
-        transcript = Transcript(self.id, lane, len(self.state.lane(lane).attempts), self.store.secrets)
+        transcript = Transcript(
+            self.id, lane, len(self.state.lane(lane).attempts), self.store.secrets_of(self.state)
+        )
         self._transcripts.append(transcript)
         self.signals[lane] = Signals()
 

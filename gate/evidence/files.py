@@ -7,7 +7,7 @@ import re
 import shlex
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -74,7 +74,7 @@ async def run_and_record(
     out: Path | None,
     timeout_s: float,
     signer: Signer | None,
-    secrets: Sequence[str],
+    secrets: Collection[str],
     on_output: Callable[[bytes], None],
 ) -> Record:
     """Run a program in the current folder and write its record. No earlier record is replaced."""

@@ -131,7 +131,8 @@ class Stage(AsyncExitStack):
 
     @cached_property
     def _secrets(self) -> tuple[str, ...]:
-        return self.terms.site.config.secrets()
+        site = self.terms.site
+        return tuple(site.config.secrets_in(site.repo.root, self.terms.preparation))
 
     def _masked(self, finished: Finished) -> Finished:
         return replace(finished, output=mask(finished.output, self._secrets))

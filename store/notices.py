@@ -1,0 +1,24 @@
+"""What the user must be told about the history, whichever process found it out."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from ..domain.home import Home
+
+
+def _file(home: Home) -> Path:
+    return home.data / "notice.txt"
+
+
+def give(home: Home, text: str) -> None:
+    with _file(home).open("a", encoding="utf-8", errors="backslashreplace") as file:
+        file.write(f"{text}\n")
+
+
+def take(home: Home) -> list[str]:
+    """Each notice is given out once."""
+    with suppress(OSError):
+        text = _file(home).read_text(encoding="utf-8")
+        _file(home).unlink()
+        return text.splitlines()
+    return []
