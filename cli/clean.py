@@ -3,21 +3,24 @@
 import click
 
 from ..coordinator.api import refuse_in_child
-from ..coordinator.api.setup import clean_up
+from ..coordinator.api.setup import OldWork, clean_up, old_work
+from ..domain.text import count
 from .common import json_option, open_client, print_json, say
 
 
 @click.command()
 @click.option("--dry-run", "-n", is_flag=True, help="Only show what would be freed.")
+@click.option("--old-work", "free_old", is_flag=True, help="Also free the files of delegations that ended.")
 @json_option
-def clean(dry_run: bool, as_json: bool) -> None:
+def clean(dry_run: bool, free_old: bool, as_json: bool) -> None:
     """Free the disk that idle checkouts and caches take.
 
-    History and snapshots stay, and so does any folder whose work has no snapshot.
+    History stays, and so does all work that still waits for you.
     """
     client = open_client()
     refuse_in_child(client.folder)
     items = clean_up(client, dry_run)
+    old = list(old_work(client, free_old and not dry_run))
     freed: dict[str, int] = {}
     for item in items:
         if not item.kept:
@@ -33,6 +36,7 @@ def clean(dry_run: bool, as_json: bool) -> None:
                 "freed": freed,
                 "kept": stays,
                 "history_bytes": history,
+                "old_work": [_old_json(each) for each in old],
             }
         )
         return
@@ -41,7 +45,24 @@ def clean(dry_run: bool, as_json: bool) -> None:
         say(f"  {_amount(size):>9}  {kind}")
     say(f"Kept\n  {_amount(history):>9}  history")
     for item in kept:
-        say(f"  {_amount(item.size):>9}  {item.path.relative_to(client.home.data)}: {item.kept}")
+        say(f"  {_amount(item.size):>9}  {item.path}: {item.kept}")
+    _say_old(old)
+
+
+def _old_json(old: OldWork) -> dict[str, object]:
+    return {"repo": old.repo, "delegations": old.delegations, "bytes": old.size, "freed": old.freed}
+
+
+def _say_old(old: list[OldWork]) -> None:
+    if old:
+        say("Files of delegations that have ended")
+    for each in old:
+        fate = "freed" if each.freed else each.kept or "kept"
+        say(f"  {_amount(each.size):>9}  {each.repo}, {count(len(each.delegations), 'delegation')}: {fate}")
+    if any(each.freed for each in old):
+        say("What git had packed already goes at a later `git gc`.")
+    elif old:
+        say("`twokey clean --old-work` frees them. Discarded work can then no longer be shown or resumed.")
 
 
 def _amount(size: float) -> str:

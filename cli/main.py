@@ -52,7 +52,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "evidence": ("evidence", "Write or verify a self-hashed record of a command."),
         "router": ("router", "See and steer how routes are chosen."),
         "rules": ("rules", "Adopt or dismiss rules that recurring failures suggest."),
-        "clean": ("clean", "Free disk. History and unstored work stay."),
+        "clean": ("clean", "Free disk. History and waiting work stay."),
         "mcp": ("mcp", "Let another agent delegate, over MCP on stdio."),
     },
 }
@@ -113,7 +113,22 @@ def invoke(args: Sequence[str] | None = None) -> int:
         return _fail(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.", 1)
     except SystemExit as stop:
         code = stop.code
+    except Exception as error:
+        from ..domain.bugs import cause
+
+        return _fail(cause(error), 1)
+    finally:
+        _give_notices()
     return code if isinstance(code, int) else 0
+
+
+def _give_notices() -> None:
+    if "twokey.store" in sys.modules:
+        from ..coordinator.api import take_notices
+        from ..domain.home import Home
+
+        for notice in take_notices(Home.find()):
+            _fail(notice, 0)
 
 
 def _fail(message: str, code: int) -> int:

@@ -42,8 +42,7 @@ def _wording(kind: str) -> str:
 
 def listed(store: Store, git_dir: str | Path) -> list[Rule]:
     """Proposed rules first, then adopted and dismissed ones."""
-    with store.reading() as db:
-        gaps = stored.gaps(db, str(git_dir))
+    gaps = store.read(stored.gaps, str(git_dir))
     rules = [
         Rule(g.kind, g.decision or "proposed", g.text or _wording(g.kind), g.delegations, g.example, g.latest)
         for g in gaps
@@ -53,8 +52,7 @@ def listed(store: Store, git_dir: str | Path) -> list[Rule]:
 
 
 def adopted(store: Store, git_dir: str | Path) -> tuple[str, ...]:
-    with store.reading() as db:
-        return tuple(dict.fromkeys(stored.adopted(db, str(git_dir))))
+    return tuple(dict.fromkeys(store.read(stored.adopted, str(git_dir))))
 
 
 def decide(

@@ -27,6 +27,8 @@ def rows_left(copy: Path) -> Iterator[Row]:
     first_page[_PAGE_COUNT_AT : _PAGE_COUNT_AT + 4] = bytes(4)  # SQLite then goes by the file's size.
     with copy.open("r+b") as file:
         file.write(first_page)
+        file.truncate(max(file.seek(0, 2) // _PAGE_BYTES, 2) * _PAGE_BYTES)
+        file.seek(_PAGE_BYTES)
         pages = iter(lambda: file.read(_PAGE_BYTES), b"")
         leaves = [number for number, page in enumerate(pages, 2) if page.startswith(_TABLE_LEAF)]
     with closing(sqlite3.connect(copy, isolation_level=None)) as db:

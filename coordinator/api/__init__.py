@@ -4,9 +4,10 @@
 a command loads only what it uses. They hold no code of their own.
 """
 
+from ...store.notices import take as take_notices
 from ...store.summaries import Query, Summary
 from ...workspace.git import Git, forget_outer_repository
 from ..child_guard import refuse_in_child
 from ..client import Client
 
-__all__ = ["Client", "Git", "Query", "Summary", "forget_outer_repository", "refuse_in_child"]
+__all__ = ["Client", "Git", "Query", "Summary", "forget_outer_repository", "refuse_in_child", "take_notices"]

@@ -5,11 +5,13 @@ from ...workspace.checkout import remove
 from ...workspace.site import Site
 from ..setup.cleaning import clean_up
 from ..setup.doctor import examine
+from ..setup.old_work import OldWork, old_work
 from ..setup.onboarding import project_text, propose_project, save_project, try_project
 from ..setup.providers import Found, Survey, describe, discover, save_providers, survey
 
 __all__ = [
     "Found",
+    "OldWork",
     "Site",
     "Survey",
     "clean_up",
@@ -17,6 +19,7 @@ __all__ = [
     "discover",
     "examine",
     "offer_of",
+    "old_work",
     "project_text",
     "propose_project",
     "remove",

@@ -74,9 +74,8 @@ class Routing:
         self.config, self.now = config, time.time()
         self.need = replace(need, tags=normal_tags(need.tags), wish=need.wish.wish)
         self.topics = topics_of(self.need.tags, need.git_dir)
-        with store.reading() as db:
-            self.records = records.read(db, self.topics)
-            cooldowns = records.cooldowns(db, self.now)
+        self.records = store.read(records.read, self.topics)
+        cooldowns = store.read(records.cooldowns, self.now)
         self._refused = {each.key for each in cooldowns if each.fault.kind == "unsupported"}
         self.pins = pins_for(config.pins, self.need.tags)
         level = need.wish.reasoning or next((pin.reasoning for pin in self.pins), None)

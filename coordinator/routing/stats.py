@@ -129,9 +129,9 @@ class Stats:
 
 def stats(store: Store, config: Config, tag: str | None = None) -> Stats:
     now = time.time()
-    with store.reading() as db:
-        known = records.read(db, [tag] if tag else [])
-        cooldowns, days, tags = records.cooldowns(db, now), records.spend_by_day(db), records.tags(db)
+    known = store.read(records.read, [tag] if tag else [])
+    cooldowns = store.read(records.cooldowns, now)
+    days, tags = store.read(records.spend_by_day), store.read(records.tags)
     options = {option.key: option for option in options_of(config, cooldowns)}
     routes, untried = [], []
     for key in dict.fromkeys((*options, *known)):

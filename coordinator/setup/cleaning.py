@@ -26,11 +26,16 @@ class Reclaimable:
 
 
 def clean_up(client: Client, dry_run: bool) -> list[Reclaimable]:
+    data = client.home.data
+    if data.exists() and os.statvfs(data).f_flag & os.ST_RDONLY:
+        return [Reclaimable("checkouts", data, _size(data), "the disk is read-only")]
     # Searching recovers dead runners' delegations, which stores their lanes' files.
-    running = [each.id for each in client.search(Query(state=("queued", "running")))]
+    # On a full disk that fails, and then nothing may stand in the way of freeing it.
+    with suppress(TwokeyError, OSError):
+        client.search(Query(state=("queued", "running")))
     return [
         *_checkouts(client, dry_run),
-        *_caches(client, bool(running), dry_run),
+        *_caches(client, dry_run),
         *_patch_folders(client, dry_run),
     ]
 
@@ -63,20 +68,20 @@ def _unstored(slot: Path) -> str:
 def _store_leftovers(client: Client, slot: Path) -> None:
     if claim := claim_in(slot):
         delegation = claim["delegation"]
-        with suppress(TwokeyError):
+        with suppress(TwokeyError, OSError):
             client.store.load(delegation)
             with owning(client.store, delegation) as free:
                 if free:
                     free_folders(Run(client.store, client.config, delegation))
 
 
-def _caches(client: Client, in_use: bool, dry_run: bool) -> Iterator[Reclaimable]:
-    """A worker's attempts aren't in this history, so a held checkout also counts as use."""
+def _caches(client: Client, dry_run: bool) -> Iterator[Reclaimable]:
+    """Whatever uses them holds a checkout."""
     data = client.home.data
-    in_use = in_use or any(map(is_held, data.glob("checkouts/*/*.lock")))
+    in_use = any(map(is_held, data.glob("checkouts/*/*.lock")))
     for kind, name in (("setup cache", "setup"), ("gate cache", "gate"), ("runner logs", "logs")):
         for path in sorted(data.glob(f"{name}/*")):
-            yield _taken(kind, path, "something is running" * in_use, dry_run)
+            yield _taken(kind, path, "something is running" if in_use else "", dry_run)
 
 
 def _patch_folders(client: Client, dry_run: bool) -> Iterator[Reclaimable]:

@@ -12,8 +12,7 @@ _MOST_PLACES = 1000
 
 def follow_move(store: Store, repo: Repo) -> None:
     """A delegation belongs here if its old place is gone and this repository has its refs."""
-    with store.reading() as db:
-        newest = summaries.newest_by_repository(db)
+    newest = store.read(summaries.newest_by_repository)
     # A deleted repository stays gone, so every command pays for this first look.
     gone = {delegation: place for place, delegation in newest.items() if not os.path.isdir(place)}
     for found in _held(repo, [*gone][-_MOST_PLACES:]) if gone else ():

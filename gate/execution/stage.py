@@ -132,7 +132,7 @@ class Stage(AsyncExitStack):
     @cached_property
     def _secrets(self) -> tuple[str, ...]:
         site = self.terms.site
-        return tuple(site.config.secrets_in(site.repo.root, self.terms.preparation))
+        return tuple(site.config.secrets_in(site.repo.root, self.terms.criteria.preparation))
 
     def _masked(self, finished: Finished) -> Finished:
         return replace(finished, output=mask(finished.output, self._secrets))

@@ -60,15 +60,15 @@ def test_history_of_a_newer_release_is_refused_untouched(home):
         lambda whole: whole[:9000],
     ],
 )
-def test_damaged_history_is_set_aside_never_overwritten(home, damage):
+def test_damaged_history_is_kept_and_work_goes_on(home, damage):
     client().store.close()
     damaged = damage(home.history.read_bytes())
     home.history.write_bytes(damaged)
-    ran = twokey("history")
+    ran = twokey("history", "--json")
     (aside,) = home.data.glob("history.damaged-*.db")
-    assert ran.code == 1 and aside.name in ran.err
+    assert ran.json == [] and aside.name in ran.err
     assert aside.read_bytes() == damaged
-    assert twokey("history", "--json").json == []
+    assert "damaged" not in twokey("history").err
 
 
 def test_events_of_one_append_are_stored_together_or_not_at_all(shop, home):
