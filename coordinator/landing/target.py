@@ -7,7 +7,7 @@ from ...domain.candidate import Candidate
 from ...domain.delegation import Delegation
 from ...domain.errors import Refusal
 from ...domain.requests import Accept
-from ...workspace import publish
+from ...workspace import remotes
 from ...workspace.commits import is_branch_name, tip_of
 from ...workspace.repo import Repo
 from ...workspace.worktree import own_worktree
@@ -79,7 +79,7 @@ def _usual_target(d: Delegation, repo: Repo, candidate: Candidate) -> Target:
 def _branch_for_pull_request(d: Delegation, repo: Repo, request: Accept) -> str | None:
     """A pull request can't come from the branch that it is meant for."""
     branch = usual_branch(d)
-    if not request.pr or (branch and not publish.is_trunk(repo, publish.remote_for(repo, branch), branch)):
+    if not request.pr or (branch and not remotes.is_trunk(repo, remotes.remote_for(repo, branch), branch)):
         return None
     words = re.findall(r"[a-z0-9]+", d.plan.goal.lower())[:5]
     return "twokey/" + "-".join([*(word[:20] for word in words), d.id[-6:]])
