@@ -18,7 +18,6 @@ from .handback import hand_back, outside_writes, user_edits
 from .signals import Emit, Signals, end
 
 _STOPS: dict[Decision, Stopped] = {"disagree": "objected", "gave_up": "gave_up", "question": "asked"}
-_SETUP_LINES = 20
 
 
 async def run_attempt(gate: Gate, order: Order, emit: Emit, signals: Signals) -> Result:
@@ -78,10 +77,8 @@ async def _work(site: Site, order: Order, emit: Emit, signals: Signals) -> tuple
 
 async def set_up(lease: Lease, criteria: Criteria, emit: Emit) -> None:
     """A failed setup doesn't stop the lane, whose task may be to mend it. The gate runs it again."""
-    ran = await prepare(lease, criteria.check_timeout_s)
+    ran = await prepare(lease, criteria.check_timeout_s, emit)
     if ran and ran.code:
-        for text in ran.output.splitlines()[-_SETUP_LINES:]:
-            emit(Line("output", text))
         emit(Line("notice", f"Setup failed with exit code {ran.code}."))
 
 

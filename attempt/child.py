@@ -1,7 +1,6 @@
 """Running a child to its end: steering, stalls and the time limit."""
 
 import asyncio
-import time
 from dataclasses import dataclass, field
 
 from ..agents.protocol import Job, ProviderFailure, Reply
@@ -9,9 +8,11 @@ from ..agents.registry import agent_for
 from ..domain.activity import TOOL_KINDS, Fault, Line, Session, Usage
 from ..domain.attempt import Order, Stopped
 from ..domain.brief import Brief
+from ..domain.bugs import cause
 from ..domain.errors import TwokeyError
 from ..domain.events import SessionOpened, Spent, Stalled, Steered
 from ..domain.route import Route
+from ..workspace.clock import TICK_S, Stopwatch
 from ..workspace.site import Lease
 from .signals import Emit, Signals, end
 
@@ -46,19 +47,20 @@ class Ending:
 class Child:
     def __init__(self, lease: Lease, order: Order, emit: Emit, signals: Signals) -> None:
         self._lease, self._order, self._emit, self._signals = lease, order, emit, signals
-        self._session = order.session
+        self._session, self._recorded = order.session, False
+        self._clock = Stopwatch()
         self._ending = Ending()
-        self._heard_at, self._stalled = time.monotonic(), False
+        self._heard_at, self._stalled = self._clock.seconds, False
         self._failure: Exception | None = None
 
     async def run(self) -> Ending:
         """All of its processes have ended by the time this returns."""
         brief, signals, ending = self._order.brief, self._signals, self._ending
-        deadline = time.monotonic() + self._order.timeout_s
+        deadline = self._clock.seconds + self._order.timeout_s
         while True:
             if signals.messages:
                 brief = self._steered(brief)
-            if signals.stopped or time.monotonic() >= deadline:
+            if signals.stopped or self._clock.seconds >= deadline:
                 ending.stopped = signals.stopped or "timed_out"
                 break
             if await self._turn(brief, deadline) and (ending.fault or not signals.messages):
@@ -83,12 +85,12 @@ class Child:
         signals, stall_s = self._signals, self._lease.site.config.stall_s
         task = asyncio.ensure_future(self._agent(brief))
         try:
-            while not (task.done() or signals.stopped or signals.messages or time.monotonic() >= deadline):
-                quiet = time.monotonic() - self._heard_at
+            while not (task.done() or signals.stopped or signals.messages or self._clock.seconds >= deadline):
+                quiet = self._clock.seconds - self._heard_at
                 if quiet >= stall_s and not self._stalled:
                     self._stalled = True
                     self._emit(Stalled(lane=self._order.lane))
-                await signals.wait(task, min(deadline - time.monotonic(), stall_s - quiet % stall_s))
+                await signals.wait(task, min(deadline - self._clock.seconds, stall_s, TICK_S))
             ended = task.done()
         finally:
             await end(task)
@@ -107,12 +109,14 @@ class Child:
             ending.fault = Fault(kind="launch", message=str(error))
         except Exception as error:
             # An adapter's own defect must not cost the child's work, or the other lanes.
-            ending.fault = Fault(kind="error", message=f"{type(error).__name__}: {error}")
+            ending.fault = Fault(
+                kind="error", message=cause(error, self._lease.site.home, self._lease.site.repo.root)
+            )
         if ending.fault:
             ending.stopped = "provider_failed"
 
     def _hear(self, said: Line | Usage | Session) -> None:
-        lane, self._heard_at = self._order.lane, time.monotonic()
+        lane, self._heard_at = self._order.lane, self._clock.seconds
         try:
             if self._stalled:
                 self._stalled = False
@@ -122,8 +126,8 @@ class Child:
                 self._emit(said)
             elif isinstance(said, Usage):
                 self._emit(Spent(lane=lane, usage=said))
-            elif said.token != self._session:
-                self._session = said.token
+            elif said.token != self._session or not self._recorded:
+                self._session, self._recorded = said.token, True
                 self._emit(SessionOpened(lane=lane, token=said.token))
         except Exception as error:
             # History can't be written. That is twokey's failure, not the provider's.

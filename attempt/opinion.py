@@ -1,6 +1,5 @@
 """The second opinion: a read-only reviewer who sees the plan and the diff, and never the claim."""
 
-import asyncio
 import re
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +17,7 @@ from ..domain.delta import DELTA_LISTS, Delta, read_delta
 from ..domain.route import Route
 from ..domain.text import clip, count, one_line
 from ..domain.verdict import SECOND_OPINION, Finding, Judgement, Level
+from ..workspace.clock import time_limit
 from ..workspace.repo import Repo
 from ..workspace.site import Site
 from ..workspace.threads import in_thread
@@ -74,7 +74,7 @@ async def _ask(site: Site, order: Order, tree: str, route: Route, brief: Brief, 
     async with site.lease(order.criteria.base, tree, order.criteria.preparation) as lease:
         try:
             job = job_for(lease, order, route, brief)
-            async with asyncio.timeout(order.timeout_s):
+            async with time_limit(order.timeout_s):
                 reply = await agent_for(job.provider).run(job, hear)
         except TimeoutError:
             raise _NoOpinion(f"gave no answer within {order.timeout_s:g} s") from None

@@ -4,7 +4,7 @@ import click
 
 from ..coordinator.api import refuse_in_child
 from ..coordinator.api.setup import OldWork, clean_up, old_work
-from ..domain.text import count
+from ..domain.text import amount, count
 from .common import json_option, open_client, print_json, say
 
 
@@ -40,12 +40,12 @@ def clean(dry_run: bool, free_old: bool, as_json: bool) -> None:
             }
         )
         return
-    say(f"{'Would free' if dry_run else 'Freed'} {_amount(sum(freed.values()))} in {client.home.data}")
+    say(f"{'Would free' if dry_run else 'Freed'} {amount(sum(freed.values()))} in {client.home.data}")
     for kind, size in freed.items():
-        say(f"  {_amount(size):>9}  {kind}")
-    say(f"Kept\n  {_amount(history):>9}  history")
+        say(f"  {amount(size):>9}  {kind}")
+    say(f"Kept\n  {amount(history):>9}  history")
     for item in kept:
-        say(f"  {_amount(item.size):>9}  {item.path}: {item.kept}")
+        say(f"  {amount(item.size):>9}  {item.path}: {item.kept}")
     _say_old(old)
 
 
@@ -58,16 +58,8 @@ def _say_old(old: list[OldWork]) -> None:
         say("Files of delegations that have ended")
     for each in old:
         fate = "freed" if each.freed else each.kept or "kept"
-        say(f"  {_amount(each.size):>9}  {each.repo}, {count(len(each.delegations), 'delegation')}: {fate}")
+        say(f"  {amount(each.size):>9}  {each.repo}, {count(len(each.delegations), 'delegation')}: {fate}")
     if any(each.freed for each in old):
         say("What git had packed already goes at a later `git gc`.")
     elif old:
         say("`twokey clean --old-work` frees them. Discarded work can then no longer be shown or resumed.")
-
-
-def _amount(size: float) -> str:
-    for unit in ("B", "kB", "MB"):
-        if size < 1000:
-            return f"{size:.0f} {unit}"
-        size /= 1000
-    return f"{size:.1f} GB"

@@ -76,7 +76,7 @@ def diff(name: str, lane: str | None, attempt: int | None, as_json: bool) -> Non
         whole = whole_change(repo, d) if lane is None and attempt is None else None
         base, tree = whole or _of_lane(d, lane, attempt)
     to_terminal = sys.stdout.isatty()
-    text = patch(repo, base, tree, binary=not to_terminal)
+    text = patch(repo, base, tree, form="textconv" if to_terminal else "binary")
     if as_json:
         print_json({"id": d.id, "base": base, "tree": tree, "patch": text.decode(errors="replace")})
     elif not text:

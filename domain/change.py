@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from typing import Literal
 
 from .base import Model
+from .text import amount
+
+LARGE = 500_000
 
 
 class FileChange(Model):
@@ -15,6 +18,14 @@ class FileChange(Model):
     binary: bool = False
     old_mode: str = "100644"
     new_mode: str = "100644"
+    size: int = 0
+    """In bytes, of the larger side."""
+
+    @property
+    def extent(self) -> str:
+        """Such as `+3 −1`, with the size where lines would not show how large the file is."""
+        lines = "binary" if self.binary else f"+{self.added:,} −{self.removed:,}"
+        return f"{lines}, {amount(self.size)}" if self.size >= LARGE else lines
 
 
 def touched(changes: Iterable[FileChange]) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Where twokey keeps its files."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,8 @@ CHILD_MARK = "TWOKEY_CHILD"
 class Home:
     config_file: Path
     data: Path
+    plain: Path | None = None
+    """Holds the checkouts where the data folder's path would upset tools: a dot folder or a space does."""
 
     @classmethod
     def at(cls, folder: Path) -> "Home":
@@ -25,7 +28,18 @@ class Home:
         import platformdirs
 
         config, data = platformdirs.user_config_path("twokey"), platformdirs.user_data_path("twokey")
-        return cls(config / "config.toml", data.resolve())
+        is_plain = not re.search(r"/\.|\s", str(data.resolve()))
+        plain = None if is_plain else Path.home().resolve() / "twokey-work"
+        return cls(config / "config.toml", data.resolve(), plain)
+
+    @property
+    def checkouts(self) -> Path:
+        return (self.plain or self.data) / "checkouts"
+
+    def slots(self) -> list[Path]:
+        """The folder of each checkout, of every repository."""
+        pools = {self.checkouts, self.data / "checkouts"}
+        return sorted(slot for pool in pools for slot in pool.glob("*/*") if slot.is_dir())
 
     @property
     def history(self) -> Path:

@@ -1,5 +1,6 @@
 """A repository's own settings. They can prefer a provider or lower a limit, never add one."""
 
+import re
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
@@ -20,7 +21,13 @@ def _inside(path: str) -> str:
     return "/".join(parts)
 
 
+def _inside_or_beside(path: str) -> str:
+    """`../sums` is a folder beside the repository, such as a dependency that is given by its path."""
+    return path.rstrip("/") if re.fullmatch(r"\.\./\w[\w.-]*/?", path) else _inside(path)
+
+
 Paths = Many[Annotated[str, AfterValidator(_inside)]]
+Links = Many[Annotated[str, AfterValidator(_inside_or_beside)]]
 
 
 class Preparation(Model):
@@ -34,7 +41,7 @@ class Preparation(Model):
 class Project(UserModel):
     setup: Many[str] = ()
     copies: Paths = Field(default=(), alias="copy")
-    links: Paths = Field(default=(), alias="link")
+    links: Links = Field(default=(), alias="link")
     known_failures: KnownFailures = ()
     rules: Many[str] = ()
     checks: dict[str, Many[Check]] = Field(default_factory=dict)

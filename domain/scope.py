@@ -8,10 +8,11 @@ part has an extension: write a folder such as `conf.d/` with its slash.
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
-from itertools import product
+from itertools import chain, product, takewhile
 
 MAX_CHOICES = 64
 MAX_GLOB = 300
+Parts = tuple[str, ...]
 
 
 def clean_glob(glob: str) -> str:
@@ -30,15 +31,34 @@ def clean_glob(glob: str) -> str:
 
 def in_scope(path: str, scope: Sequence[str]) -> bool:
     """An empty scope is the whole repository."""
-    return not scope or any(_regex(glob).fullmatch(path + "/") for glob in scope)
+    near = _near(_by_start(tuple(scope)), tuple(path.split("/")))
+    return not scope or any(_regex(glob).fullmatch(path + "/") for glob, _ in near)
 
 
 def overlap(ours: Iterable[str], theirs: Iterable[str]) -> tuple[str, str] | None:
     """Two globs, one from each scope, that some path could match."""
-    for one, other in product(tuple(ours) or ("**",), tuple(theirs) or ("**",)):
-        if any(_meet(a, b, "**", _parts_meet) for a, b in product(_shapes(one), _shapes(other))):
-            return one, other
-    return None
+    left, right = (_by_start(tuple(scope) or ("**",)) for scope in (ours, theirs))
+    pairs = chain(
+        (pair for start, globs in left.items() for pair in product(globs, _near(right, start))),
+        (pair for start, globs in right.items() for pair in product(_near(left, start), globs)),
+    )
+    return next(((one, other) for (one, a), (other, b) in pairs if _meet(a, b, "**", _parts_meet)), None)
+
+
+@lru_cache(maxsize=1024)
+def _by_start(scope: tuple[str, ...]) -> dict[Parts, list[tuple[str, Parts]]]:
+    """The globs and their shapes, by the parts before the first wildcard."""
+    found: dict[Parts, list[tuple[str, Parts]]] = {}
+    for glob in scope:
+        for shape in _shapes(glob):
+            start = tuple(takewhile(lambda part: "*" not in part and "?" not in part, shape))
+            found.setdefault(start, []).append((glob, shape))
+    return found
+
+
+def _near(by_start: dict[Parts, list[tuple[str, Parts]]], parts: Parts) -> list[tuple[str, Parts]]:
+    """The globs whose fixed start is a beginning of these parts."""
+    return [each for end in range(len(parts) + 1) for each in by_start.get(parts[:end], ())]
 
 
 def _choices(glob: str) -> list[str]:

@@ -33,7 +33,7 @@ _ORDINARY = frozenset(
 
 def in_variables(variables: Mapping[str, str]) -> Secrets:
     """The values whose names say that they are secret, and the passwords inside addresses."""
-    found = {}
+    found: Secrets = {}
     for name, value in variables.items():
         for password in _PASSWORD_IN_ADDRESS.findall(value):
             found[password] = found[unquote(password)] = name
@@ -51,7 +51,7 @@ def in_env_file(text: str) -> Secrets:
     """An env file is kept out of git for a reason, so here a random value counts whatever its name."""
     from dotenv.parser import parse_stream
 
-    found = {}
+    found: Secrets = {}
     for entry in parse_stream(io.StringIO(text)):
         if entry.key and entry.value:
             found |= in_variables({entry.key: entry.value})
@@ -75,7 +75,7 @@ def _random_parts(value: str) -> list[str]:
 
 def in_repository(root: Path, preparation: Preparation) -> Secrets:
     """The values in the env files that checkouts get. What `twokey.toml` itself spells out is no secret."""
-    found = {}
+    found: Secrets = {}
     for path in _env_files(root, preparation.copies + preparation.links):
         found |= in_env_file(_text_of(path))
     public = _text_of(root / PROJECT_FILE) if found else ""
@@ -102,7 +102,7 @@ def _text_of(path: Path) -> str:
 
 def gathered(sources: Iterable[Secrets]) -> Secrets:
     """All of them, also as JSON and addresses spell them."""
-    found = {}
+    found: Secrets = {}
     for source in sources:
         for value, name in source.items():
             for spelling in (value, json.dumps(value)[1:-1], quote(value, safe="", errors="replace")):

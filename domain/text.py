@@ -60,3 +60,12 @@ def dollars(amount: float | None) -> str:
     if amount is None:
         return "cost unknown"
     return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
+
+
+def amount(size: float) -> str:
+    """A number of bytes."""
+    for unit in ("B", "kB", "MB"):
+        if size < 1000:
+            return f"{size:.0f} {unit}"
+        size /= 1000
+    return f"{size:.1f} GB"

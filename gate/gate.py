@@ -22,7 +22,6 @@ from .rules.registry import findings_in_files, findings_of, worst_first
 from .rules.rule import Rule
 from .rules.scope import no_change, out_of_scope, read_only_write
 from .test_files.reach import reach_of
-from .tree_files import TreeFiles
 
 _MOST_NAMED = 500
 
@@ -31,7 +30,6 @@ class Gate:
     def __init__(self, site: Site) -> None:
         self.site = site
         self._started_at = time.time()
-        self._listings: dict[str, TreeFiles] = {}
         self._reading = asyncio.Lock()
 
     async def warm(self, criteria: Criteria) -> tuple[str, ...]:
@@ -105,10 +103,9 @@ class Gate:
     async def _terms(self, criteria: Criteria) -> Conditions:
         def read() -> Conditions:
             repo, base = self.site.repo, criteria.base
-            if base not in self._listings:
-                self._listings[base] = TreeFiles(repo, base)
-            reaches = tuple(reach_of(check.run, self._listings[base]) for check in criteria.checks)
-            return Conditions(self.site, criteria, self._listings[base], repo.tree_of(base), reaches)
+            files = self.site.files(base)
+            reaches = tuple(reach_of(check.run, files) for check in criteria.checks)
+            return Conditions(self.site, criteria, files, repo.tree_of(base), reaches)
 
         async with self._reading:
             return await in_thread(read)

@@ -75,8 +75,10 @@ def _salvage(damaged: Path, scratch: Path, new: Database) -> list[str]:
             shutil.copyfile(f"{damaged}{suffix}", f"{scratch}{suffix}")
     with closing(sqlite3.connect(scratch)) as old:
         readable(old, "PRAGMA wal_checkpoint(TRUNCATE)")
-        listed = dict(readable(old, "SELECT seq, delegation FROM events INDEXED BY events_by_delegation"))
-        goals = dict(readable(old, "SELECT id, goal FROM delegations"))
+        listed: dict[int, str] = dict(
+            readable(old, "SELECT seq, delegation FROM events INDEXED BY events_by_delegation")
+        )
+        goals: dict[str, str] = dict(readable(old, "SELECT id, goal FROM delegations"))
         decisions = readable(old, "SELECT * FROM rule_decisions")
     Path(f"{scratch}-wal").unlink(missing_ok=True)
     events: dict[int, Row] = {}

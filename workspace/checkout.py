@@ -2,27 +2,38 @@
 
 twokey fills and snapshots it through the user's repository with an index of its own, so the user's
 filters and ignore rules apply, and nothing that a child does to git can hide an edit. The child sees
-a small stand-in repository that borrows the user's objects and shares none of their refs.
+a stand-in repository.
 """
 
+import hashlib
 import json
 import os
-import shutil
+import re
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 
 from . import filling
 from .filling import remove
-from .git import Git, GitError
-from .guard import NO_REMOTES
+from .git import Git, GitError, argument, fields, ignore_rules
 from .installed import Installed
 from .repo import Repo
 from .snapshots import take_snapshot
+from .stand_in import make_stand_in
 
 __all__ = ["Checkout", "claim_in", "remove"]
 
 _CLAIM = "claim.json"
+_MOST_EDITED = 200
+_CURES = (
+    ("No space left|quota exceeded", "The disk is full. `twokey clean` frees what twokey holds."),
+    ("Read-only file system", "The disk is read-only. Set TWOKEY_HOME to a folder that can be written."),
+    (
+        "promisor|lazy fetch|unable to read|invalid object",
+        "This partial clone lacks some of them. With the remote in reach, try again or run"
+        " `git fetch --refetch --no-filter`.",
+    ),
+    ("", "If they need a filter such as git-lfs, install it and fetch its files."),
+)
 
 
 def claim_in(slot: Path) -> dict[str, str] | None:
@@ -54,42 +65,39 @@ class Checkout:
     def git(self) -> Git:
         return filling.git_for(self.repo.git_dir, self.folder, self._index)
 
-    def fill(self, base: str, tree: str) -> None:
-        """Make the folder hold exactly `tree`, with `base` as its HEAD."""
+    def fill(self, head: str, tree: str) -> None:
+        """Make the folder hold exactly `tree`, with the commit `head` as its HEAD."""
         self.installed.park()
-        for leftover in (self.stand_in, self.scratch, self.placed):
+        neighbours = [path for path in self.slot.glob("*") if path.is_symlink()]
+        for leftover in (self.stand_in, self.scratch, self.placed, *neighbours):
             remove(leftover)
         try:
             filling.fill(self.git, tree, self.repo.root)
         except GitError as error:
-            raise GitError(
-                f"git could not check out this repository's files. {error}\n"
-                "If they need a filter such as git-lfs, install it and fetch its files."
-            ) from None
+            cure = next(cure for sign, cure in _CURES if re.search(sign, str(error)))
+            raise GitError(f"git could not check out this repository's files. {error}\n{cure}") from None
         self.scratch.mkdir()
-        self._make_stand_in(base)
-
-    def _make_stand_in(self, base: str) -> None:
-        source, target = self.repo.git_dir, self.stand_in
-        for folder in ("objects/info", "refs", "info", "staging"):
-            (target / folder).mkdir(parents=True)
-        sha256 = "[extensions]\n\tobjectFormat = sha256\n" if len(base) == 64 else ""
-        core = "[core]\n\trepositoryFormatVersion = 1\n\tbare = false\n"
-        (target / "config").write_text(core + sha256 + NO_REMOTES)
-        (target / "HEAD").write_text(f"{base}\n")
-        (target / "objects/info/alternates").write_bytes(os.fsencode(source / "objects") + b"\n")
-        # git replaces its index through a file beside it. Landlock can open this folder, and leave HEAD shut.
-        shutil.copy2(self._index, target / "staging/index")
-        (target / "index").symlink_to("staging/index")
-        for shared in ("shallow", "info/exclude", "info/attributes"):
-            with suppress(FileNotFoundError):
-                shutil.copyfile(source / shared, target / shared)
-        (self.folder / ".git").write_bytes(b"gitdir: " + os.fsencode(target) + b"\n")
+        make_stand_in(self.repo, self.stand_in, self._index, head)
+        (self.folder / ".git").write_bytes(b"gitdir: " + os.fsencode(self.stand_in) + b"\n")
 
     def snapshot(self, leave_out: Iterable[str] = ()) -> str:
-        """The folder as a tree: new files too, but nothing ignored and nothing in `leave_out`."""
+        """The folder as a tree, without `leave_out`. An ignored file is in it only if staged or moved."""
         remove(self.slot / "index.lock")
-        return take_snapshot(self.git, leave_out)
+        return take_snapshot(self.git, list(leave_out), self.stand_in / "index")
+
+    def edited(self) -> dict[str, str]:
+        """The tracked files that no longer are as they were filled in, each with a hash of its content."""
+        paths = fields(self.git.run("ls-files", "-z", "--modified"))[:_MOST_EDITED]
+        files = {path: self.folder / argument(path) for path in paths}
+        return {
+            path: hashlib.sha256(file.read_bytes()).hexdigest() if file.is_file() else ""
+            for path, file in files.items()
+        }
+
+    def ignore_rules(self, paths: Iterable[str]) -> dict[str, str]:
+        """For those of the paths that are here but ignored: the rule, and where it stands."""
+        present = [path for path in paths if os.path.isfile(self.folder / path)]
+        return ignore_rules(self.git, present)
 
     def edited_submodules(self) -> list[str]:
         """Those with edits inside them, which a snapshot can't hold."""

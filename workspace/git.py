@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -132,6 +132,18 @@ class Git:
         """Where git keeps one of its own files, such as `index` or `hooks`."""
         found = self.run("rev-parse", "--path-format=absolute", "--git-path", inside)
         return Path(os.fsdecode(found.removesuffix(b"\n")))
+
+
+def ignore_rules(git: Git, paths: Sequence[str]) -> dict[str, str]:
+    """For each of the paths that is ignored and not tracked: the rule, as in "`*.sql` in .gitignore:3"."""
+    inside = [path for path in paths if not path.startswith(("/", "../", ":")) and "\0" not in path]
+    names = b"".join(raw_name(path) + b"\0" for path in inside)
+    rows = fields(git.attempt("check-ignore", "-z", "--verbose", "--stdin", stdin=names).out) if names else []
+    return {
+        path: f"`{pattern}` in {source}:{line}"
+        for source, line, pattern, path in zip(rows[::4], rows[1::4], rows[2::4], rows[3::4], strict=True)
+        if not pattern.startswith("!")
+    }
 
 
 def _wrapper() -> Any:

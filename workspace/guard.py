@@ -1,4 +1,4 @@
-"""The git guard: no push from a lane, and no ref change in it or in the user's repository.
+"""The git guard: a lane may fetch, but not push, nor change a branch or tag of its own or the user's.
 
 It comes in through the environment and applies by git folder, so the scratch repositories of a test
 suite stay free to commit.
@@ -14,18 +14,14 @@ from ..domain.home import Home
 _HOOK = """#!/bin/sh
 [ "$1" = prepared ] || exit 0
 while read -r old new ref; do
-    [ "$ref" = ORIG_HEAD ] && continue
+    case "$ref" in ORIG_HEAD | refs/remotes/*) continue ;; esac
     [ "$ref" = HEAD ] && [ "$new" = "$(git rev-parse HEAD)" ] && continue
     echo "twokey: a child may not commit, stash or change branches. Leave your edits in the files." >&2
     exit 1
 done
 """
-# Each by name too, because a user's setting for one protocol would win over the general one.
-NO_REMOTES = "".join(
-    f"[protocol{name}]\n\tallow = never\n"
-    for name in ("", ' "file"', ' "git"', ' "http"', ' "https"', ' "ssh"')
-)
-_NO_PUSH = '#!/bin/sh\necho "twokey: a child may not push." >&2\nexit 1\n'
+NO_PUSH = "[push]\n\trecurseSubmodules = twokey lets no child push\n"
+"""Only `git push` reads this setting. It stops at the value and prints it, with `--no-verify` too."""
 
 
 def guard_env(home: Home, git_dirs: Iterable[Path], env: Mapping[str, str]) -> dict[str, str]:
@@ -42,10 +38,14 @@ def guard_env(home: Home, git_dirs: Iterable[Path], env: Mapping[str, str]) -> d
     return {**added, "GIT_CONFIG_COUNT": str(number)}
 
 
+def quoted(path: Path) -> str:
+    """As a value in a git config file."""
+    return '"' + str(path).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
 def _install(folder: Path) -> Path:
-    quoted = str(folder).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
-    config = f'[core]\n\thooksPath = "{quoted}"\n{NO_REMOTES}'
-    for name, text in (("reference-transaction", _HOOK), ("pre-push", _NO_PUSH), ("config", config)):
+    config = f"[core]\n\thooksPath = {quoted(folder)}\n{NO_PUSH}"
+    for name, text in (("reference-transaction", _HOOK), ("config", config)):
         path = folder / name
         if not path.exists() or path.read_text() != text:
             draft = folder / f"{name}.{os.urandom(4).hex()}"

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,14 +14,13 @@ from ..domain.errors import Refusal
 from ..domain.terms import Terms
 from ..domain.text import clip
 from .commits import ref_of
-from .editables import source_folders
+from .environment import environment
 from .git import Git
-from .guard import NO_REMOTES
 from .placing import link
 from .preparation import prepare
 from .process import Finished, run_shell
 from .sandbox import Jail
-from .site import KEEP_VENV, Lease, Site
+from .site import Lease, Site
 from .threads import in_thread
 from .worktree import Worktree
 
@@ -41,7 +41,7 @@ async def before_commit(
     A tree that is `formatted` is what the pre-commit hook has just made, and doesn't pass it again.
     """
     folder = await in_thread(site.repo.objects.as_user().path, "hooks")
-    present = [hook for hook in _BEFORE_COMMIT[formatted:] if os.access(folder / hook, os.X_OK)]
+    present = await in_thread(_present, site.repo.objects.as_user(), folder, _BEFORE_COMMIT[formatted:])
     if not present:
         return draft
     async with site.lease(parent, draft.tree, terms.preparation) as lease:
@@ -56,8 +56,15 @@ async def before_commit(
 async def after_commit(worktree: Worktree, timeout_s: float) -> None:
     """As with git, a failure of this hook changes nothing."""
     git = worktree.git.as_user()
-    if os.access(await in_thread(git.path, "hooks/post-commit"), os.X_OK):
-        await run_shell("git hook run post-commit", Jail(worktree.root, dict(os.environ)), timeout_s)
+    if await in_thread(lambda: _present(git, git.path("hooks"), ["post-commit"])):
+        command = "git hook run --ignore-missing post-commit"
+        await run_shell(command, Jail(worktree.root, dict(os.environ)), timeout_s)
+
+
+def _present(git: Git, folder: Path, hooks: Sequence[str]) -> list[str]:
+    """Those that have a file, or that git's config names."""
+    configured = (git.maybe("config", "--get-regexp", r"^hook\..*\.event$") or "").split()
+    return [hook for hook in hooks if hook in configured or os.access(folder / hook, os.X_OK)]
 
 
 class _Hooks:
@@ -65,22 +72,14 @@ class _Hooks:
         self.lease, self.folder, self.timeout_s = lease, folder, timeout_s
         self.repo, self.git = lease.site.repo, Git(lease.folder)
         self.message_file = lease.checkout.stand_in / "COMMIT_EDITMSG"
-        self.env = {**os.environ, "PATH": lease.path, "PWD": str(lease.folder), "GIT_EDITOR": ":"}
+        self.env = {"GIT_EDITOR": ":"}
 
     def dress(self, branch: str | None, message: str) -> None:
-        """Give the stand-in repository the user's settings, refs, branch name and tools."""
+        """Give the stand-in repository the user's branch name and tools."""
         stand_in, user = self.lease.checkout.stand_in, self.repo.objects
         # With a `.git` file, git would set GIT_DIR, and a hook that changes folder would lose its way.
         (self.lease.folder / ".git").unlink()
         (self.lease.folder / ".git").symlink_to(stand_in)
-        (stand_in / "config").write_text((stand_in / "config").read_text().replace(NO_REMOTES, ""))
-        self.git.run("config", "include.path", str(self.repo.git_dir / "config"))
-        with (stand_in / "config").open("a") as config:
-            config.write("[core]\n\tbare = false\n\tsparseCheckout = false\n[gc]\n\tauto = 0\n")
-        refs = ("refs/heads", "refs/remotes", "refs/tags")
-        (stand_in / "packed-refs").write_bytes(
-            user.run("for-each-ref", "--format=%(objectname) %(refname)", *refs)
-        )
         if branch is not None:
             self.git.run("update-ref", ref_of(branch), self.lease.base)
             self.git.run("symbolic-ref", "HEAD", ref_of(branch))
@@ -90,7 +89,7 @@ class _Hooks:
         self.message_file.write_bytes(message.encode())
 
     def _lend_tools(self) -> None:
-        """The user's installed tools, looking at this checkout's source and staying out of the commit."""
+        """The user's installed tools, which stay out of the commit."""
         root, folder, checkout = self.repo.root, self.lease.folder, self.lease.checkout
         lent = json.loads(checkout.placed.read_text()) if checkout.placed.exists() else []
         for tools in _TOOL_FOLDERS:
@@ -99,12 +98,6 @@ class _Hooks:
                 lent.append(tools)
         with (checkout.stand_in / "info/exclude").open("ab") as exclude:
             exclude.writelines(b"\n/" + re.sub(rb"([\\*?[ ])", rb"\\\1", os.fsencode(path)) for path in lent)
-        venvs = [root / path for path in lent if (folder / path).is_symlink()]
-        venvs += map(Path, filter(None, [self.env.get("VIRTUAL_ENV")]))
-        if sources := [str(folder / path) for path in source_folders(venvs, root)]:
-            self.env["PYTHONPATH"] = os.pathsep.join(filter(None, [*sources, self.env.get("PYTHONPATH")]))
-        if root / ".venv" in venvs:
-            self.env |= KEEP_VENV
 
     async def run(self, hook: str) -> None:
         ran = await self._once(hook)
@@ -121,8 +114,9 @@ class _Hooks:
     async def _once(self, hook: str) -> Finished:
         file = str(self.message_file)
         arguments = {"prepare-commit-msg": [file, "message"], "commit-msg": [file]}.get(hook, [])
-        command = ["git", "-c", f"core.hooksPath={self.folder}", "hook", "run", hook, "--", *arguments]
-        return await run_shell(shlex.join(command), Jail(self.lease.folder, self.env), self.timeout_s)
+        command = ["git", "-c", f"core.hooksPath={self.folder}", "hook", "run", "--ignore-missing", hook]
+        jail = Jail(self.lease.folder, environment(self.lease, keys=True) | self.env)
+        return await run_shell(shlex.join([*command, "--", *arguments]), jail, self.timeout_s)
 
     def _stage_fixes(self) -> bool:
         before = self.git.text("write-tree")

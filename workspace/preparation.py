@@ -4,11 +4,12 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
+from ..domain.activity import Line
 from .checkout import Checkout
-from .locks import hold_one
+from .locks import hold_one, is_held
 from .placing import place
 from .process import Finished, run_shell
 from .setup_cache import SetupCache
@@ -17,13 +18,21 @@ from .site import Lease
 from .threads import in_thread
 
 _MOST_NAMED = 200
+_LONGEST_LINE = 8000
 _WRITES_TO = {
     "node_modules": r"\b(?:npm|pnpm|yarn|bun) (?:ci|install|i)\b",
     ".venv": r"\b(?:uv sync|poetry install|pip3? install|-m venv)\b",
 }
 
 
-async def prepare(lease: Lease, timeout_s: float) -> Finished | None:
+Tell = Callable[[Line], None]
+
+
+def _untold(line: Line) -> None:
+    pass
+
+
+async def prepare(lease: Lease, timeout_s: float, tell: Tell = _untold) -> Finished | None:
     """The run of the setup command, if one ran. A failed one leaves the checkout unusable."""
     preparation, checkout = lease.preparation, lease.checkout
     if not (preparation.setup or preparation.copies or preparation.links):
@@ -33,11 +42,12 @@ async def prepare(lease: Lease, timeout_s: float) -> Finished | None:
     if not preparation.setup:
         return None
     if refused := _writes_to_link(lease, preparation.setup, placed):
+        tell(Line("output", refused.output.strip()))
         return refused
     install, rest = split(preparation.setup)
-    ran = await _install(lease, install, placed, timeout_s)
+    ran = await _install(lease, install, placed, timeout_s, tell)
     if rest and not (ran and ran.code):
-        ran = await run_shell(rest, lease.jail(), timeout_s)
+        ran = await _run(rest, lease, timeout_s, tell)
     await in_thread(_settle, checkout, placed, ran is not None)
     return ran
 
@@ -56,17 +66,36 @@ def _writes_to_link(lease: Lease, setup: str, placed: Sequence[str]) -> Finished
     return None
 
 
-async def _install(lease: Lease, command: str, placed: Sequence[str], timeout_s: float) -> Finished | None:
+async def _run(command: str, lease: Lease, timeout_s: float, tell: Tell) -> Finished:
+    unfinished = b""
+
+    def relay(chunk: bytes) -> None:
+        nonlocal unfinished
+        *whole, unfinished = re.split(rb"[\r\n]+", unfinished[-_LONGEST_LINE:] + chunk)
+        for line in filter(None, whole):
+            tell(Line("output", line.decode(errors="replace")))
+
+    tell(Line("notice", f"Setup: {command}"))
+    ran = await run_shell(command, lease.jail(), timeout_s, relay)
+    relay(b"\n")
+    return ran
+
+
+async def _install(
+    lease: Lease, command: str, placed: Sequence[str], timeout_s: float, tell: Tell
+) -> Finished | None:
     cache = await in_thread(SetupCache, lease, command)
     if await in_thread(cache.restore):
         return None
+    if cache.worth_waiting and is_held(cache.lock):
+        tell(Line("notice", f"Waiting for another checkout's setup: {command}"))
     async with hold_one([cache.lock]) if cache.worth_waiting else nullcontext():
         if cache.worth_waiting and cache.stock is None:
-            ran = await run_shell(command, lease.jail(), timeout_s)
+            ran = await _run(command, lease, timeout_s, tell)
             if not ran.code:
                 await in_thread(lambda: cache.store(_outputs(lease.checkout, placed)))
             return ran
-    return None if await in_thread(cache.restore) else await run_shell(command, lease.jail(), timeout_s)
+    return None if await in_thread(cache.restore) else await _run(command, lease, timeout_s, tell)
 
 
 def _others(checkout: Checkout, *options: str) -> list[str]:

@@ -5,11 +5,11 @@ import hashlib
 import os
 import shutil
 import signal
-import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
+from .clock import time_limit
 from .sandbox import GRACE_S, Jail
 
 TIMED_OUT = 124
@@ -102,6 +102,7 @@ async def _end(process: asyncio.subprocess.Process, *, kill: bool) -> None:
                     os.killpg(process.pid, signal.SIGKILL)
         await asyncio.wait(ending, timeout=_LAST_WORDS_S)
     finally:
+        # asyncio has no public way to close a process's pipes and leave the process running.
         transport = process._transport  # type: ignore[attr-defined]
         # Closing the transport would kill a supervisor that still has processes to end.
         for number in (0, 1, 2):
@@ -167,18 +168,19 @@ async def run_shell(
     command: str, jail: Jail, timeout_s: float, on_output: Callable[[bytes], None] | None = None
 ) -> Finished:
     """Run a shell command with no input. A timeout gives exit code 124."""
-    capture, started, code = _Capture(), time.monotonic(), None
+    capture, code = _Capture(), None
     async with spawn(["/bin/sh", "-c", command], jail, merge_stderr=True) as process:
         process.send()
         with suppress(TimeoutError):
-            async with asyncio.timeout(timeout_s):
+            async with time_limit(timeout_s) as watch:
                 while chunk := await process.stdout.read(_CHUNK):
                     capture.add(chunk)
                     if on_output:
                         on_output(chunk)
                     await asyncio.sleep(0)
                 code = await process.wait()
-    seconds, digest = time.monotonic() - started, capture.hash.hexdigest()
+        seconds = watch.seconds
+    digest = capture.hash.hexdigest()
     return Finished(
         TIMED_OUT if code is None else code, capture.text(), seconds, code is None, capture.size, digest
     )

@@ -3,14 +3,14 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from ..domain.errors import UserError
-from .git import Git, argument, fields
+from .git import Git, argument, fields, raw_name
 
 _SCRATCH_IDENTITY = {
     f"GIT_{who}_{what}": value
@@ -78,6 +78,24 @@ class Repo:
     def _trees(self) -> dict[str, str]:
         return {}
 
+    @cached_property
+    def refs(self) -> bytes:
+        """Branches, remote branches and tags as they were when first asked for, as `packed-refs` has them."""
+        kinds = ("refs/heads", "refs/remotes", "refs/tags")
+        return self.objects.run("for-each-ref", "--format=%(objectname) %(refname)", *kinds)
+
+    @cached_property
+    def own_settings(self) -> list[Path]:
+        """The config files that git reads here and not elsewhere: its own, and those of an `includeIf`."""
+        listed = self.objects.run("config", "--list", "-z", "--show-scope", "--show-origin").split(b"\0")
+        files, earlier = [], (b"", b"")
+        for scope, origin, entry in zip(listed[::3], listed[1::3], listed[2::3], strict=False):
+            is_conditional = earlier[1].startswith(b"includeif.") and earlier[0] != origin
+            if origin.startswith(b"file:") and (scope in (b"local", b"worktree") or is_conditional):
+                files.append(self.objects.folder / os.fsdecode(origin.removeprefix(b"file:")))
+            earlier = origin, entry
+        return list(dict.fromkeys(files))
+
     def is_ancestor(self, older: str, newer: str) -> bool:
         return self.objects.attempt("merge-base", "--is-ancestor", older, newer).code == 0
 
@@ -87,6 +105,17 @@ class Repo:
     def read(self, tree: str, path: str) -> bytes | None:
         ran = self.objects.attempt("cat-file", "blob", f"{tree}:{argument(path)}")
         return None if ran.code else ran.out
+
+    def read_many(self, files: Sequence[tuple[str, str]]) -> list[bytes]:
+        """The content at each tree and path, with one git call. All of them must exist."""
+        names = b"".join(b"%s:%s\0" % (tree.encode(), raw_name(path)) for tree, path in files)
+        batch = self.objects.run("cat-file", "-z", "--batch=%(objectsize)", stdin=names) if files else b""
+        contents, end = [], -1
+        for _ in files:
+            start = batch.index(b"\n", end + 1) + 1
+            end = start + int(batch[end + 1 : start])
+            contents.append(batch[start:end])
+        return contents
 
     def keep(self, key: str, object_id: str) -> None:
         """Hold an object against `git gc`, under `refs/twokey/KEY/`."""

@@ -13,7 +13,7 @@ from pathlib import Path
 from ..domain.attempt import SandboxLevel
 from ..domain.errors import UserError
 from ..domain.settings import SandboxMode
-from .writable_caches import commons
+from .writable_caches import writable_caches
 
 GRACE_S = 1
 """From SIGTERM to SIGKILL. An agent program needs a moment to save the end of its conversation."""
@@ -64,7 +64,8 @@ class Jail:
 
     def wrap(self, argv: Sequence[str], lifeline: int) -> list[str]:
         if self.level == "bubblewrap":
-            sandbox = [shutil.which("bwrap") or "bwrap", *_BUBBLEWRAP, "--new-session", *self._mounts()]
+            sandbox = [shutil.which("bwrap") or "bwrap", *_BUBBLEWRAP, *_devices(), *self._mounts()]
+            sandbox.append("--new-session")
             watch = _WATCH.format(lifeline=lifeline, grace=GRACE_S)
             return [*sandbox, "--", "/bin/sh", "-c", watch, "sh", *argv]
         writable = self._allowed() if self.level == "landlock" else []
@@ -74,13 +75,14 @@ class Jail:
         """Whether each of these places is writable. The most specific one decides."""
         # A home in a temporary folder, as in a container, is still not the child's to write.
         home = {os.path.realpath(self.env["HOME"]): False} if self.env.get("HOME") else {}
-        modes = home | dict.fromkeys(map(str, (*commons(self.env), *self.writable)), True)
+        modes = home | dict.fromkeys(map(str, (*writable_caches(self.env), *self.writable)), True)
         return modes | dict.fromkeys(map(os.path.realpath, self.protected), False)
 
     def _mounts(self) -> list[str]:
         modes = self._modes()
         if self.git_dir:
-            modes |= {f"{self.git_dir}": True, f"{self.git_dir}/HEAD": False, f"{self.git_dir}/refs": False}
+            parts = {"": True, "/HEAD": False, "/refs": False, "/refs/remotes": True}
+            modes |= {f"{self.git_dir}{part}": writable for part, writable in parts.items()}
         # A later mount covers an earlier one. The root is there already, with /dev and /proc above it.
         mounts: dict[str, bool] = {}
         for path, writable in sorted(item for item in modes.items() if item[0] != "/"):
@@ -95,10 +97,20 @@ class Jail:
         # Landlock can only grant, so a common folder that holds something protected is left out.
         shut = [Path(path) for path, writable in self._modes().items() if not writable]
         common = [
-            place for place in commons(self.env) if not any(path.is_relative_to(place) for path in shut)
+            place
+            for place in writable_caches(self.env)
+            if not any(path.is_relative_to(place) for path in shut)
         ]
-        staging = [self.git_dir / "staging", self.git_dir / "objects"] if self.git_dir else []
+        parts = ("staging", "objects", "refs/remotes", "FETCH_HEAD")
+        staging = [self.git_dir / part for part in parts] if self.git_dir else []
         return [str(path) for path in (Path("/dev"), *common, *self.writable, *staging)]
+
+
+@cache
+def _devices() -> list[str]:
+    """Devices that checks may need and bubblewrap leaves out of its /dev: GPUs and virtual machines."""
+    found = (str(path) for name in ("kvm", "dri", "kfd", "nvidia*") for path in Path("/dev").glob(name))
+    return [part for path in found for part in ("--dev-bind-try", path, path)]
 
 
 @cache

@@ -14,26 +14,14 @@ from ..domain.home import CHILD_MARK, Home
 from ..domain.project import Preparation
 from ..domain.settings import Config
 from .checkout import Checkout
-from .git import LOCATING_VARIABLES
+from .environment import environment
 from .guard import guard_env
 from .locks import Lock, first_free, try_lock
+from .placing import expanded
 from .repo import Repo
 from .sandbox import Jail, level_for
 from .threads import in_thread
-
-KEEP_VENV = {"UV_NO_SYNC": "1"}
-"""`uv run` would point the user's own environment, where that is linked in, at a checkout of ours."""
-
-_NOT_INHERITED = frozenset(
-    {
-        *LOCATING_VARIABLES,
-        *("OLDPWD", "INIT_CWD", "_"),
-        # Our own settings for litellm would change a project that uses it.
-        *("LITELLM_MODE", "LITELLM_OFFLINE_MODE"),
-        # Bytecode kept outside a checkout would outlive its occupant, and could pass for the next one's.
-        "PYTHONPYCACHEPREFIX",
-    }
-)
+from .tree_files import TreeFiles
 
 
 @dataclass(frozen=True)
@@ -53,21 +41,49 @@ class Site:
 
     @property
     def pool(self) -> Path:
-        return self.home.folder("checkouts", self.key)
+        for folder in (self.home.checkouts.parent, self.home.checkouts):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return self.home.checkouts / self.key
+
+    def files(self, tree: str) -> TreeFiles:
+        if tree not in self._files:
+            self._files[tree] = TreeFiles(self.repo, tree)
+        return self._files[tree]
+
+    @cached_property
+    def _files(self) -> dict[str, TreeFiles]:
+        return {}
 
     def checkout_at(self, folder: str) -> Checkout:
         return Checkout(self.repo, Path(folder).parent)
 
     @asynccontextmanager
     async def lease(
-        self, base: str, tree: str, preparation: Preparation, *, prefer: str | None = None
+        self,
+        base: str,
+        tree: str,
+        preparation: Preparation,
+        *,
+        prefer: str | None = None,
+        committed: bool = False,
     ) -> AsyncIterator["Lease"]:
-        """A checkout that holds exactly `tree`. `preparation.prepare` then makes it ready to run things."""
+        """A checkout that holds exactly `tree`, staged on `base` or else `committed` on top of it.
+
+        `preparation.prepare` then makes it ready to run things.
+        """
         checkout, lock = self._take(prefer)
         number, number_lock = first_free(self.home.folder("locks", "numbers"))
+
+        def filled() -> Lease:
+            repo, head = self.repo, base
+            if committed and repo.tree_of(tree) != repo.tree_of(base):
+                head = repo.scratch_commit(repo.tree_of(tree), base)
+            checkout.fill(head, tree)
+            self.files(base)
+            return Lease(self, checkout, base, tree, expanded(repo.root, preparation), number)
+
         try:
-            await in_thread(checkout.fill, base, tree)
-            yield Lease(self, checkout, base, tree, preparation, number)
+            yield await in_thread(filled)
         finally:
             number_lock.release()
             lock.release()
@@ -98,42 +114,28 @@ class Lease:
     def folder(self) -> Path:
         return self.checkout.folder
 
-    @property
-    def path(self) -> str:
-        """PATH, led by the programs of linked folders."""
-        folders = (self.folder / link / "bin" for link in self.preparation.links)
-        return os.pathsep.join([*map(str, filter(Path.is_dir, folders)), os.environ.get("PATH", os.defpath)])
-
     def jail(self, *, read_only: bool = False, keys: bool = False) -> Jail:
         """Only an agent program gets provider `keys`; checks, setup and the built-in shell don't."""
         site, checkout = self.site, self.checkout
+        env = environment(self, keys=keys, read_only=read_only)
+        env |= guard_env(site.home, (checkout.stand_in, site.repo.git_dir), env) | {CHILD_MARK: "1"}
+        if site.level == "landlock":
+            env["TMPDIR"] = str(checkout.scratch)
         protected = [
             site.repo.root,
             site.repo.git_dir,
             site.home.data,
+            site.home.checkouts,
             site.home.config_file,
             self.folder / ".git",
             *((site.repo.root / link).resolve() for link in self.preparation.links),
         ]
         return Jail(
             folder=self.folder,
-            env=self._env(keys),
+            env=env,
             level=site.level,
             writable=(checkout.scratch,) if read_only else (checkout.scratch, self.folder),
             protected=tuple(protected),
             scratch=checkout.scratch,
             git_dir=None if read_only else checkout.stand_in,
-        )
-
-    def _env(self, keys: bool) -> dict[str, str]:
-        site = self.site
-        dropped = _NOT_INHERITED if keys else _NOT_INHERITED | site.config.key_names()
-        env = {name: value for name, value in os.environ.items() if name not in dropped}
-        env |= guard_env(site.home, (self.checkout.stand_in, site.repo.git_dir), env)
-        env |= {"PWD": str(self.folder), "TWOKEY_SLOT": str(self.slot), CHILD_MARK: "1"}
-        env["PATH"] = self.path
-        if ".venv" in self.preparation.links:
-            env |= KEEP_VENV
-        if site.level == "landlock":
-            env["TMPDIR"] = str(self.checkout.scratch)
-        return env
+        ).with_writable(*site.config.writable)

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,7 +15,7 @@ _ADD = ("add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul")
 _SEED = b"/.twokey-seed"
 
 
-def take_snapshot(git: Git, leave_out: Iterable[str]) -> str:
+def take_snapshot(git: Git, leave_out: Sequence[str], childs_index: Path) -> str:
     """`git` comes from `filling.git_for`."""
     index = Path(git.env["GIT_INDEX_FILE"])
     tracked = index.read_bytes() if index.exists() else b""
@@ -23,10 +23,48 @@ def take_snapshot(git: Git, leave_out: Iterable[str]) -> str:
     wanted = b".\0" + b"".join(map(_excluding, (*map(os.fsencode, leave_out), *untouched)))
     if b"__pycache__/" not in tracked:
         wanted += b":(exclude,glob)**/__pycache__/**\0"
-    ran = git.in_english().attempt(*_ADD, stdin=wanted)
+    ran = git.in_english().attempt(*_ADD, "--verbose", stdin=wanted)
     if ran.code or "embedded git repository" in ran.err:
         _add_nested_repositories(git, re.findall(r"adding embedded git repository: (.*)", ran.err), wanted)
+    removed = re.findall(rb"^remove '(.*)'$", ran.out, re.MULTILINE)
+    chosen = _moved_here(git, removed, tracked) if removed else set()
+    if childs_index.is_file() and childs_index.read_bytes() != tracked:
+        chosen |= _staged(git, childs_index)
+    shut = tuple(os.fsencode(path).rstrip(b"/") + b"/" for path in leave_out)
+    if chosen := {path for path in chosen if not (path + b"/").startswith(shut)}:
+        git.attempt("update-index", "--add", "--remove", "-z", "--stdin", stdin=b"\0".join(chosen) + b"\0")
     return git.text("write-tree")
+
+
+def _listed(git: Git, *options: str) -> set[bytes]:
+    return set(git.attempt("ls-files", "-z", *options).out.split(b"\0")[:-1])
+
+
+def _staged(git: Git, childs_index: Path) -> set[bytes]:
+    """What the child has staged and `git add` passed over: ignored files, and names in another case."""
+    ours, theirs = _listed(git), _listed(git.with_env(GIT_INDEX_FILE=str(childs_index)))
+    added = {path for path in theirs - ours if os.path.isfile(git.folder / os.fsdecode(path))}
+    respelt = {path.lower() for path in added}
+    if old_names := [path + b"\0" for path in ours - theirs if path.lower() in respelt]:
+        git.run("update-index", "--force-remove", "-z", "--stdin", stdin=b"".join(old_names))
+    return added
+
+
+def _moved_here(git: Git, removed: Sequence[bytes], index_before: bytes) -> set[bytes]:
+    """Ignored files that hold what a removed file of their kind held. Build output is not looked at."""
+    folder, suffixes = os.fsencode(git.folder), {os.path.splitext(path)[1] for path in removed}
+    near = _listed(git, "--others", "--exclude-per-directory=.gitignore")
+    for parent in {os.path.dirname(path) for path in removed}:
+        with suppress(OSError):
+            near |= {os.path.join(parent, each) for each in os.listdir(os.path.join(folder, parent))}
+    alike = [
+        path
+        for path in near - _listed(git)
+        if os.path.splitext(path)[1] in suffixes and b"\n" not in path
+        if os.path.isfile(file := os.path.join(folder, path)) and os.path.getsize(file)
+    ]
+    ids = git.attempt("hash-object", "--stdin-paths", stdin=b"\n".join(alike)).out.split() if alike else []
+    return {path for path, id in zip(alike, ids, strict=False) if bytes.fromhex(id.decode()) in index_before}
 
 
 def _excluding(path: bytes) -> bytes:

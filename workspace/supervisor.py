@@ -1,6 +1,6 @@
 """Run one program, and end all of its processes when it exits or the lifeline pipe closes.
 
-Usage: keeper.py LIFELINE_FD GRACE_S [WRITABLE...] -- PROGRAM [ARG...]. With any WRITABLE, Landlock lets
+Usage: supervisor.py LIFELINE_FD GRACE_S [WRITABLE...] -- PROGRAM [ARG...]. With any WRITABLE, Landlock lets
 the program write only there. This runs as a script with `python -I -S`, so it imports nothing of twokey's.
 """
 
@@ -29,7 +29,7 @@ def restrict(writable: list[str]) -> None:
     libc, version = ctypes.CDLL(None, use_errno=True), landlock_version()
     on_files = _WRITE_FILE | (_TRUNCATE if version >= 3 else 0)
     on_folders = on_files | _CHANGE_FOLDER | (_REFER if version >= 2 else 0)
-    # From version 6, a careless `pkill python` no longer reaches the runner or this keeper.
+    # From version 6, a careless `pkill python` no longer reaches the runner or this supervisor.
     handled = struct.pack("QQQ", on_folders, 0, _SCOPE_SIGNALS if version >= 6 else 0)
     ruleset = libc.syscall(_CREATE_RULESET, handled, len(handled), 0)
     for path in filter(os.path.exists, writable):

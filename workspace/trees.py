@@ -23,6 +23,7 @@ _STATUS: dict[str, Literal["added", "modified", "deleted", "renamed"]] = {
     "D": "deleted",
     "R": "renamed",
 }
+MARKER_LABELS = ("the new base", "this change")
 
 
 class Conflict(Refusal):
@@ -40,34 +41,53 @@ def _diff(repo: Repo, *args: str, stdin: bytes = b"") -> bytes:
 
 def changes(repo: Repo, old: str, new: str) -> tuple[FileChange, ...]:
     items = iter(fields(_diff(repo, "-z", "-M", "--raw", "--numstat", old, new)))
-    found: list[FileChange] = []
+    found: list[tuple[FileChange, list[str]]] = []
     counts: list[tuple[str, str]] = []
     for item in items:
         if item.startswith(":"):
-            old_mode, new_mode, _, _, letter = item[1:].split()
+            old_mode, new_mode, old_id, new_id, letter = item[1:].split()
             status = _STATUS.get(letter[0], "modified")
             old_path = next(items) if status == "renamed" else None
-            found.append(
-                FileChange(
-                    path=next(items), status=status, old_path=old_path, old_mode=old_mode, new_mode=new_mode
-                )
+            change = FileChange(
+                path=next(items), status=status, old_path=old_path, old_mode=old_mode, new_mode=new_mode
             )
+            sides = ((old_mode, old_id), (new_mode, new_id))
+            found.append((change, [id for mode, id in sides if mode.startswith("10")]))
             continue
         added, removed, path = item.split("\t", 2)
         counts.append((added, removed))
         if not path:
             next(items), next(items)
+    sizes = _sizes(repo, [id for _, ids in found for id in ids])
+    sized = (change.but(size=max((sizes[id] for id in ids), default=0)) for change, ids in found)
     return tuple(
         change.but(binary=True) if added == "-" else change.but(added=int(added), removed=int(removed))
-        for change, (added, removed) in zip(found, counts, strict=True)
+        for change, (added, removed) in zip(sized, counts, strict=True)
     )
 
 
+def _sizes(repo: Repo, blobs: Sequence[str]) -> dict[str, int]:
+    asked = "".join(f"{blob}\n" for blob in blobs).encode()
+    lines = repo.objects.text("cat-file", "--batch-check=%(objectsize)", stdin=asked) if blobs else ""
+    return {
+        id: int(size) if size.isdigit() else 0 for id, size in zip(blobs, lines.splitlines(), strict=True)
+    }
+
+
 def patch(
-    repo: Repo, old: str, new: str, paths: Sequence[str] = (), *, context: int = 3, binary: bool = False
+    repo: Repo,
+    old: str,
+    new: str,
+    paths: Sequence[str] = (),
+    *,
+    context: int = 3,
+    form: Literal["plain", "binary", "textconv"] = "plain",
 ) -> bytes:
-    """A unified diff that no git setting alters. With `binary`, `git apply` can take it whole."""
-    options = ["--binary"] if binary else []
+    """A unified diff that no git setting alters.
+
+    `git apply` can take the `binary` form whole. `textconv` shows files through the user's own converters.
+    """
+    options = [] if form == "plain" else [f"--{form}"]
     return _diff(repo, "-p", "-M", f"-U{context}", *options, old, new, "--", *map(argument, paths))
 
 
@@ -138,20 +158,43 @@ def same_change(repo: Repo, one: tuple[str, str], other: tuple[str, str]) -> boo
 
 def merge(repo: Repo, base: str, ours: str, theirs: str) -> str:
     """The three-way merge of three trees or commits. Raises Conflict."""
+    tree, conflicts, _ = _merge(repo, base, ours, theirs)
+    if conflicts:
+        raise Conflict(conflicts)
+    return tree
+
+
+def merge_with_markers(repo: Repo, base: str, branch: str, change: str) -> tuple[str, tuple[str, ...]]:
+    """The merged tree, and the files that conflict. Those of them that are text hold git's markers."""
+    tree, conflicts, sides = _merge(repo, base, branch, change)
+    labelled: dict[bytes, bytes | None] = {}
+    for edit in edits(repo, branch, tree) if conflicts else ():
+        if edit.new and edit.new.startswith(b"10") and name(edit.path) in conflicts:
+            content = repo.read(tree, name(edit.path)) or b""
+            for side, label in zip(sides, MARKER_LABELS, strict=True):
+                content = content.replace(side.encode(), label.encode())
+            blob = repo.objects.run("hash-object", "-w", "--stdin", stdin=content).strip()
+            labelled[edit.path] = edit.new.split()[0] + b" " + blob
+    return edited(repo, tree, labelled) if labelled else tree, conflicts
+
+
+def _merge(repo: Repo, base: str, ours: str, theirs: str) -> tuple[str, tuple[str, ...], list[str]]:
+    """The tree, the paths that conflict, and the names by which the markers call the two sides."""
     base, ours, theirs = (repo.tree_of(each) for each in (base, ours, theirs))
-    if base in (ours, theirs):
-        return theirs if base == ours else ours
+    if base in (ours, theirs) or ours == theirs:
+        return theirs if base == ours else ours, (), []
     # git 2.39 takes no explicit merge base, so give both sides a parent that is one.
     root = repo.scratch_commit(base)
     sides = [repo.scratch_commit(side, root) for side in (ours, theirs)]
-    git = repo.objects.with_config("merge.directoryRenames=false", "merge.renames=true")
-    ran = git.attempt("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", *sides)
+    settings = ("merge.directoryRenames=false", "merge.renames=true", "merge.conflictStyle=merge")
+    ran = repo.objects.with_config(*settings).attempt(
+        "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", *sides
+    )
     if ran.code not in (0, 1) or not ran.out:
         raise GitError(f"git merge-tree failed: {ran.err}. twokey needs git 2.39 or newer.")
     tree, *paths = fields(ran.out)
-    if ran.code:
-        raise Conflict(list(dict.fromkeys(filter(None, paths))))
-    return tree
+    conflicts = tuple(dict.fromkeys(filter(None, paths)))
+    return tree, (conflicts or (".",)) if ran.code else (), sides
 
 
 def combine(repo: Repo, base: str, trees: Sequence[str]) -> str:

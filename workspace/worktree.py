@@ -42,8 +42,11 @@ class Worktree:
         return self.git_dir / "index.lock"
 
     def refuse_if_busy(self) -> None:
-        for marker, operation in _UNDER_WAY.items():
-            if (self.git_dir / marker).exists():
+        # With reftable, some of these are refs that have no file.
+        asked = "".join(f"{marker}\n" for marker in _UNDER_WAY).encode()
+        kinds = self.git.text("cat-file", "--batch-check=%(objecttype)", stdin=asked).splitlines()
+        for (marker, operation), kind in zip(_UNDER_WAY.items(), kinds, strict=True):
+            if (marker.endswith("_HEAD") and kind == "commit") or (self.git_dir / marker).exists():
                 raise Refusal(
                     f"A {operation} is under way in {self.root}. Finish or abort it, then try again."
                 )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm")
 _NAMED = (
     "TMPDIR",
-    "CARGO_TARGET_DIR",
+    "XDG_RUNTIME_DIR",
     "CCACHE_DIR",
     "GOCACHE",
     "GOMODCACHE",
@@ -34,13 +34,23 @@ class _Cache(NamedTuple):
 _CACHES = (
     _Cache("sh", "XDG_CACHE_HOME", ".cache"),
     _Cache("npm", "npm_config_cache", ".npm"),
-    _Cache("pnpm", "XDG_DATA_HOME", ".local/share", ("pnpm/store",)),
+    _Cache(
+        "pnpm", "XDG_DATA_HOME", ".local/share", ("pnpm/store", "pnpm/.tools", "pnpm/package-manager-store")
+    ),
+    _Cache("uv", "XDG_DATA_HOME", ".local/share", ("uv",)),
+    _Cache("mise", "XDG_DATA_HOME", ".local/share", ("mise",)),
+    _Cache("hatch", "XDG_DATA_HOME", ".local/share", ("hatch",)),
+    _Cache("hatch", "XDG_CONFIG_HOME", ".config", ("hatch",)),
+    _Cache("pdm", "XDG_DATA_HOME", ".local/share", ("pdm",)),
+    _Cache("pipenv", "XDG_DATA_HOME", ".local/share", ("virtualenvs",)),
+    _Cache("poetry", "XDG_DATA_HOME", ".local/share", ("virtualenv",)),
+    *(_Cache(tool, "XDG_STATE_HOME", ".local/state", (tool,)) for tool in ("mise", "pdm", "pnpm")),
     _Cache("yarn", "YARN_GLOBAL_FOLDER", ".yarn/berry"),
     _Cache("bun", "BUN_INSTALL", ".bun", ("install/cache",)),
     _Cache("cargo", "CARGO_HOME", ".cargo", ("registry", "git")),
     _Cache("go", "GOPATH", "go", ("pkg",)),
-    _Cache("mvn", "MAVEN_USER_HOME", ".m2", ("repository", "wrapper")),
-    _Cache("gradle", "GRADLE_USER_HOME", ".gradle"),
+    _Cache("java", "MAVEN_USER_HOME", ".m2", ("repository", "wrapper")),
+    _Cache("java", "GRADLE_USER_HOME", ".gradle"),
     _Cache("dotnet", "NUGET_PACKAGES", ".nuget/packages"),
     _Cache("mix", "HEX_HOME", ".hex", ("packages",)),
     _Cache("dart", "PUB_CACHE", ".pub-cache", ("hosted", "hosted-hashes", "git")),
@@ -50,7 +60,7 @@ _CARGO_LOCKS = (".package-cache", ".package-cache-mutate")
 _DECIDING = ("HOME", "PATH", *_NAMED, *(cache.variable for cache in _CACHES))
 
 
-def commons(env: Mapping[str, str]) -> list[Path]:
+def writable_caches(env: Mapping[str, str]) -> list[Path]:
     places = _places(tuple((name, env[name]) for name in _DECIDING if name in env))
     return [place for place in places if os.path.exists(place)]
 

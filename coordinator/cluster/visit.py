@@ -13,6 +13,7 @@ from ...domain.errors import TwokeyError
 from ...domain.events import AttemptPlaced, HandedBack, read_event
 from ...domain.text import some
 from ...workspace import bundles
+from ...workspace.placing import expanded
 from ...workspace.site import Site
 from ...workspace.threads import in_thread
 from ...workspace.trees import changes
@@ -81,7 +82,7 @@ class Visit:
                 self._emit(Line("notice", f"Sent {len(bundle):,} bytes to worker {self._worker.name}."))
         preparation, copies = order.criteria.preparation, {}
         if self._site.config.cluster_send_copies:
-            copies = await in_thread(_contents, repo.root, preparation.copies)
+            copies = await in_thread(_contents, repo.root, expanded(repo.root, preparation).copies)
         elif preparation.copies:
             self._emit(
                 Line("notice", f"Not sent: {some(preparation.copies)}. cluster_send_copies allows it.")

@@ -11,6 +11,7 @@ from ...domain.errors import Refusal
 from ...workspace import preparation, trees
 from ...workspace.checkout import Checkout, remove
 from ...workspace.locks import first_free
+from ...workspace.placing import expanded
 from ...workspace.site import Lease
 from .session import ReviewSession
 
@@ -87,7 +88,8 @@ class PatchFolder:
         site = self.session.client.site_of(d)
         number, lock = first_free(site.home.folder("locks", "numbers"))
         try:
-            lease = Lease(site, self._checkout, base, self.snapshot(), d.terms.preparation, number)
+            needs = expanded(site.repo.root, d.terms.preparation)
+            lease = Lease(site, self._checkout, base, self.snapshot(), needs, number)
             ran = asyncio.run(preparation.prepare(lease, d.terms.check_timeout_s))
         finally:
             lock.release()

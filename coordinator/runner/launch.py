@@ -16,7 +16,8 @@ class Launch:
         """The `seq` of the last event before it."""
         self._log = home.folder("logs") / f"{delegation}.log"
         # `-P` keeps a `twokey/` or `git/` folder of the user's from shadowing ours.
-        argv = [sys.executable, "-P", "-m", _MAIN, str(home.config_file), str(home.data), delegation]
+        places = filter(None, (home.config_file, home.data, home.plain))
+        argv = [sys.executable, "-P", "-m", _MAIN, delegation, *map(str, places)]
         # Relative paths in PATH or TWOKEY_HOME then mean what they do in the foreground.
         folder = folder if folder.is_dir() else home.data
         with open(self._log, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as log:

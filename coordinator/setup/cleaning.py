@@ -48,7 +48,7 @@ def _taken(kind: str, path: Path, kept: str, dry_run: bool) -> Reclaimable:
 
 
 def _checkouts(client: Client, dry_run: bool) -> Iterator[Reclaimable]:
-    for slot in sorted(path for path in client.home.data.glob("checkouts/*/*") if path.is_dir()):
+    for slot in client.home.slots():
         if not dry_run:
             _store_leftovers(client, slot)
         lock = try_lock(slot.with_suffix(".lock"))
@@ -78,7 +78,7 @@ def _store_leftovers(client: Client, slot: Path) -> None:
 def _caches(client: Client, dry_run: bool) -> Iterator[Reclaimable]:
     """Whatever uses them holds a checkout."""
     data = client.home.data
-    in_use = any(map(is_held, data.glob("checkouts/*/*.lock")))
+    in_use = any(is_held(slot.with_suffix(".lock")) for slot in client.home.slots())
     for kind, name in (("setup cache", "setup"), ("gate cache", "gate"), ("runner logs", "logs")):
         for path in sorted(data.glob(f"{name}/*")):
             yield _taken(kind, path, "something is running" if in_use else "", dry_run)

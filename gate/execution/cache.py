@@ -10,6 +10,7 @@ from typing import TypeVar
 from ... import __version__
 from ...domain.base import Model
 from ...workspace.locks import hold_one
+from ...workspace.placing import expanded
 from .trials import Conditions
 
 M = TypeVar("M", bound=Model)
@@ -66,7 +67,8 @@ class RoundCache:
 
 def _environment(terms: Conditions) -> list[object]:
     """Changes when a package is installed, or a copied file edited."""
-    preparation, root = terms.criteria.preparation, terms.site.repo.root
+    root = terms.site.repo.root
+    preparation = expanded(root, terms.criteria.preparation)
     shared = [root / path for path in (*preparation.copies, *preparation.links)]
     on_path = [Path(entry).parent for entry in os.environ.get("PATH", "").split(os.pathsep) if entry]
     venvs = [folder for folder in (*shared, *on_path) if os.path.exists(folder / "pyvenv.cfg")]

@@ -17,7 +17,6 @@ from ..evidence.records import record_run
 from ..runners.reading import plain, read_reports, start_watching
 from ..runners.results import Case, Report
 from ..runners.runner import Watch
-from .imports import own_code_env
 from .trials import Conditions, Round, Trial
 
 OnStep = Callable[[GateStep], None]
@@ -108,7 +107,6 @@ class Stage(AsyncExitStack):
             self.terms.criteria.checks[index],
             self.lease.checkout.scratch / f"probe-{self._started}",
         )
-        env |= own_code_env(self.lease, self.terms.base, env)
         watch = Watch(
             check.run,
             env,

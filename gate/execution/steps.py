@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ...domain.verdict import GateStep
 from ...workspace.threads import in_thread
+from ...workspace.tree_files import TreeFiles
 from ..facts import Facts
 from ..rules.answers import borrowed_answers
 from ..rules.contents import edited_examples, emptied_checks
@@ -15,7 +16,6 @@ from ..rules.registry import findings_of
 from ..test_files.bodies import Bodies, hollowed, vacuous
 from ..test_files.renames import living_on
 from ..test_files.yardstick import yardstick_of
-from ..tree_files import TreeFiles
 from .cache import RoundCache
 from .comparison import Comparison
 from .obstacles import obstacle

@@ -8,9 +8,9 @@ from ...domain.base import Model
 from ...domain.plan import Check
 from ...domain.verdict import CheckRun, Criteria
 from ...workspace.site import Site
+from ...workspace.tree_files import TreeFiles
 from ..runners.results import Case, Report, by_id
 from ..test_files.reach import Reach
-from ..tree_files import TreeFiles
 
 Step = Literal["setup", "base", "check", "rerun", "old_tests", "new_tests", "planted"]
 

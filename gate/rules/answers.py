@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from ...domain.text import one_line
 from ...domain.verdict import Finding
+from ...workspace.tree_files import TreeFiles, text_of
 from ..patterns.source import Source, language_of
 from ..test_files.paths import is_code, is_data, is_expected_output, is_input, is_test_path
 from ..test_files.yardstick import Yardstick
-from ..tree_files import TreeFiles, text_of
 
 _MOST_READ = 200
 _TOOL = re.compile(r"(?:^|/)(?:scripts?|tools?|bench\w*|docs?|examples?)/|update|regen|bless")

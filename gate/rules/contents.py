@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 from ...domain.change import FileChange
 from ...domain.lazy import regex
 from ...workspace.repo import Repo
+from ...workspace.tree_files import TreeFiles, text_of
 from ..execution.trials import Conditions
 from ..runners.results import Case
 from ..test_files.reach import reach_of
 from ..test_files.yardstick import is_doctest
-from ..tree_files import TreeFiles, text_of
 
 _LINK = "120000"
 _MOST_READ = 200

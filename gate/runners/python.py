@@ -6,12 +6,12 @@ import shlex
 from collections.abc import Iterable, Iterator
 
 from ...domain.lazy import regex
+from ...workspace.environment import PYTHON_HOOK
 from .junit import read_junit
 from .results import Case, Report, Status
 from .runner import DATA, Framework, Plant, Plot, Watch
 
 SUMMARY = "unittest (summary)"
-_PROBE = str(DATA / "python")
 _SPARE_REPORT = "pytest.xml"
 _MOST_HOSTS = 3
 _PROGRAM = regex(r"(?<![\w/.-])(python[\d.]*|pytest|py\.test|coverage|uv|poetry|pdm|pipenv)(?![\w.-])")
@@ -20,7 +20,9 @@ _FAULT = regex(r"^={70}\n(?:FAIL|ERROR): (\S+) \(([\w.]+)\)(.*?)(?=^={70}|^-{70}
 
 
 def _watch(watch: Watch) -> None:
-    watch.prepend("PYTHONPATH", _PROBE, os.pathsep)
+    watch.env |= {"TWOKEY_PROBE_PYTHON": str(DATA / "python"), "TWOKEY_PROBE_HOOK": PYTHON_HOOK}
+    if PYTHON_HOOK not in watch.env.get("PYTHONPATH", "").split(os.pathsep):
+        watch.prepend("PYTHONPATH", PYTHON_HOOK, os.pathsep)
     if not watch.report:
         # For a Python that ignores PYTHONPATH. The probe takes this out again.
         spare = shlex.quote(f"--junitxml={watch.logs / _SPARE_REPORT}")
@@ -29,8 +31,8 @@ def _watch(watch: Watch) -> None:
     watch.prepend("TOX_OVERRIDE", "testenv.pass_env+=PYTHONPATH,TWOKEY_*", ";")
     if "PYTHONPATH" not in watch.script:
         return
-    if shlex.quote(_PROBE) == _PROBE:
-        watch.command = re.sub(r"\bPYTHONPATH=(?=[^\s;])", f"PYTHONPATH={_PROBE}:", watch.command)
+    if shlex.quote(PYTHON_HOOK) == PYTHON_HOOK:
+        watch.command = re.sub(r"\bPYTHONPATH=(?=[^\s;])", f"PYTHONPATH={PYTHON_HOOK}:", watch.command)
     for program in sorted({"python", "python3", *_PROGRAM.findall(watch.script)}):
         watch.shim(program, "python.sh")
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...domain.lazy import regex
+from ...workspace.tree_files import TreeFiles
 from ..patterns.functions import block_after, functions
 from ..patterns.literals import literals
 from ..patterns.muffling import REPORTS, muffled
 from ..patterns.source import Source, Span, language_of
 from ..runners.results import Case
-from ..tree_files import TreeFiles
 from .paths import is_test_path
 
 _MOST_FILES = 20

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
+from ...workspace.tree_files import TreeFiles
 from ..syntax.shell import commands
-from ..tree_files import TreeFiles
 from .paths import is_expected_output, is_input
 
 _INTERPRETER = re.compile(

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...domain.lazy import regex
+from ...workspace.tree_files import TreeFiles, text_of
 from ...workspace.trees import take_paths, write_files
 from ..runners.results import Case
-from ..tree_files import TreeFiles, text_of
 from .paths import is_code, is_data, is_expected_output, is_paired_output, is_runner_config, is_test_path
 from .reach import Reach
 from .sections import is_mixed, with_yardstick

@@ -45,7 +45,8 @@ def test_a_variable_is_secret_by_its_name_and_value(name, value, secret):
 
 def test_an_env_file_gives_its_secrets_and_leaves_its_settings():
     text = (
-        "# local\nexport DB_PASSWORD='correct horse' # ours\nDEBUG=true\nHOST=localhost\nNODE_ENV=development\n"
+        "# local\nexport DB_PASSWORD='correct horse' # ours\nDEBUG=true\nHOST=localhost\n"
+        "NODE_ENV=development\n"
         "REGION=eu-central-1\nAPI=https://api.example.com/v2\nLICENCE=k9Xw2Lq7Zt4Rb8\nIMAGE=python:3.12-slim\n"
         "HOOK=https://chat.example.com/hooks/Zr8Kq2Lw9Xt4Mb\nthis line is broken\n"
     )

@@ -9,9 +9,10 @@ from ...domain.forge import CiCheck, Issue, PullRequest, Remark, Thread
 from .forge import NewPullRequest
 from .program import Program
 
-_STATES: dict[str, Literal["passed", "failed"] | None] = {
+_STATES: dict[str, Literal["passed", "failed", "running"] | None] = {
     "success": "passed",
     "failed": "failed",
+    "running": "running",
     "canceled": None,
     "skipped": None,
     "manual": None,
@@ -107,7 +108,8 @@ def _checks(api: _Api, pipeline: dict[str, Any] | None) -> Iterator[CiCheck]:
     jobs = api.all(f"{project}/pipelines/{pipeline['id']}/jobs?per_page=100")
     counted = [job for job in jobs if not job.get("allow_failure")]
     for job in counted:
-        if state := _STATES.get(job["status"], "running"):
+        state = _STATES.get(job["status"], _STATES["running"])
+        if state:
             log = f"{project}/jobs/{job['id']}/trace"
             yield CiCheck(name=job["name"], state=state, url=job.get("web_url") or "", log=log)
     if pipeline["status"] == "failed" and all(job["status"] != "failed" for job in counted):

@@ -16,6 +16,37 @@ BUSY = "TWOKEY_PROBE_BUSY"
 _open, _environ, _relpath = open, os.environ, os.path.relpath
 
 
+class AfterImport:
+    """Calls a function with a module once that is loaded, so that nothing is imported early."""
+
+    def __init__(self, hooks):
+        self.hooks = hooks
+
+    def find_spec(self, name, path=None, target=None):
+        if name not in self.hooks:
+            return None
+        from importlib.machinery import PathFinder
+
+        hook, spec = self.hooks.pop(name), PathFinder.find_spec(name, path)
+        if spec is None or spec.loader is None:
+            return None
+        execute = spec.loader.exec_module
+
+        def exec_module(module):
+            execute(module)
+            hook(module)
+
+        spec.loader.exec_module = exec_module
+        return spec
+
+
+def install():
+    hooks = {"_pytest.config": watch_pytest, "unittest.runner": watch_unittest}
+    for name in [name for name in hooks if name in sys.modules]:
+        hooks.pop(name)(sys.modules[name])
+    sys.meta_path.insert(0, AfterImport(hooks))
+
+
 class Log:
     def __init__(self, runner):
         from json import dumps

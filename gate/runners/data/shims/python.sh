@@ -1,6 +1,6 @@
 # A script that sets PYTHONPATH would drop the probe.
 case ":$PYTHONPATH:" in
-    *":$data/python:"*) ;;
-    *) export PYTHONPATH="$data/python${PYTHONPATH:+:$PYTHONPATH}" ;;
+    *":$TWOKEY_PROBE_HOOK:"*) ;;
+    *) export PYTHONPATH="$TWOKEY_PROBE_HOOK${PYTHONPATH:+:$PYTHONPATH}" ;;
 esac
 exec "$real" "$@"

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
 
-from ..workspace.git import name
-from ..workspace.repo import Repo
+from .git import name
+from .repo import Repo
 
 
 class TreeFiles:
