@@ -6,7 +6,7 @@ from support.judging import Project
 from twokey.gate.runners.results import Case
 from twokey.gate.test_files.bodies import Bodies, hollowed, vacuous
 from twokey.gate.test_files.renames import living_on
-from twokey.gate.tree_files import TreeFiles
+from twokey.workspace.tree_files import TreeFiles
 
 PY = "tests/test_a.py"
 TEST = "def test_a():\n    assert f('x', 1) == 2\n"

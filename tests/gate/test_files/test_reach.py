@@ -8,8 +8,8 @@ from support.repos import make_repo
 from twokey.gate.test_files.reach import Reach, reach_of
 from twokey.gate.test_files.sections import with_yardstick
 from twokey.gate.test_files.source_lists import only_lists_new_source
-from twokey.gate.tree_files import TreeFiles
 from twokey.workspace.repo import Repo
+from twokey.workspace.tree_files import TreeFiles
 
 FILES = {
     "Makefile": (
