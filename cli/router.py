@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from ..coordinator.api.routing import pin_name, wish_words
+from ..domain.dial import DIALS, SETTINGS, Dial
 from ..domain.documents import validate
 from ..domain.errors import Refusal, UserError
 from ..domain.home import Home
@@ -21,6 +22,11 @@ from .options import POSITIVE, route_options, wish_of
 _tags_option = click.option(
     "--tag", "tags", multiple=True, metavar="TAG", help="A kind of work. Repeat for more."
 )
+_routing_option = click.option(
+    "--routing",
+    type=click.Choice(DIALS, case_sensitive=False),
+    help="Spend least, or solve most. Default: balanced, unless the config sets it.",
+)
 
 
 @click.group()
@@ -32,10 +38,16 @@ def router() -> None:
 @_tags_option
 @route_options
 @click.option("--attempts", type=click.IntRange(min=1), help="Attempts allowed. Default: the config's.")
+@_routing_option
 @click.option("--weak-checks", is_flag=True, help="For a lane whose checks run no tests.")
 @json_option
 def explain(
-    tags: tuple[str, ...], attempts: int | None, weak_checks: bool, as_json: bool, **fixed: Any
+    tags: tuple[str, ...],
+    attempts: int | None,
+    routing: Dial | None,
+    weak_checks: bool,
+    as_json: bool,
+    **fixed: Any,
 ) -> None:
     """Show which route a lane would take, and why."""
     from ..coordinator.api.routing import EXPLANATION_COLUMNS, cells, need_in
@@ -45,7 +57,8 @@ def explain(
     config = client.config
     wish = wish_of(fixed)
     need = replace(need_in(client.folder, config), tags=tags, wish=wish, weak_checks=weak_checks)
-    found = explain_choice(client.store, config, replace(need, attempts_left=attempts or config.attempts))
+    need = replace(need, dial=routing, attempts_left=attempts or config.attempts_at(routing))
+    found = explain_choice(client.store, config, need, attempts)
     if as_json:
         return print_json(found.as_json())
     _table(found.summary)
@@ -132,14 +145,15 @@ def unpin(tags: tuple[str, ...], as_json: bool) -> None:
 @click.argument("path", metavar="CSV", type=click.Path(path_type=Path))
 @click.option("--prices", metavar="CSV", type=click.Path(path_type=Path), help="List prices of the models.")
 @click.option("--models", metavar="A,B,…", multiple=True, help="The pool. Default: every model in the file.")
-@click.option("--attempts", default=3, type=click.IntRange(min=1), show_default=True, help="A task.")
 @click.option(
-    "--value",
-    default=5.0,
-    type=POSITIVE,
+    "--routing",
+    type=click.Choice(DIALS, case_sensitive=False),
+    default="balanced",
     show_default=True,
-    help="What a solved task is worth, in dollars.",
+    help="Spend least, or solve most.",
 )
+@click.option("--attempts", type=click.IntRange(min=1), help="For each task. Default: 3, or 4 for best.")
+@click.option("--value", type=POSITIVE, help="What a solved task is worth in dollars, in place of the dial.")
 @click.option(
     "--shuffles", default=30, type=click.IntRange(min=1), show_default=True, help="Task orders to average."
 )
@@ -153,7 +167,12 @@ def unpin(tags: tuple[str, ...], as_json: bool) -> None:
 @click.option("--seed", default=0, show_default=True, help="For the shuffles.")
 @json_option
 def replay(
-    path: Path, prices: Path | None, models: tuple[str, ...], value: float, as_json: bool, **settings: Any
+    path: Path,
+    prices: Path | None,
+    models: tuple[str, ...],
+    value: float | None,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
     """Run the router over recorded outcomes, beside simpler ways to choose."""
     from ..coordinator.api.routing import Rules, compare, read_outcomes
@@ -164,6 +183,7 @@ def replay(
     if models:
         names = [name.strip() for group in models for name in group.split(",") if name.strip()]
         outcomes = outcomes.only(names or [""])
+    settings["attempts"] = settings["attempts"] or SETTINGS[settings["routing"]].attempts
     found = compare(outcomes, Rules(value_usd=value, **settings))
     if found["tasks_left_out"]:
         note(f"Left out {count(found['tasks_left_out'], 'task')} that not every model ran.")
@@ -175,7 +195,7 @@ def replay(
 def _print_replay(found: dict[str, Any]) -> None:
     baselines, best, settings = found["baselines"], found["best_single"], found["settings"]
     named = {
-        "Router": found,
+        f"Router: {settings['routing']}": found,
         f"Best single: {best['model']}": best,
         f"Cheapest: {baselines['cheapest']['model']}": baselines["cheapest"],
         "Random, with retries": baselines["random"],

@@ -3,9 +3,11 @@
 from typing import Literal, Self
 
 from .base import Model, UserModel
+from .text import dollars
 
 ChosenBy = Literal["override", "caller", "pin", "learned", "fallback"]
 ROUTE_FIELDS = ("provider", "model", "reasoning", "fast")
+_OVERSPENT = 5
 
 
 class Route(Model):
@@ -56,3 +58,11 @@ class Choice(Model):
     reason: str = ""
     runner_up: Route | None = None
     expected_cost_usd: float | None = None
+    mean_cost_usd: float | None = None
+    """What the route's attempts had cost on average, once there were enough of them to say."""
+
+    def overspent(self, usd: float | None) -> str:
+        """A warning for an attempt that has cost far more than is usual, or else nothing."""
+        if not usd or not self.mean_cost_usd or usd < _OVERSPENT * self.mean_cost_usd:
+            return ""
+        return f"spent {dollars(usd)}, {usd / self.mean_cost_usd:.0f} times its usual cost"

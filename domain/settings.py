@@ -9,6 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from .base import Many, UserModel, Word, nearest
+from .dial import SETTINGS, Dial
 from .documents import read_document, validate
 from .errors import UserError
 from .project import Preparation
@@ -84,7 +85,9 @@ class Config(UserModel):
     check_timeout_s: float = Field(default=600, gt=0)
     stall_s: float = Field(default=180, gt=0)
     sandbox: Word[SandboxMode] = "auto"
-    task_value_usd: float = Field(default=5, gt=0)
+    routing: Word[Dial] = "balanced"
+    task_value_usd: float | None = Field(default=None, gt=0)
+    """Once set, it takes the place of the dial's stakes."""
     time_value_usd_per_hour: float = Field(default=0, ge=0)
     budget_usd: float = Field(default=10, gt=0)
     second_opinion: bool = False
@@ -104,6 +107,12 @@ class Config(UserModel):
                 fix = nearest(pin.provider, list(self.providers)) if self.providers else "Add it first."
                 raise ValueError(f"a pin names the unknown provider {pin.provider!r}. {fix}")
         return self
+
+    def attempts_at(self, dial: Dial | None = None) -> int:
+        """A number that the user has set wins over the dial's."""
+        if "attempts" in self.model_fields_set:
+            return self.attempts
+        return SETTINGS[dial or self.routing].attempts
 
     def provider(self, name: str) -> Provider:
         if name in self.providers:

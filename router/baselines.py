@@ -5,6 +5,7 @@ from random import Random
 from statistics import fmean
 from typing import Any
 
+from ..domain.dial import SETTINGS, Dial
 from ..domain.record import Key
 from .outcomes import Outcomes
 from .pool import Pool, RouteOption
@@ -63,8 +64,15 @@ def compare(outcomes: Outcomes, rules: Rules) -> dict[str, Any]:
         "tasks_left_out": len(outcomes.cases) - len(common.cases),
         "models": list(dict.fromkeys(option.key.model for option in common.options)),
         "unpriced": list(dict.fromkeys(each.key.model for each in common.options if each.price is None)),
-        "settings": rules._asdict(),
+        "settings": rules._asdict()
+        | {"value_usd": rules.value_usd or _value_of_a_task(common, rules.routing)},
     }
+
+
+def _value_of_a_task(outcomes: Outcomes, dial: Dial) -> float:
+    """About what the dial comes to on this work, once the costs are known."""
+    paid = [each.cost_usd for each in singles(outcomes).values() if each.cost_usd]
+    return round(SETTINGS[dial].last * fmean(paid or [0]), 6)
 
 
 def _figures(result: Replayed) -> dict[str, float]:

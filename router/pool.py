@@ -52,6 +52,10 @@ def effort_of(level: str | None, levels: tuple[str, ...]) -> float:
 class Pool:
     def __init__(self, options: Iterable[RouteOption]) -> None:
         self.options = tuple(options)
+        self.usual = [
+            each for each in self.options if not (each.missing or each.on_request or each.route.fast)
+        ]
+        """Those that the router may take unasked."""
         known = [option.list_price for option in self.options if option.list_price]
         usual = median(known) if known else 1
         prices = {

@@ -1,20 +1,22 @@
 """Routes in order of what an attempt on each is worth: chance × stake − cost."""
 
 from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import NamedTuple
 
+from ..domain.dial import SETTINGS, Dial
 from ..domain.record import Key, Record
 from .chances import Chance, Chances
 from .costs import Cost, Costs
 from .pool import Pool, RouteOption
 
-_AT_STAKE = {True: 0.12, False: 0.28}
-"""Keyed, like `_OUTCLASSED`, by whether the attempt is the first."""
-_WEAK_CHECKS_CATCH = 0.5
 _SUBSCRIPTION_SHARE = 0.25
 _REPEAT = 0.75
 _CLEARLY_STRONGER = 0.1
 _OUTCLASSED = {True: 0.5, False: 0.2}
+"""Keyed by whether the attempt is the first."""
+_SHARES_OF_A_SET_VALUE = (0.12, 0.28, 1)
+_VALUE_WHEN_ALL_IS_FREE = 5
 
 
 class Task(NamedTuple):
@@ -22,17 +24,11 @@ class Task(NamedTuple):
     tried: tuple[Key, ...] = ()
     """The routes that have failed at it."""
     attempts_left: int = 3
-    weak_checks: bool = False
-    value_usd: float = 5
+    missed: float = 0
+    """The share of failures that the gate is thought to let through."""
+    value_usd: float | None = None
     usd_per_hour: float = 0
-
-    @property
-    def stake_usd(self) -> float:
-        """What is lost if this attempt fails. Most of a caught failure is made good by the next one."""
-        share = 1 if self.attempts_left <= 1 else _AT_STAKE[not self.tried]
-        if self.weak_checks:
-            share = 1 - (1 - share) * _WEAK_CHECKS_CATCH
-        return self.value_usd * share
+    dial: Dial = "balanced"
 
 
 class Score(NamedTuple):
@@ -46,8 +42,9 @@ class Score(NamedTuple):
 
 def rank(pool: Pool, records: Mapping[Key, Record], task: Task, among: Sequence[RouteOption]) -> list[Score]:
     """Best first. Equals keep their order, so the same history always gives the same choice."""
-    first, stake_usd = not task.tried, task.stake_usd
+    first = not task.tried
     chances, costs = Chances(pool, records, first), Costs(pool, records)
+    stake_usd = stake(pool, costs, task)
     odds = {option.key: chances.of(option.key, task.topics) for option in among}
     failures = {key: count for key in odds if task.tried and (count := _failures(pool, key, task.tried))}
     again = _worth_repeating(pool, records, task, list(odds), failures) if failures else ()
@@ -60,9 +57,30 @@ def rank(pool: Pool, records: Mapping[Key, Record], task: Task, among: Sequence[
             left = _REPEAT ** failures[option.key]
             chance = Chance(chance.mean * left, chance.hope * left, chance.topic)
             held_back = "" if option.key in again else "has failed at this task"
-        worth_usd = chance.hope * stake_usd - _burden(option, cost, task)
+        worth_usd = chance.hope * stake_usd - _burden(option, cost.hope_usd, cost.seconds, task)
         scores.append(Score(option, chance, cost, worth_usd, held_back))
     return sorted(scores, key=lambda score: (bool(score.held_back), -score.worth_usd))
+
+
+def stake(pool: Pool, costs: Costs, task: Task) -> float:
+    """The dollars that are lost if this attempt fails."""
+    unit = 0 if task.value_usd else _usual_burden(pool, costs, task)
+    if unit:
+        first, retry, last = (unit * times for times in SETTINGS[task.dial][:3])
+    else:
+        value = task.value_usd or _VALUE_WHEN_ALL_IS_FREE
+        first, retry, last = (value * share for share in _SHARES_OF_A_SET_VALUE)
+    if task.attempts_left <= 1:
+        return last
+    # No later attempt makes good a failure that the gate lets through.
+    return task.missed * last + (1 - task.missed) * (retry if task.tried else first)
+
+
+def _usual_burden(pool: Pool, costs: Costs, task: Task) -> float:
+    """Free routes are left out, or enough of them would keep a paid one from ever being worth its price."""
+    priced = [(option, costs.of(option)) for option in pool.usual]
+    burdens = [_burden(option, cost.usd, cost.seconds, task) for option, cost in priced if cost.usd]
+    return fmean(burdens) if burdens else 0
 
 
 def _failures(pool: Pool, key: Key, tried: tuple[Key, ...]) -> int:
@@ -81,7 +99,7 @@ def _worth_repeating(
     return {key for key in task.tried if strength.get(key, 0) > fresh + _CLEARLY_STRONGER}
 
 
-def _burden(option: RouteOption, cost: Cost, task: Task) -> float:
+def _burden(option: RouteOption, usd: float, seconds: float, task: Task) -> float:
     # A subscription is paid for already, but its allowance runs out.
     share = _SUBSCRIPTION_SHARE if option.subscription else 1
-    return cost.hope_usd * share + cost.seconds / 3600 * task.usd_per_hour
+    return usd * share + seconds / 3600 * task.usd_per_hour

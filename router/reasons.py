@@ -56,18 +56,18 @@ def obstacle_words(option: RouteOption, now: float) -> str:
 
 def merit_words(best: Score, record: Record, rival: Score | None) -> str:
     """Its record, and why that puts `best` ahead of `rival`."""
-    if rival is None and not record.overall.tried:
+    if not record.overall.tried:
         return _edge(best, rival)
     return f"{record_words(record, best.chance.topic)}; {_edge(best, rival)}"
 
 
 def _edge(best: Score, rival: Score | None) -> str:
     if rival is None:
-        return "the only route left"
+        return "the only route that can run it"
     if rival.held_back:
         return f"the runner-up {rival.held_back}"
     if best.worth_usd == rival.worth_usd:
-        return "first of equals in your config"
+        return "first in your config"
     if best.chance.mean > rival.chance.mean + 0.005:
         return "likeliest to pass for its cost"
     if best.option.subscription and not rival.option.subscription:

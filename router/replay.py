@@ -5,6 +5,7 @@ from random import Random
 from statistics import fmean
 from typing import NamedTuple, Protocol
 
+from ..domain.dial import Dial
 from ..domain.record import Key, Lesson, Record
 from .outcomes import Outcomes
 from .pool import Pool, RouteOption
@@ -13,11 +14,12 @@ from .rank import Task, rank
 
 class Rules(NamedTuple):
     attempts: int = 3
-    value_usd: float = 5
+    value_usd: float | None = None
     shuffles: int = 30
     false_accept: float = 0
     """The share of failures that the gate lets through."""
     seed: int = 0
+    routing: Dial = "balanced"
 
 
 class Replayed(NamedTuple):
@@ -68,7 +70,7 @@ def _once(outcomes: Outcomes, pool: Pool, make: MakePolicy, rules: Rules, seed: 
         # A model has one recorded outcome a task, so a second try would show nothing.
         untried, tried = list(pool.options), tuple[Key, ...]()
         for left in range(min(rules.attempts, len(untried)), 0, -1):
-            task = Task(case.tags, tried, left, value_usd=rules.value_usd)
+            task = Task(case.tags, tried, left, rules.false_accept, rules.value_usd, dial=rules.routing)
             option = policy.pick(task, untried)
             run = case.runs[option.key]
             passed = run.resolved or luck.random() < rules.false_accept

@@ -8,7 +8,8 @@ from ..routing.choosing import Need, Ranked, Routing, choose, ranked
 from ..routing.explanation import EXPLANATION_COLUMNS, Explanation, cells, explain, need_in
 from ..routing.menu import MenuItem, items, outcome, value_words, with_field
 from ..routing.needs import first_need, need_of
-from ..routing.pins import remove_pin, save_pin
+from ..routing.outlook import Outlook, outlooks, proposal_outlooks
+from ..routing.pins import remove_pin, save_dial, save_pin
 from ..routing.stats import STATS_COLUMNS, Stats, stats
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "Explanation",
     "MenuItem",
     "Need",
+    "Outlook",
     "Ranked",
     "Routing",
     "Rules",
@@ -30,10 +32,13 @@ __all__ = [
     "need_in",
     "need_of",
     "outcome",
+    "outlooks",
     "pin_name",
+    "proposal_outlooks",
     "ranked",
     "read_outcomes",
     "remove_pin",
+    "save_dial",
     "save_pin",
     "stats",
     "value_words",

@@ -3,14 +3,16 @@
 import time
 from dataclasses import dataclass, field, replace
 
+from ...domain.dial import Dial
 from ...domain.record import Key, Record, topics_of
 from ...domain.route import Choice, ChosenBy, Route, Wish
 from ...domain.settings import Config, Pin
 from ...domain.tags import normal_tags
 from ...router import reasons
 from ...router.authority import NoRoute, granted, pin_name, pinned, pins_for, preferring
+from ...router.costs import Costs
 from ...router.pool import Pool, RouteOption
-from ...router.rank import Score, Task, rank
+from ...router.rank import Score, Task, rank, stake
 from ...store import records
 from ...store.store import Store
 from .provider_options import options_of
@@ -18,6 +20,9 @@ from .provider_options import options_of
 __all__ = ["Need", "NoRoute", "Ranked", "Routing", "choose", "ranked"]
 
 _WISHED = {"override": "your override", "caller": "the caller's choice", "fallback": "a listed fallback"}
+_MISSED_WITHOUT_TESTS = 0.5
+_LONGEST_LADDER = 9
+_ENOUGH_FOR_A_MEAN = 3
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ class Need:
     attempts_left: int = 3
     weak_checks: bool = False
     read_only: bool = False
+    dial: Dial | None = None
+    """None follows the config."""
 
 
 @dataclass(frozen=True)
@@ -90,8 +97,26 @@ class Routing:
         tried = tuple(map(Key.of, need.tried))
         config = self.config
         return Task(
-            self.topics, tried, left, need.weak_checks, config.task_value_usd, config.time_value_usd_per_hour
+            topics=self.topics,
+            tried=tried,
+            attempts_left=left,
+            missed=_MISSED_WITHOUT_TESTS if need.weak_checks else 0,
+            value_usd=config.task_value_usd,
+            usd_per_hour=config.time_value_usd_per_hour,
+            dial=need.dial or config.routing,
         )
+
+    def stake_usd(self) -> float:
+        return stake(self.pool, Costs(self.pool, self.records), self.task(self.need))
+
+    def ladder(self, need: Need) -> list[Score]:
+        """The route of each attempt, if every one before it failed."""
+        steps: list[Score] = []
+        for left in range(self.task(need).attempts_left, 0, -1)[:_LONGEST_LADDER]:
+            tried = (*need.tried, *(step.option.route for step in steps))
+            later = replace(need, tried=tried, attempts_left=left)
+            steps.append(rank(self.pool, self.records, self.task(later), self._running(later)[0])[0])
+        return steps
 
     def choice(self, need: Need | None = None) -> Choice:
         need = need or self.need
@@ -104,6 +129,7 @@ class Routing:
             reason=self._reason(need, pin, best, rival),
             runner_up=rival.option.route if rival else None,
             expected_cost_usd=_expected_cost(best),
+            mean_cost_usd=self._mean_cost(best.option),
         )
 
     def ranked(self, need: Need | None = None) -> list[Ranked]:
@@ -132,6 +158,11 @@ class Routing:
             timed=record.spend.timed + record.fast_spend.timed > 0,
             score=score,
         )
+
+    def _mean_cost(self, option: RouteOption) -> float | None:
+        record = self.record(option)
+        spend = record.fast_spend if option.route.fast else record.spend
+        return round(spend.usd / spend.priced, 4) if spend.priced >= _ENOUGH_FOR_A_MEAN else None
 
     def _running(self, need: Need) -> tuple[list[RouteOption], str]:
         """The options that history may choose from, and the name of the pin that narrowed them."""
@@ -191,10 +222,13 @@ class Routing:
         deciders = [_WISHED.get(need.wished_by, "your override")] if need.wish.fixed else []
         deciders += [pin] if pin else []
         record = self.record(best.option)
+        merit = reasons.merit_words(best, record, rival)
+        if record.overall.tried:
+            merit = f"learned: {merit}"
         if not deciders:
-            reason = f"learned: {reasons.merit_words(best, record, rival)}"
+            reason = merit
         elif rival:
-            reason = f"{' and '.join(deciders)}, then learned: {reasons.merit_words(best, record, rival)}"
+            reason = f"{' and '.join(deciders)}, then {merit}"
         else:
             reason = " and ".join(deciders)
         if self.pins and not pin and not need.wish.fixed and not need.avoid_provider:

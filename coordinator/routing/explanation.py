@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ...domain.dial import Dial
 from ...domain.errors import UserError
 from ...domain.project import load_project
 from ...domain.record import OVERALL, Record, is_tag
@@ -14,6 +15,7 @@ from ...router import reasons
 from ...store.store import Store
 from ...workspace.repo import Repo
 from .choosing import Need, Ranked, Routing
+from .outlook import Outlook, outlooks
 
 EXPLANATION_COLUMNS = ("Route", "Chance", "Cost", "Time", "Worth", "Record")
 _MOST_STEPS = 8
@@ -29,6 +31,8 @@ class Explanation:
     records: tuple[Record, ...]
     """One for each row."""
     stake_usd: float
+    dial: Dial
+    outlooks: tuple[Outlook, ...]
 
     @property
     def summary(self) -> list[tuple[str, str]]:
@@ -48,6 +52,7 @@ class Explanation:
                 "If it fails",
                 ", then ".join(each.route.label for each in self.escalation) or "no attempt is left",
             ),
+            *((_point_name(point, self.dial), point.words) for point in self.outlooks),
         ]
 
     @property
@@ -77,13 +82,15 @@ class Explanation:
             "runner_up": self.choice.runner_up and self.choice.runner_up.model_dump(),
             "escalation": [_choice_json(choice) for choice in self.escalation],
             "stake_usd": round(self.stake_usd, 4),
+            "routing": self.dial,
+            "dial": [point.as_json() for point in self.outlooks],
             "routes": [_row_json(row, record) for row, record in zip(self.rows, self.records, strict=True)],
         }
 
 
 def need_in(folder: Path, config: Config) -> Need:
     """For a lane's first attempt in the repository that holds `folder`, if one does."""
-    need = Need(attempts_left=config.attempts)
+    need = Need(attempts_left=config.attempts_at())
     try:
         repo = Repo.discover(folder)
     except UserError:
@@ -91,7 +98,8 @@ def need_in(folder: Path, config: Config) -> Need:
     return replace(need, git_dir=str(repo.git_dir), preferred_provider=load_project(repo.root).provider)
 
 
-def explain(store: Store, config: Config, need: Need) -> Explanation:
+def explain(store: Store, config: Config, need: Need, attempts: int | None = None) -> Explanation:
+    """`attempts` is a number that the user has fixed."""
     routing = Routing(store, config, need)
     choices, later = [routing.choice()], routing.need
     for left in range(need.attempts_left - 1, 0, -1)[:_MOST_STEPS]:
@@ -99,8 +107,15 @@ def explain(store: Store, config: Config, need: Need) -> Explanation:
         choices.append(routing.choice(later))
     rows = tuple(routing.ranked())
     records = tuple(routing.record(row.score.option) for row in rows)
-    stake_usd = routing.task(routing.need).stake_usd
-    return Explanation(routing.need, choices[0], tuple(choices[1:]), rows, records, stake_usd)
+    points = tuple(outlooks(routing, routing.need, attempts))
+    dial = need.dial or config.routing
+    return Explanation(
+        routing.need, choices[0], tuple(choices[1:]), rows, records, routing.stake_usd(), dial, points
+    )
+
+
+def _point_name(point: Outlook, chosen: Dial) -> str:
+    return f"{'●' if point.dial == chosen else '○'} {point.dial}"
 
 
 def cells(row: Ranked) -> tuple[str, ...]:

@@ -1,9 +1,10 @@
-"""Adding pins to the user's config, and removing them."""
+"""Keeping pins and the dial in the user's config."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from ...domain.base import fold_key, listify
+from ...domain.dial import Dial
 from ...domain.documents import validate
 from ...domain.errors import UserError
 from ...domain.home import Home
@@ -31,6 +32,11 @@ def save_pin(home: Home, pin: Pin) -> None:
         else:
             lone = [document.pop(key).unwrap()] if key in document else []
             document[key] = [*lone, entry]
+
+
+def save_dial(home: Home, dial: Dial) -> None:
+    with editing_config(home) as document:
+        document[_key(document, "routing")] = dial
 
 
 def remove_pin(home: Home, tags: Iterable[str]) -> bool:
