@@ -1,8 +1,8 @@
 """The router on recorded outcomes, in simulation, and as history grows.
 
-    python bench/router.py [DATA] [--only pools,random,gate,drift,tags,speed] [--seeds 3]
+    python bench/router.py [DATA] [--only pools,dial,random,gate,drift,tags,speed] [--shuffles 30]
 
-DATA is a folder with swebench.csv, openhands.csv and their -prices.csv files (see docs/router.md).
+DATA has swebench.csv, openhands.csv, frontend.csv and their -prices.csv files (see docs/performance.md).
 Without it, only the parts that need no data run. The router was tuned partly on this data and LiteLLM's
 bandit was not. The verifier here is the benchmarks' hidden tests, which is optimistic.
 """
@@ -19,12 +19,13 @@ from random import Random
 from statistics import fmean, median, pstdev
 
 from twokey.coordinator.routing.choosing import Need, choose
+from twokey.domain.dial import SETTINGS
 from twokey.domain.home import Home
 from twokey.domain.record import Key, Lesson, Record, topics_of
 from twokey.domain.route import Route
 from twokey.domain.settings import Config
-from twokey.router.baselines import best_single
-from twokey.router.outcomes import read_outcomes
+from twokey.router.baselines import best_single, singles
+from twokey.router.outcomes import Outcomes, read_outcomes
 from twokey.router.pool import Pool, RouteOption
 from twokey.router.rank import Task
 from twokey.router.replay import Replayed, Router, Rules, replay
@@ -39,7 +40,17 @@ POOLS = {
     "openhands-8": [*HANDS, "kimi-k2.6", "minimax-m3"],
     "openhands-6": HANDS,
 }
-TARGETS = {"swebench-8": (0.765, 0.42), "openhands-8": (0.895, 0.62)}
+TARGETS = {
+    ("swebench-8", "cheapest"): (0.75, 0.20),
+    ("swebench-8", "balanced"): (0.77, 0.40),
+    ("swebench-8", "best"): (0.79, 0.45),
+    ("openhands-8", "balanced"): (0.905, 0.61),
+    ("openhands-8", "best"): (0.915, 0.70),
+    ("frontend", "balanced"): (0.60, math.inf),
+}
+VALUE_USD = 5
+"""What the baselines take a solved task to be worth."""
+FIRST_TASKS = 50
 
 
 class LiteLLMBandit:
@@ -81,7 +92,7 @@ class PlainBandit:
             (won, lost), (usd, tries) = self.cells[option, not task.tried], self.spend[option]
             chance = 0.75 * won / (won + lost) + 0.25 * self.luck.betavariate(won, lost)
             guess = (self.usd / self.size if self.size else 0.1) * math.sqrt(option.list_price)
-            return chance * task.value_usd * share - (usd + guess) / (tries + 1)
+            return chance * VALUE_USD * share - (usd + guess) / (tries + 1)
 
         return max(among, key=worth)
 
@@ -105,7 +116,7 @@ def hindsight(outcomes, rules):
 
 
 def worth(result):
-    return Rules().value_usd * result.resolved - result.cost_usd
+    return VALUE_USD * result.resolved - result.cost_usd
 
 
 def shown(result, best):
@@ -121,52 +132,80 @@ def named_pools(sets):
 
 
 def pools(sets, args):
-    print("Resolved, at a share of the best single model's cost. Three attempts, 30 shuffles.")
+    print("Resolved, at a share of the best single model's cost, with three attempts.")
+    rules = Rules(shuffles=args.shuffles)
     for name, outcomes in named_pools(sets).items():
         best = best_single(outcomes)[1]
-        seeds = range(args.seeds if name in TARGETS else 1)
-        ours = [replay(outcomes, Router, Rules(seed=seed)) for seed in seeds]
-        others = [shown(replay(outcomes, make, Rules()), best) for make in (LiteLLMBandit, PlainBandit)]
+        makers = (LiteLLMBandit, PlainBandit, Router)
+        lite, plain, ours = (shown(replay(outcomes, make, rules), best) for make in makers)
         print(
-            f"  {name:12} best single {best.resolved:.1%} | LiteLLM {others[0]} | plain bandit {others[1]} | "
-            f"router {shown(ours[0], best)} | hindsight {shown(hindsight(outcomes, Rules()), best)}"
+            f"  {name:12} best single {best.resolved:.1%} | LiteLLM {lite} | plain bandit {plain} | "
+            f"router {ours} | hindsight {shown(hindsight(outcomes, rules), best)}"
         )
-        if name in TARGETS:
-            least, most = TARGETS[name]
-            worst = Replayed(min(each.resolved for each in ours), max(each.cost_usd for each in ours), 0)
-            held = worst.resolved >= least and worst.cost_usd <= most * best.cost_usd
-            print(
-                f"    worst of {len(ours)} seeds {shown(worst, best)}; "
-                f"target {least:.1%} at {most:.0%}: {verdict(held)}"
+
+
+def dial(sets, args):
+    print("Each point of the dial, from a cold start.")
+    every = {**named_pools(sets), "frontend": sets["frontend"].complete()}
+    for name in dict.fromkeys(name for name, _ in TARGETS):
+        best = best_single(every[name])[1]
+        print(f"  {name}: best single {best.resolved:.1%}")
+        for point, setting in SETTINGS.items():
+            result = replay(
+                every[name], Router, Rules(setting.attempts, shuffles=args.shuffles, routing=point)
             )
+            target = ""
+            if (name, point) in TARGETS:
+                least, most = TARGETS[name, point]
+                held = result.resolved >= least and result.cost_usd <= most * best.cost_usd
+                cost = f" at {most:.0%}" if most < math.inf else ""
+                target = f"; target {least:.1%}{cost}: {verdict(held)}"
+            print(f"    {point:9} {shown(result, best)}{target}")
+
+
+def dearer(outcomes, times):
+    def scaled(case):
+        return case._replace(runs={key: run._replace(usd=run.usd * times) for key, run in case.runs.items()})
+
+    return Outcomes(outcomes.options, tuple(map(scaled, outcomes.cases)))
+
+
+def first_tasks(outcomes, rules, samples):
+    """Points gained on the pool's best single model, and the share of its cost."""
+    best, gained, usd, best_usd = best_single(outcomes)[0], [], 0, 0
+    for seed in range(samples):
+        few = Outcomes(outcomes.options, tuple(Random(seed).sample(outcomes.cases, FIRST_TASKS)))
+        ours, single = replay(few, Router, rules._replace(shuffles=1, seed=seed)), singles(few)[best]
+        gained.append(100 * (ours.resolved - single.resolved))
+        usd, best_usd = usd + ours.cost_usd, best_usd + single.cost_usd
+    return fmean(gained), usd / best_usd
 
 
 def random_pools(sets, args):
-    print(
-        f"30 random pools of six models, {args.pool_shuffles} shuffles each, against the best single model."
-    )
-    rules = Rules(shuffles=args.pool_shuffles)
-    for name, everything in sets.items():
-        models, luck = [option.key.model for option in everything.options], Random(name)
-        drawn = [everything.only(luck.sample(models, 6)).complete() for _ in range(30)]
-        bests = [best_single(outcomes)[1] for outcomes in drawn]
-        for label, make in (("LiteLLM", LiteLLMBandit), ("plain bandit", PlainBandit), ("router", Router)):
-            results = [replay(outcomes, make, rules) for outcomes in drawn]
-            gains = [100 * (own.resolved - best.resolved) for own, best in zip(results, bests, strict=True)]
-            shares = [own.cost_usd / best.cost_usd for own, best in zip(results, bests, strict=True)]
+    print(f"60 random pools of six models, first {FIRST_TASKS} tasks, against the best single model.")
+    drawn = []
+    for name in ("swebench", "openhands"):
+        models, luck = [option.key.model for option in sets[name].options], Random(name)
+        drawn += [sets[name].only(luck.sample(models, 6)).complete() for _ in range(30)]
+    for times in (1, 5):
+        scaled = [dearer(outcomes, times) for outcomes in drawn]
+        for label, rules in (("a fixed $5", Rules(value_usd=VALUE_USD)), ("balanced", Rules())):
+            gains, shares = zip(*(first_tasks(each, rules, args.shuffles) for each in scaled), strict=True)
+            fewer = sum(gain < 0 for gain in gains)
+            target = "" if rules.value_usd else f"; target 0: {verdict(not fewer)}"
             print(
-                f"  {name:10} {label:13} {fmean(gains):+.1f} points (worst {min(gains):+.1f}) "
-                f"at ${fmean(each.cost_usd for each in results):.3f} a task, median {median(shares):.0%} "
-                f"(worst {max(shares):.0%}); solves fewer in {sum(gain < 0 for gain in gains)}, "
-                f"costs more in {sum(share > 1 for share in shares)}; worth ${fmean(map(worth, results)):.3f}"
+                f"  costs × {times}, {label:10} {fmean(gains):+.1f} points (worst {min(gains):+.1f}) "
+                f"at a median {median(shares):.0%} of its cost; solves fewer in {fewer}{target}"
             )
 
 
 def gate(sets, args):
-    print("With a gate that lets 20% of failures through.")
+    print("With a gate that lets 20% of failures through. Target: swebench-8 above its best single model.")
     for name, outcomes in named_pools(sets).items():
-        best, result = best_single(outcomes)[1], replay(outcomes, Router, Rules(false_accept=0.2))
-        print(f"  {name:12} best single {best.resolved:.1%} | router {shown(result, best)}")
+        best = best_single(outcomes)[1]
+        result = replay(outcomes, Router, Rules(false_accept=0.2, shuffles=args.shuffles))
+        target = f": {verdict(result.resolved > best.resolved)}" if name == "swebench-8" else ""
+        print(f"  {name:12} best single {best.resolved:.1%} | router {shown(result, best)}{target}")
 
 
 def pair():
@@ -263,18 +302,17 @@ def speed(sets, args):
 
 
 def main():
-    on_data = {"pools": pools, "random": random_pools, "gate": gate}
+    on_data = {"pools": pools, "dial": dial, "random": random_pools, "gate": gate}
     parts = {**on_data, "drift": drift, "tags": tags, "speed": speed}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", nargs="?", type=Path)
     parser.add_argument("--only", type=lambda text: text.split(","))
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--pool-shuffles", type=int, default=5)
+    parser.add_argument("--shuffles", type=int, default=30)
     args = parser.parse_args()
     possible = [name for name in parts if args.data or name not in on_data]
     if wrong := [name for name in args.only or () if name not in possible]:
         parser.error(f"{wrong[0]} is unknown, or needs DATA. Use any of: {', '.join(possible)}.")
-    names = ("swebench", "openhands") if args.data else ()
+    names = ("swebench", "openhands", "frontend") if args.data else ()
     sets = {
         name: read_outcomes(args.data / f"{name}.csv", args.data / f"{name}-prices.csv") for name in names
     }

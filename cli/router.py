@@ -85,6 +85,8 @@ def stats(tag: str | None, as_json: bool) -> None:
         return say(
             "No route has a record yet. Every verified or rejected attempt of `twokey run` adds to one."
         )
+    if found.advice:
+        say("\n".join([*found.advice, ""]))
     _table([STATS_COLUMNS, *(route.cells() for route in found.routes)], right=(1, 2, 3, 4, 5, 6))
     footer = [
         f"Passes are those on {found.tag}." if found.tag else "",

@@ -15,7 +15,7 @@ class Setting(NamedTuple):
 
 SETTINGS: dict[Dial, Setting] = {
     "cheapest": Setting(0.4, 0.8, 3, attempts=3),
-    "balanced": Setting(1, 2.5, 15, attempts=3),
-    "best": Setting(1, 2.5, 15, attempts=4),
+    "balanced": Setting(1, 2.5, 20, attempts=3),
+    "best": Setting(1, 2.5, 20, attempts=4),
 }
 DIALS = tuple(SETTINGS)

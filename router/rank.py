@@ -17,6 +17,9 @@ _OUTCLASSED = {True: 0.5, False: 0.2}
 """Keyed by whether the attempt is the first."""
 _SHARES_OF_A_SET_VALUE = (0.12, 0.28, 1)
 _VALUE_WHEN_ALL_IS_FREE = 5
+_CAUTION = 1.5
+"""A missed failure is also learned as a pass, which flatters the weak routes most."""
+_MOST_MISSED = 0.5
 
 
 class Task(NamedTuple):
@@ -73,7 +76,8 @@ def stake(pool: Pool, costs: Costs, task: Task) -> float:
     if task.attempts_left <= 1:
         return last
     # No later attempt makes good a failure that the gate lets through.
-    return task.missed * last + (1 - task.missed) * (retry if task.tried else first)
+    final = min(_CAUTION * task.missed, _MOST_MISSED)
+    return final * last + (1 - final) * (retry if task.tried else first)
 
 
 def _usual_burden(pool: Pool, costs: Costs, task: Task) -> float:

@@ -15,12 +15,12 @@ from ...router.pool import Pool, RouteOption
 from ...router.rank import Score, Task, rank, stake
 from ...store import records
 from ...store.store import Store
+from .gate_trust import WITHOUT_TESTS, Misses, misses_in
 from .provider_options import options_of
 
 __all__ = ["Need", "NoRoute", "Ranked", "Routing", "choose", "ranked"]
 
 _WISHED = {"override": "your override", "caller": "the caller's choice", "fallback": "a listed fallback"}
-_MISSED_WITHOUT_TESTS = 0.5
 _LONGEST_LADDER = 9
 _ENOUGH_FOR_A_MEAN = 3
 
@@ -87,6 +87,11 @@ class Routing:
         self.pins = pins_for(config.pins, self.need.tags)
         level = need.wish.reasoning or next((pin.reasoning for pin in self.pins), None)
         self.pool = Pool(options_of(config, cooldowns, level))
+        self.misses = Misses()
+        if need.weak_checks:
+            self.misses = WITHOUT_TESTS
+        elif need.git_dir and not need.read_only and len(self.pool.options) > 1:
+            self.misses = misses_in(store, need.git_dir)
 
     def record(self, option: RouteOption) -> Record:
         return self.records.get(option.key) or Record()
@@ -100,7 +105,7 @@ class Routing:
             topics=self.topics,
             tried=tried,
             attempts_left=left,
-            missed=_MISSED_WITHOUT_TESTS if need.weak_checks else 0,
+            missed=self.misses.share,
             value_usd=config.task_value_usd,
             usd_per_hour=config.time_value_usd_per_hour,
             dial=need.dial or config.routing,

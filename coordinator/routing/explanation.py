@@ -15,6 +15,7 @@ from ...router import reasons
 from ...store.store import Store
 from ...workspace.repo import Repo
 from .choosing import Need, Ranked, Routing
+from .gate_trust import Misses
 from .outlook import Outlook, outlooks
 
 EXPLANATION_COLUMNS = ("Route", "Chance", "Cost", "Time", "Worth", "Record")
@@ -33,6 +34,7 @@ class Explanation:
     stake_usd: float
     dial: Dial
     outlooks: tuple[Outlook, ...]
+    misses: Misses
 
     @property
     def summary(self) -> list[tuple[str, str]]:
@@ -57,15 +59,19 @@ class Explanation:
 
     @property
     def notes(self) -> list[str]:
-        """Why some routes are out."""
+        """Why some routes are out, or trusted less."""
         causes: dict[str, list[str]] = {}
         for row in self.rows:
             ruled_out = (
                 "on request only" if row.score.option.on_request else "ruled out by a fixed field or a pin"
             )
-            if cause := row.obstacle or (row.score.held_back if row.eligible else ruled_out):
+            cause = row.score.held_back if row.eligible else ruled_out
+            if cause := row.obstacle or cause:
                 causes.setdefault(cause.rstrip("."), []).append(row.route.label)
-        return [f"{some(labels, 2)}: {cause}." for cause, labels in causes.items()]
+        notes = [f"{some(labels, 2)}: {cause}." for cause, labels in causes.items()]
+        if self.misses.share:
+            notes.append(f"A cheap first attempt is trusted less here: {self.misses.why}.")
+        return notes
 
     @property
     def key(self) -> str:
@@ -83,6 +89,7 @@ class Explanation:
             "escalation": [_choice_json(choice) for choice in self.escalation],
             "stake_usd": round(self.stake_usd, 4),
             "routing": self.dial,
+            "gate_misses": round(self.misses.share, 4),
             "dial": [point.as_json() for point in self.outlooks],
             "routes": [_row_json(row, record) for row, record in zip(self.rows, self.records, strict=True)],
         }
@@ -110,7 +117,15 @@ def explain(store: Store, config: Config, need: Need, attempts: int | None = Non
     points = tuple(outlooks(routing, routing.need, attempts))
     dial = need.dial or config.routing
     return Explanation(
-        routing.need, choices[0], tuple(choices[1:]), rows, records, routing.stake_usd(), dial, points
+        routing.need,
+        choices[0],
+        tuple(choices[1:]),
+        rows,
+        records,
+        routing.stake_usd(),
+        dial,
+        points,
+        routing.misses,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...domain.record import OVERALL, Counts, Key, Record
 from ...domain.settings import Config
-from ...domain.text import dollars
+from ...domain.text import count, dollars
 from ...router.pool import RouteOption
 from ...router.reasons import duration_words, obstacle_words
 from ...store import records
@@ -112,6 +112,37 @@ class Stats:
         estimated = sum(day.estimated_usd for day in self.days)
         covered = f", and about {dollars(estimated)} under subscriptions" if estimated else ""
         return f"{dollars(billed)} spent since {self.days[0].day}{covered}" if self.days else ""
+
+    @property
+    def advice(self) -> list[str]:
+        """Which route to use, and what routing has saved, in sentences."""
+        return [sentence for sentence in (self._most_reliable(), self._saving()) if sentence]
+
+    def _most_reliable(self) -> str:
+        proven = [route for route in self.routes if route.option and route.counts.passed]
+        if not proven:
+            return ""
+        best = max(proven, key=lambda route: route.range[0])
+        price = "" if best.cost_usd is None else f", at {dollars(best.cost_usd)} an attempt"
+        record = f"{best.counts.passed:,} of {best.counts.tried:,} passed"
+        return f"Your most reliable route is {best.key.route.label}: {record}{price}."
+
+    def _saving(self) -> str:
+        """Against the least that the dearest route could have cost: passing every task at once."""
+        used = [route for route in self.routes if route.record.overall.tried]
+        passes = sum(route.record.overall.passed for route in used)
+        if self.tag or len(used) < 2 or not passes or any(route.cost_usd is None for route in used):
+            return ""
+        spent = sum(route.record.spend.usd + route.record.fast_spend.usd for route in used)
+        dearest = max(used, key=lambda route: route.cost_usd or 0)
+        alone = passes * (dearest.cost_usd or 0)
+        saved = (
+            f"That saved {dollars(alone - spent)}." if alone > spent else "Routing has saved nothing so far."
+        )
+        return (
+            f"{count(passes, 'passing result')} cost {dollars(spent)}, failed attempts included."
+            f" On {dearest.key.route.label} alone it would have been at least {dollars(alone)}. {saved}"
+        )
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -128,3 +128,17 @@ def test_an_empty_router_screen_says_what_to_do_and_then_follows_history(home, m
         ui.see("No route has a record yet", "No provider is configured", "No cost has been reported")
         Story(Store(home)).attempt("a", "verified")
         ui.see("1/1", "no longer configured", "cost unknown")
+
+
+def test_the_dial_shows_each_points_chance_and_cost_and_is_saved(taught, home):
+    with menu() as ui:
+        ui.see("Would run")
+        ui.press("ctrl+r")
+        ui.see("○ cheapest", "● balanced", "% likely", "of allowance")
+        ui.click("best")
+        ui.until(lambda: load_config(home.config_file).routing == "best")
+
+
+def test_the_router_screen_leads_with_which_agent_to_use(taught):
+    with screen() as ui:
+        ui.see("Use next: plan · default", "Your most reliable route is api · big · high")

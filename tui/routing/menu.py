@@ -1,5 +1,6 @@
 """The route menu: provider, then model, then reasoning, then fast. Each is "auto" until it is set."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -14,12 +15,15 @@ from ...coordinator.api.routing import (
     explain,
     items,
     outcome,
+    outlooks,
     pin_name,
+    save_dial,
     save_pin,
     value_words,
     wish_words,
     with_field,
 )
+from ...domain.dial import Dial
 from ...domain.route import ROUTE_FIELDS, Wish
 from ...domain.settings import Pin
 from ..base import Dialog, key
@@ -27,6 +31,7 @@ from ..dialogs import Choose, Menu
 from ..literal import ACCENT, GOOD, MUTED, WARN, joined, line, lines
 from ..text_fields import LineInput
 from .columns import aligned
+from .dial import dial_choice
 from .explain import ExplainDialog
 
 if TYPE_CHECKING:
@@ -52,18 +57,28 @@ class RouteMenu(Dialog[Wish]):
         key("tab", "step(1)", "next", "Go to the next field"),
         key("shift+tab", "step(-1)", "previous", "Go to the previous field", show=False),
         key("ctrl+s", "done", "done", "Use the route as it stands"),
+        key("ctrl+r", "dial", "dial", "Spend less, or solve more"),
         key("ctrl+t", "pin", "pin", "Use it, and save it as a pin for such work"),
         key("ctrl+y", "why", "why", "Explain the route that would run"),
         key("down", "move(1)", "down", "Move down", show=False),
         key("up", "move(-1)", "up", "Move up", show=False),
     ]
 
-    def __init__(self, client: "Client", need: Need, *, pinning: bool = False) -> None:
-        """With `pinning`, finishing saves a pin."""
+    def __init__(
+        self,
+        client: "Client",
+        need: Need,
+        *,
+        pinning: bool = False,
+        on_dial: Callable[[Dial], None] | None = None,
+    ) -> None:
+        """With `pinning`, finishing saves a pin. Without `on_dial`, the dial is saved in the config."""
         what = " + ".join(need.tags)
-        super().__init__("New pin" if pinning else f"Route for {what}" if what else "Route")
+        title = f"Route for {what}" if what else "Route"
+        super().__init__("New pin" if pinning else title)
         self.client, self.need, self.pinning = client, need, pinning
         self.wish, self.field = need.wish.wish, ROUTE_FIELDS[0]
+        self._on_dial = on_dial
         self._routing: Routing | None = None
         self._items: list[MenuItem] = []
         self._shown: list[MenuItem] = []
@@ -78,10 +93,15 @@ class RouteMenu(Dialog[Wish]):
         yield Static(id="outcome")
 
     def on_mount(self) -> None:
+        self._load()
+
+    def _load(self, _: object = None) -> None:
         self.call(lambda: Routing(self.client.store, self.client.config, self.need), self._loaded)
 
     def why_not(self, action: str) -> str | None:
         item = self._highlighted()
+        if action == "dial" and self.need.dial and not self._on_dial:
+            return f"This delegation was approved with the dial on {self.need.dial}."
         if action == "pin" and not self._with(item).fixed:
             return "Everything is on auto, so there is nothing to pin. Pick a value first."
         return None
@@ -123,7 +143,10 @@ class RouteMenu(Dialog[Wish]):
         menu = self.query_one(Menu)
         menu.set_options(aligned(rows, menu.size.width - 1, right=(3,)))
         values = [item.value for item in self._shown]
-        menu.highlighted = values.index(current) if current in values and not words else 0 if values else None
+        if current in values and not words:
+            menu.highlighted = values.index(current)
+        else:
+            menu.highlighted = 0 if values else None
         self._preview()
 
     def _highlighted(self) -> MenuItem | None:
@@ -144,7 +167,9 @@ class RouteMenu(Dialog[Wish]):
         route, reason = outcome(self._routing, self._with(item))
         heading = joined(("Would run  ", MUTED), line(route, "bold")) if route else None
         self.query_one("#outcome", Static).update(lines([heading, line(reason, MUTED if route else WARN)]))
-        note = f"No {self.field} matches." if item is None else "" if item.ready else item.note
+        note = f"No {self.field} matches."
+        if item:
+            note = "" if item.ready else item.note
         self.query_one("#note", Static).update(line(note, WARN))
         self.refresh_keys()
 
@@ -197,6 +222,25 @@ class RouteMenu(Dialog[Wish]):
             self.action_pin()
         else:
             self.close(self.wish)
+
+    def action_dial(self) -> None:
+        if not (routing := self._routing):
+            return
+        current, saved = self.need.dial or routing.config.routing, self._on_dial is None
+        self.call(
+            lambda: outlooks(routing, replace(routing.need, wish=self.wish)),
+            lambda points: self.app.push_screen(dial_choice(points, current, saved=saved), self._turn_dial),
+        )
+
+    def _turn_dial(self, dial: Dial | None) -> None:
+        if dial is None:
+            return
+        if self._on_dial:
+            self.need = replace(self.need, dial=dial)
+            self._on_dial(dial)
+            self._load()
+        else:
+            self.call(lambda: save_dial(self.client.home, dial), self._load)
 
     def action_why(self) -> None:
         self._take_highlighted()

@@ -11,14 +11,17 @@ from ...coordinator.api.routing import (
     STATS_COLUMNS,
     Explanation,
     Need,
+    Outlook,
     Stats,
     explain,
     need_in,
     pin_name,
     remove_pin,
+    save_dial,
     stats,
     wish_words,
 )
+from ...domain.dial import Dial
 from ...domain.errors import UserError
 from ...domain.settings import Pin
 from ...domain.text import count
@@ -26,6 +29,7 @@ from ..base import Page, describe, key, pane
 from ..dialogs import Choose
 from ..literal import ACCENT, MUTED, WARN, Part, joined, line, lines
 from .columns import Table
+from .dial import dial_choice
 from .explain import ExplainView
 from .menu import RouteMenu
 from .plots import ClaimBars, SpendPlot, SuccessPlot
@@ -33,7 +37,7 @@ from .plots import ClaimBars, SpendPlot, SuccessPlot
 if TYPE_CHECKING:
     from ...coordinator.api import Client
 
-_PARTS = {"records": "Records", "choice": "Next choice", "plots": "Plots"}
+_PARTS = {"records": "Your agents", "choice": "Next choice", "plots": "Plots"}
 _PANES = {"records": ("records",), "choice": ("choice",), "plots": ("claims", "success", "spend")}
 _ROOM_FOR_ALL = (130, 36)
 _POLL_S = 2
@@ -45,16 +49,17 @@ class RouterScreen(Page[None]):
     RouterScreen Grid { grid-size: 1; }
     RouterScreen #records, RouterScreen #claims { padding: 0 1; }
     RouterScreen ClaimBars { height: auto; text-wrap: nowrap; text-overflow: ellipsis; }
-    RouterScreen #records > Table { margin-bottom: 1; }
+    RouterScreen #advice, RouterScreen #records > Table { margin-bottom: 1; }
     RouterScreen Grid.plots { grid-size: 2 2; }
     RouterScreen Grid.plots > #success { row-span: 2; }
-    RouterScreen Grid.all { grid-size: 2 3; grid-columns: 3fr 2fr; grid-rows: 3fr 4fr 4fr; }
+    RouterScreen Grid.all { grid-size: 2 3; grid-columns: 3fr 2fr; grid-rows: 1fr 1fr 1fr; }
     RouterScreen Grid.all > #choice { column-span: 2; }
     """
     BINDINGS = [
         key("right,tab", "turn(1)", "next", "Go to the next part", priority=True),
         key("shift+tab,left", "turn(-1)", "previous", "Go to the previous part", show=False, priority=True),
         key("t", "tag", "tag", "Look at one kind of work"),
+        key("d", "dial", "dial", "Spend less, or solve more"),
         key("p", "pin", "pin", "Fix a route for this kind of work"),
         key("u", "unpin", "unpin", "Remove a pin"),
     ]
@@ -64,6 +69,7 @@ class RouterScreen(Page[None]):
         self.tag: str | None = None
         self._tags: tuple[str, ...] = ()
         self._pins: tuple[Pin, ...] = ()
+        self._outlooks: tuple[Outlook, ...] = ()
         self._seen = -1
         self._table = Table(right=(0, 2, 3, 4, 5, 6, 7), spare=[1 + STATS_COLUMNS.index("95% range")])
 
@@ -72,7 +78,10 @@ class RouterScreen(Page[None]):
         tabs.can_focus = False
         yield tabs
         with Grid():
-            yield pane(VerticalScroll(self._table, Static(id="notes"), id="records"), "Records")
+            yield pane(
+                VerticalScroll(Static(id="advice"), self._table, Static(id="notes"), id="records"),
+                "Your agents",
+            )
             yield pane(VerticalScroll(ClaimBars(), id="claims"), "Claims that were true")
             yield pane(ExplainView(id="choice"), "Next choice")
             yield pane(SuccessPlot(id="success"), "Pass rate, 95% range, by cost")
@@ -91,6 +100,8 @@ class RouterScreen(Page[None]):
     def why_not(self, action: str) -> str | None:
         if action == "tag" and not self._tags:
             return "No tagged work has a record yet."
+        if action == "dial" and not self._outlooks:
+            return "No route can run yet."
         return "There are no pins. Press p to add one." if action == "unpin" and not self._pins else None
 
     def _arrange(self) -> None:
@@ -124,11 +135,13 @@ class RouterScreen(Page[None]):
     def _show(self, found: Stats, explanation: Explanation | str, pins: tuple[Pin, ...]) -> None:
         self._tags = tuple(dict.fromkeys((*found.tags, *(tag for pin in pins for tag in pin.tags))))
         self._pins = pins
+        self._outlooks = () if isinstance(explanation, str) else explanation.outlooks
         tried = sum(route.counts.tried for route in found.routes)
         self.set_top(
             line(f"Router · {found.tag or 'all work'}"),
-            line(f"learned from {count(tried, 'attempt')}", MUTED),
+            line(f"learned from {count(tried, 'attempt')}" if tried else "", MUTED),
         )
+        self._show_advice(found, explanation)
         self._show_records(found)
         self.query_one(ExplainView).show(explanation)
         for plot in (self.query_one(SuccessPlot), self.query_one(SpendPlot), self.query_one(ClaimBars)):
@@ -136,6 +149,13 @@ class RouterScreen(Page[None]):
         covered = any(day.estimated_usd for day in found.days)
         self.query_one(SpendPlot).border_subtitle = "█ billed  ░ subscription" if covered else ""
         self.refresh_keys()
+
+    def _show_advice(self, found: Stats, explanation: Explanation | str) -> None:
+        if isinstance(explanation, str):
+            first = line(explanation, WARN)
+        else:
+            first = joined("Use next: ", line(explanation.choice.route.label, "bold"))
+        self.query_one("#advice", Static).update(lines([first, *map(line, found.advice)]))
 
     def _show_records(self, found: Stats) -> None:
         rows = [[(title, f"bold {MUTED}") for title in ("", *STATS_COLUMNS[:-1])]]
@@ -163,6 +183,13 @@ class RouterScreen(Page[None]):
         self.app.push_screen(
             Choose("Kind of work", [("All work", ""), *((t, t) for t in self._tags)]), chosen
         )
+
+    def action_dial(self) -> None:
+        def chosen(dial: Dial | None) -> None:
+            if dial:
+                self.call(lambda: save_dial(self.client.home, dial), self._load)
+
+        self.app.push_screen(dial_choice(self._outlooks, self.client.config.routing, saved=True), chosen)
 
     def action_pin(self) -> None:
         need = Need(tags=_one(self.tag))

@@ -5,6 +5,9 @@ import pytest
 
 from support.history import Story, route, teach
 from twokey.coordinator.routing.choosing import Need, NoRoute, choose, ranked
+from twokey.coordinator.routing.explanation import explain
+from twokey.coordinator.routing.stats import stats
+from twokey.domain.dial import DIALS
 from twokey.domain.route import Wish
 from twokey.domain.settings import Config
 from twokey.store.store import Store
@@ -157,3 +160,79 @@ def test_it_starts_cheap_and_escalates_but_not_behind_weak_checks(store):
 def test_choosing_imports_no_heavy_library():
     code = "import sys, twokey.coordinator.routing; print({'litellm', 'textual', 'acp'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def explained(store, settings, dial):
+    return explain(store, settings, Need(dial=dial, attempts_left=settings.attempts_at(dial)))
+
+
+def taught_pair(store, times=1):
+    teach(store, "a", 12, 8, usd=0.1 * times)
+    teach(store, "b", 19, 1, usd=0.2 * times)
+
+
+@pytest.mark.parametrize("times", [1, 200])
+@pytest.mark.parametrize(
+    "table", [{}, {"subscription": True}, {"price": CHEAP}], ids=["unknown", "plan", "priced"]
+)
+def test_the_dial_means_the_same_whatever_the_work_costs_and_however_it_is_paid(store, times, table):
+    taught_pair(store, times)
+    settings = config({"a": table, "b": table})
+    weak = choose(store, settings, Need(weak_checks=True))
+    last = choose(store, settings, Need(dial="cheapest", attempts_left=1))
+    assert [choose(store, settings, Need(dial=dial)).route for dial in DIALS] == [route("a")] * 3
+    assert (weak.route, last.route) == (route("b"), route("b"))
+    assert explained(store, settings, "balanced").stake_usd == pytest.approx(
+        0.15 * times * (0.25 if table.get("subscription") else 1), rel=0.01
+    )
+
+
+def test_cheapest_keeps_a_cheap_route_that_balanced_passes_over(store):
+    teach(store, "a", 11, 9, usd=0.16)
+    teach(store, "b", 19, 1, usd=0.2)
+    assert [explained(store, config(), dial).choice.route.provider for dial in DIALS] == ["a", "b", "b"]
+
+
+def test_many_free_routes_dont_keep_the_last_attempt_from_a_paid_one(store):
+    settings = config({"free": {"models": list("stuvwxyz"), "price": FREE}, "paid": {"price": DEAR}})
+    assert choose(store, settings, Need(dial="cheapest")).route.provider == "free"
+    assert choose(store, settings, Need(attempts_left=1)).route.provider == "paid"
+
+
+def test_a_pool_of_free_routes_takes_the_likeliest_and_costs_nothing(store):
+    teach(store, "b", 9, 1, usd=0)
+    found = explained(store, config({"a": {"price": FREE}, "b": {"price": FREE}}), "cheapest")
+    assert found.choice.route == route("b")
+    assert [point.cost for point in found.outlooks] == ["free"] * 3
+
+
+def test_a_value_and_attempts_that_the_user_set_win_over_the_dial(store):
+    taught_pair(store, 200)
+    found = explained(store, config(task_value_usd=5, attempts=3), "best")
+    assert (found.stake_usd, len(found.escalation)) == (pytest.approx(0.6), 2)
+    assert len(explained(store, config(routing="Best"), None).escalation) == 3
+
+
+def test_each_point_of_the_dial_has_its_cost_and_chance(store):
+    taught_pair(store)
+    cheapest, balanced, best = explained(store, config(), None).outlooks
+    assert 0.6 < cheapest.chance <= balanced.chance < best.chance < 1
+    assert 0.1 < cheapest.billed_usd <= balanced.billed_usd < best.billed_usd < 0.3
+    plans = config({name: {"subscription": True} for name in "ab"})
+    assert explained(store, plans, None).outlooks[1].cost.endswith("of allowance")
+
+
+def test_an_attempt_is_flagged_at_five_times_its_routes_mean_but_not_against_a_guess(store):
+    only = config({"a": {"price": CHEAP}})
+    assert choose(store, only, Need()).overspent(50) == ""
+    teach(store, "a", 3, usd=0.2)
+    choice = choose(store, only, Need())
+    assert (choice.overspent(0.9), choice.overspent(1.2)) == ("", "spent $1.20, 6 times its usual cost")
+
+
+def test_the_records_say_which_route_is_reliable_and_what_routing_saved(store):
+    teach(store, "a", 8, 2, usd=0.1)
+    teach(store, "b", 2, 0, usd=2)
+    reliable, saving = stats(store, config()).advice
+    assert reliable == "Your most reliable route is a · default: 8 of 10 passed, at $0.10 an attempt."
+    assert saving.endswith("at least $20.00. That saved $15.00.")

@@ -3,7 +3,7 @@
 import pytest
 
 from support.delegations import act, child, configure, delegate, twokey
-from twokey.domain.requests import Reject, Resume
+from twokey.domain.requests import Reject, Requeue, Resume
 
 pytestmark = pytest.mark.slow
 
@@ -41,3 +41,18 @@ def test_an_overridden_run_teaches_except_while_it_is_discarded(shop, home):
     assert passes() == [("b", 0)]
     act(d, Resume())
     assert passes() == [("b", 1)]
+
+
+def test_cheap_first_attempts_are_trusted_less_where_verified_work_keeps_going_back(shop, home):
+    def explained():
+        return twokey("router", "explain", "--json").json
+
+    configure(home, {"a": GOOD, "b": GOOD}, sandbox="off")
+    d = delegate(task("docs"))
+    before = explained()
+    for _ in range(2):
+        d = act(d, Requeue(feedback="Not yet."))
+    after = explained()
+    assert (before["gate_misses"], after["gate_misses"]) == (0, pytest.approx(2 / 9, abs=0.001))
+    assert after["stake_usd"] > 5 * before["stake_usd"]
+    assert "you sent back 2 of the last 3 verified results" in twokey("router", "explain").out
