@@ -2,10 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from .board import opening
 from .board.screen import BoardScreen
+from .navigator import Navigator
 from .shell import Shell
-from .terminal import RESTORE_TITLE, SAVE_TITLE, send
 
 if TYPE_CHECKING:
     from ..coordinator.api import Client
@@ -22,7 +21,7 @@ class TwokeyApp(Shell):
         plan: "Plan | None" = None,
         banner: str = "",
     ) -> None:
-        super().__init__(client, banner)
+        super().__init__(client, Navigator, banner)
         self._review, self._replay, self._plan = review, replay, plan
 
     def get_default_screen(self) -> BoardScreen:
@@ -30,16 +29,11 @@ class TwokeyApp(Shell):
         return self.board
 
     def on_mount(self) -> None:
-        send(self, SAVE_TITLE)
         board = self.board
         board.select(self._review or self._replay)
         if self._review:
-            opening.review(board, self._review)
+            board.go.review(self._review)
         elif self._replay:
-            opening.replay(board, self._replay)
+            board.go.replay(self._replay)
         elif self._plan:
-            opening.with_agents(board, lambda: opening.compose(board, self._plan, board.select))
-
-    async def _shutdown(self) -> None:
-        send(self, RESTORE_TITLE)
-        await super()._shutdown()
+            board.go.with_agents(lambda: board.go.compose(self._plan, board.select, approve=True))

@@ -1,8 +1,8 @@
 """What every screen builds on. `Page` fills the terminal and `Dialog` floats above one.
 
 A screen yields its widgets from `body`, lists its keys with `key(...)`, says in `why_not` which of
-them can't be used now, and does anything that blocks through `self.call`. Shared CSS classes are
-in `app.tcss`.
+them can't be used now, does anything that blocks through `self.call`, and opens other screens through
+`self.go`. Shared CSS classes are in `app.tcss`.
 """
 
 import asyncio
@@ -24,15 +24,16 @@ from .bars import KeyBar, TopBar
 from .keys import key
 from .literal import line
 from .text_fields import pasted_text
-from .type_ahead import TypeAhead
 from .wording import in_keys
 
 if TYPE_CHECKING:
     from ..coordinator.api import Client
     from ..domain.events import Settled
     from ..domain.requests import Request
+    from .navigator import Navigator
+    from .shell import Shell
 
-__all__ = ["OPEN", "Dialog", "Page", "key", "off_thread", "pane"]
+__all__ = ["OPEN", "Base", "Dialog", "Page", "key", "off_thread", "pane"]
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -60,7 +61,15 @@ def describe(error: Exception) -> str:
     return in_keys(str(error)) if isinstance(error, TwokeyError) else f"{type(error).__name__}: {error}"
 
 
-class _Base(Screen[R]):
+class Base(Screen[R]):
+    @property
+    def shell(self) -> "Shell":
+        return cast("Shell", self.app)
+
+    @property
+    def go(self) -> "Navigator":
+        return self.shell.navigator(self.shell.client, self)
+
     def body(self) -> ComposeResult:
         yield from ()
 
@@ -127,7 +136,7 @@ class _Base(Screen[R]):
                 if release and not self.call_later(release):
                     release()
 
-        app = cast(TypeAhead, self.app)
+        app = self.shell
         release = app.hold_keys() if latest == OPEN else None
         app.run_worker(cast(Any, run), group=f"{id(self)}.{latest}", exclusive=latest is not None)
 
@@ -151,14 +160,21 @@ class _Base(Screen[R]):
 
         self.call(perform, lambda answer: after() if (after := then if answer.ok else refused) else None)
 
-    def push(self, screen: Screen[T], then: Callable[[T], object]) -> None:
+    def push(self, screen: Screen[T], then: Callable[[T], object] | None = None) -> None:
         """Open a screen. `then` gets its answer, unless that is None or False."""
 
         def closed(answer: T | None) -> None:
-            if answer is not None and answer is not False:
+            if then and answer is not None and answer is not False:
                 self.call_later(then, answer)
 
         self.app.push_screen(screen, closed)
+
+    def prepare(self, load: Callable[[], T], then: Callable[[T], object]) -> None:
+        """Load what a screen needs off the interface's thread, and go on unless the user has moved on."""
+        self.call(load, lambda loaded: then(loaded) if self.app.screen is self else None, latest=OPEN)
+
+    def open(self, load: Callable[[], T], screen: Callable[[T], Screen[Any]]) -> None:
+        self.prepare(load, lambda loaded: self.push(screen(loaded)))
 
     def guarded(self, work: Callable[[], T]) -> T | None:
         """Run something here and now. An error that is meant for the user becomes a toast."""
@@ -176,9 +192,7 @@ class _Base(Screen[R]):
         return None
 
     def action_help(self) -> None:
-        from .help import HelpScreen
-
-        self.app.push_screen(HelpScreen(self))
+        self.go.help()
 
     def action_back(self) -> None:
         self.close()
@@ -189,7 +203,7 @@ class _Base(Screen[R]):
             self.dismiss(result)
 
 
-class Page(_Base[R]):
+class Page(Base[R]):
     """A whole screen: the top bar, then `body`, then the keys."""
 
     BINDINGS = [key("escape", "back", "back", "Go back"), _HELP]
@@ -204,22 +218,13 @@ class Page(_Base[R]):
         yield from self.body()
         yield KeyBar()
 
-    def open(self, load: Callable[[], T], screen: Callable[[T], Screen[Any]]) -> None:
-        """Load something off the interface's thread and show it, unless the user has moved on."""
-
-        def push(loaded: T) -> None:
-            if self.app.screen is self:
-                self.app.push_screen(screen(loaded))
-
-        self.call(load, push, latest=OPEN)
-
     def set_top(self, heading: Content | None = None, status: Content | None = None) -> None:
         """Change the top bar's left or right side."""
         top = self._top
         top.show(top.heading if heading is None else heading, top.status if status is None else status)
 
 
-class Dialog(_Base[R], ModalScreen[R]):
+class Dialog(Base[R], ModalScreen[R]):
     """A titled box, `#dialog`, that holds `body` and the keys. Escape dismisses it with None."""
 
     # The margin leaves the top bar, and so a demo's label, in sight.

@@ -70,9 +70,12 @@ class Prompt(Dialog[str]):
 
     def action_send(self) -> None:
         if self.text or self.allow_empty:
-            self.close(self.text)
+            self.take(self.text)
         else:
             self.notify("Write something first, or press esc.", severity="warning")
+
+    def take(self, text: str) -> None:
+        self.close(text)
 
 
 class Confirm(Dialog[bool]):

@@ -16,10 +16,12 @@ from .base import Dialog, Page
 from .dialogs import Confirm
 from .keys import key, offers, why_not
 from .pointer import Pointer
+from .terminal import Titled
 from .type_ahead import TypeAhead
 
 if TYPE_CHECKING:
     from ..coordinator.api import Client
+    from .navigator import Navigator
 
 _LONGEST_TOAST = 700
 
@@ -30,7 +32,7 @@ class _Quit(Confirm):
         super().__init__("Quit, and lose your text?", message, yes="Quit", no="Stay", danger=True)
 
 
-class Shell(Pointer, TypeAhead):
+class Shell(Pointer, TypeAhead, Titled):
     CSS_PATH = Path(__file__).with_name("app.tcss")
     TITLE = "twokey"
     BINDINGS = [
@@ -38,9 +40,10 @@ class Shell(Pointer, TypeAhead):
         key("ctrl+q", "quit", "quit", "Quit; running lanes carry on", show=False, priority=True),
     ]
 
-    def __init__(self, client: "Client", banner: str = "") -> None:
+    def __init__(self, client: "Client", navigator: "type[Navigator]", banner: str = "") -> None:
         super().__init__()
-        self.client, self.banner = client, banner
+        self.client, self.navigator, self.banner = client, navigator, banner
+        self._warning: Notification | None = None
         self.watched: str | None = None
         """A delegation whose own screen has told the user its news, so that it needs no toast."""
         self.animation_level = "none"
@@ -73,12 +76,18 @@ class Shell(Pointer, TypeAhead):
         """Always literal, whatever `markup` says: a toast often quotes a child or git."""
         timeout = timeout or (12 if severity == "error" else None)
         message = clip(visible(message), _LONGEST_TOAST)
+        if severity != "information":
+            self._warning = Notification(message, title, severity, timeout or self.NOTIFICATION_TIMEOUT)
         super().notify(message, title=visible(title), severity=severity, timeout=timeout, markup=False)
 
     @property
     def latest_warning(self) -> Notification | None:
-        warnings = (toast for toast in self._notifications if toast.severity != "information")
-        return max(warnings, key=lambda toast: toast.raised_at, default=None)
+        """The newest warning or error, for as long as its toast shows."""
+        return self._warning if self._warning and not self._warning.has_expired else None
+
+    def clear_notifications(self) -> None:
+        self._warning = None
+        super().clear_notifications()
 
     async def action_quit(self) -> None:
         screens = [each for each in self.screen_stack if isinstance(each, (Page, Dialog))]
@@ -97,9 +106,8 @@ class Shell(Pointer, TypeAhead):
         namespaces: Mapping[str, DOMNode] | None = None,
     ) -> bool:
         if isinstance(action, str) and default_namespace and (reason := why_not(default_namespace, action)):
-            for earlier in [toast for toast in self._notifications if toast.message == reason]:
-                self._unnotify(earlier)
-            self.notify(reason, severity="warning", timeout=4)
+            if not (self.latest_warning and self.latest_warning.message == reason):
+                self.notify(reason, severity="warning", timeout=4)
             return True
         return await super().run_action(action, default_namespace, namespaces)
 

@@ -20,6 +20,7 @@ from textual import events
 from textual.keys import _character_to_key, key_to_character
 from textual.widgets import Button, Input, TextArea
 
+from twokey.tui.navigator import Navigator
 from twokey.tui.shell import Shell
 
 SMALL, LARGE = (80, 24), (160, 45)
@@ -199,6 +200,6 @@ def drive(app, size=(120, 36)):
 @contextmanager
 def show(client, make_screen, size=(120, 36), banner=""):
     """One screen, in the app's shell but without the board under it."""
-    with drive(Shell(client, banner), size) as ui:
+    with drive(Shell(client, Navigator, banner), size) as ui:
         ui.do(lambda: ui.app.push_screen(make_screen(), ui.results.append))
         yield ui

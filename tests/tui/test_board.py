@@ -334,7 +334,7 @@ def test_an_empty_board_says_what_to_do_and_a_key_says_why_not(shop, home, snaps
         ui.snapshot(snapshot, "empty")
         ui.press("s", "s")
         ui.toast("There is no lane here.")
-        assert len(ui.toasts) == 2 and len(ui.app._notifications) < 2
+        assert len(ui.toasts) == 1
         ui.press("question_mark")
         ui.see("Interrupt this lane's child with a message (not now)")
         ui.resize((80, 24))

@@ -216,8 +216,6 @@ def test_a_question_about_the_code_runs_read_only(shop, home):
         ui.press("a")
         ui.see("Ask about the code")
         ui.type("Where is rounding done?\n")
-        ui.see("read-only", "mine · default")
-        ui.press("a")
         ui.see("report, unchecked", "It rounds each line.")
 
 

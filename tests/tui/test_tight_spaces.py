@@ -5,7 +5,7 @@ from textual.content import Content
 
 from twokey.domain.activity import Line
 from twokey.domain.route import Choice, Route
-from twokey.tui.board.cards import log_rows
+from twokey.tui.log_rows import log_rows
 from twokey.tui.review.wrapping import wrap_words
 from twokey.tui.routing.columns import aligned
 from twokey.tui.signs import reason_words, route_words

@@ -8,7 +8,7 @@ import twokey.coordinator
 from twokey.tui.wording import in_keys
 
 COORDINATOR = Path(twokey.coordinator.__file__).parent
-ANSWERING = ("sending.py", "deciding.py", "consent*.py", "planning/handlers.py")
+ANSWERING = ("runner/*.py", "landing/*.py", "planning/handlers.py")
 COMMAND_LINE = re.compile(r"`twokey [a-z]|(?<=[a-z,] )--[a-z]+")
 
 

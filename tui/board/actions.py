@@ -12,6 +12,7 @@ from ...domain.route import Wish
 from ...domain.text import dollars, one_line
 from ...domain.words import STATE_WORDS, lane_status
 from ..base import Page
+from ..choosing import ChooseSome
 from ..dialogs import Choose, Confirm, Prompt
 from ..editor import hand_over, shell
 from ..literal import Part, line, lines
@@ -60,11 +61,11 @@ def steer(page: Page[Any], tile: Tile) -> None:
 
 
 def ask_route(page: Page[Any], tile: Tile, then: Callable[[Wish], object]) -> None:
+    # The router's modules are slow to load, and the board's first frame doesn't need them.
     from ...coordinator.api.routing import first_need
-    from ..routing.menu import RouteMenu
 
     need = first_need(tile.state.proposal, tile.state.plan, tile.state.terms, tile.lane.spec)
-    page.push(RouteMenu(page.client, need), then)
+    page.go.route(need, then)
 
 
 def route(page: Page[Any], tile: Tile) -> None:
@@ -188,8 +189,6 @@ def cannot_mark_known(tile: Tile) -> str | None:
 
 
 def mark_known(page: Page[Any], tile: Tile) -> None:
-    from ..review.choosing import ChooseSome
-
     def send(tests: tuple[str, ...] | None) -> None:
         if tests:
             page.request(page.client, tile.state.id, MarkKnown(tests=tests))

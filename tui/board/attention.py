@@ -15,7 +15,7 @@ from ..dialogs import Confirm
 from ..literal import MUTED, line
 from ..prose import Paragraph, section
 from ..signs import lane_sign
-from . import actions, opening
+from . import actions
 from .cards import Tile, route_label
 
 if TYPE_CHECKING:
@@ -117,15 +117,10 @@ class AttentionScreen(Page[None]):
         actions.ask_route(self, self.tile, lambda wish: self._send(Requeue(lane=self.lane.name, wish=wish)))
 
     def action_revise(self) -> None:
-        from ..compose.screen import ComposeScreen
-
-        form = ComposeScreen(self.client, revising=self.tile.state, lane=self.lane.name)
-        self.push(form, lambda _: self.close())
+        self.go.compose(None, lambda _: self.close(), revising=self.tile.state, lane=self.lane.name)
 
     def action_propose(self) -> None:
-        from ..hardening.opening import revise
-
-        revise(self, self.tile.state, self.lane.name, lambda _: self.close())
+        self.go.revise(self.tile.state, self.lane.name, lambda _: self.close())
 
     def action_drop(self) -> None:
         alone = sum(lane.open for lane in self.tile.state.lanes) == 1
@@ -138,7 +133,7 @@ class AttentionScreen(Page[None]):
         actions.take_over(self, self.tile, self.close)
 
     def action_view(self) -> None:
-        opening.review(self, self.tile.state.id, self.lane.name)
+        self.go.review(self.tile.state.id, self.lane.name)
 
     def action_log(self) -> None:
-        opening.log(self, self.tile)
+        self.go.log(self.tile.feed, self.lane.name)

@@ -11,13 +11,12 @@ from ...domain.route import Choice
 from ...domain.text import count, one_line
 from ...domain.words import lane_reason, lane_status
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN
+from ..log_rows import changed, log_rows
 from ..signs import clock, cost, lane_sign, reason_words, route_words, worked_s
-from ..spans import Row, cut, fit, paragraph, path_end, plain, spread, width_of, wrapped
+from ..spans import Row, cut, fit, paragraph, spread, width_of
 
-_VERBS = {"read": "read", "search": "find", "edit": "edit", "run": "run", "tool": "tool", "gate": "gate"}
-_TEXT_STYLES = {"thinking": f"italic {MUTED}", "output": MUTED, "notice": ACCENT}
 _STEP_SIGNS = {"running": ("…", BUSY), "passed": ("✔", GOOD), "failed": ("✘", BAD)}
-_GUTTER, _COUNTS_END, _MOST_ROWS_A_LINE, _TALL = 5, 76, 5, 16
+_MOST_ROWS_A_LINE, _TALL = 5, 16
 _RAW_CLAIM = '{"decision"'
 """The foot of a card gives the claim in words."""
 
@@ -49,28 +48,6 @@ def choice_of(lane: LaneState) -> Choice | None:
 def route_label(lane: LaneState, width: int = 200) -> str:
     choice = choice_of(lane)
     return route_words(choice.route, width) if choice else "route not chosen yet"
-
-
-def log_rows(line: Line, width: int, *, wrap: bool) -> list[Row]:
-    verb, style = _VERBS.get(line.kind), _TEXT_STYLES.get(line.kind, "")
-    if verb is None:
-        text = f"· {line.text}" if line.kind == "notice" else line.text
-        return [((row, style),) for row in (wrapped(text, width) if wrap else [plain(text, width + 1)])]
-    counts = changed(line.added, line.removed) if line.added or line.removed else ()
-    room = width - _GUTTER - width_of(counts) - bool(counts)
-    first, *rest = wrapped(line.text, room) if wrap else [plain(line.text, 300)]
-    if line.kind in ("read", "edit") and not wrap:
-        first = path_end(first, room)
-        # The file's name matters more than its counts.
-        if len(first) > room:
-            counts = ()
-    left: Row = ((verb.ljust(_GUTTER), BUSY), (first, ""))
-    head = spread(left, counts, min(width, max(_COUNTS_END, width_of((*left, *counts)) + 1)))
-    return [head, *(((" " * _GUTTER + row, ""),) for row in rest)]
-
-
-def changed(added: int, removed: int) -> Row:
-    return ((f"+{added:,}", GOOD), (f" −{removed:,}", BAD))
 
 
 def step_row(progress: Progress, now: float, width: int) -> Row:

@@ -13,10 +13,11 @@ from ..base import Page, key, pane
 from ..canvas import Canvas, centred
 from ..dialogs import Prompt
 from ..literal import MUTED, joined, line
+from ..log_rows import log_rows
 from ..signs import lane_sign
 from ..spans import Row, restyled
 from .actions import cannot_steer, steer
-from .cards import Tile, facts, log_rows, route_label
+from .cards import Tile, facts, route_label
 
 if TYPE_CHECKING:
     from ...coordinator.api import Client
@@ -44,6 +45,7 @@ class LaneLog(Canvas, can_focus=True):
         self.feed, self.lane = feed, lane
         self.top: _Place | None = None
         self.found: int | None = None
+        self._note = ""
 
     def _walk(self, start: _Place | None, step: int) -> Iterator[tuple[_Place, Row]]:
         """Rows from `start` on, or back from it. None is the end."""
@@ -62,9 +64,12 @@ class LaneLog(Canvas, can_focus=True):
     def rows(self, width: int, height: int) -> list[Row]:
         shown = list(islice(self._walk(self.top or self._last_top(), 1), height))
         below = self.feed.total(self.lane) - shown[-1][0][0] - 1 if shown else 0
-        note = line(f"{count(below, 'more line')} below" if self.top else "following" * self.feed.live)
-        if self._border_subtitle != note:
-            self.call_later(setattr, self, "border_subtitle", note)
+        note = "following" if self.feed.live else ""
+        if self.top:
+            note = f"{count(below, 'more line')} below"
+        if note != self._note:
+            self._note = note
+            self.call_later(setattr, self, "border_subtitle", line(note))
         return [row for _, row in shown] or centred([(("No output yet.", MUTED),)], width, height)
 
     def _go(self, place: _Place) -> None:
@@ -114,7 +119,7 @@ class LogScreen(Page[None]):
     def __init__(self, client: "Client", feed: Feed, lane: str) -> None:
         super().__init__(client, feed.state.plan.goal)
         self.feed, self.view = feed, LaneLog(feed, lane)
-        self._sought = ""
+        self._sought = self._title = ""
 
     @property
     def tile(self) -> Tile:
@@ -131,8 +136,8 @@ class LogScreen(Page[None]):
         if changed:
             lane, (sign, style) = self.tile.lane, lane_sign(self.tile.lane)
             title = joined(line(lane.name), route_label(lane), facts(self.tile), by=" · ")
-            if self.view._border_title != title:
-                self.view.border_title = title
+            if title.plain != self._title:
+                self.view.border_title, self._title = title, title.plain
             self.set_top(status=line(f"{sign} {lane_status(lane)}", style))
             self.view.redraw()
             self.refresh_keys()

@@ -1,7 +1,7 @@
 """The home screen: this repository's delegations, and their lanes live."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
@@ -11,8 +11,6 @@ from ...domain.delegation import Delegation
 from ..base import Page, key, pane
 from ..canvas import Listing
 from ..literal import MUTED, joined, line
-from ..shell import Shell
-from ..terminal import set_title
 from . import actions, opening
 from .alerts import Alerts, toast, waits
 from .cards import Tile
@@ -82,7 +80,7 @@ class BoardScreen(Page[None]):
     def on_screen_resume(self) -> None:
         if self.view:
             self._announce(self.view)
-            cast(Shell, self.app).watched = None
+            self.shell.watched = None
             self._draw(self.view)
             self._watcher.refresh()
 
@@ -114,13 +112,14 @@ class BoardScreen(Page[None]):
     def _announce(self, view: View) -> None:
         if news := [] if view.problem else self._alerts.new(view.delegations):
             self.app.bell()
-        if unseen := [(d, need) for d, need in news if d.id != cast(Shell, self.app).watched]:
+        if unseen := [(d, need) for d, need in news if d.id != self.shell.watched]:
             title, message = toast(unseen)
             ready = all(d.state in ("awaiting_consent", "completed") for d, _ in unseen)
             self.notify(message, title=title, severity="information" if ready else "warning")
             self._alerted = self.is_active
         waiting = sum(map(waits, view.delegations))
-        set_title(self.app, f"{f'({waiting}) ' * bool(waiting)}twokey {view.repository}")
+        title = f"twokey {view.repository}"
+        self.shell.set_title(f"({waiting}) {title}" if waiting else title)
 
     def _draw(self, view: View) -> None:
         running = sum(d.busy for d in view.delegations)
@@ -168,7 +167,7 @@ class BoardScreen(Page[None]):
 
     def action_open(self) -> None:
         whole = self.listing.has_focus and self.listing.current is not None
-        self._on_lane(lambda page, tile: opening.lane(page, tile, whole=whole))
+        self._on_lane(lambda page, tile: opening.lane(page, tile, self.select, whole=whole))
 
     def on_listing_chosen(self) -> None:
         self.action_open()
@@ -194,7 +193,7 @@ class BoardScreen(Page[None]):
         self._on_lane(opening.log)
 
     def action_replay(self) -> None:
-        self._on_lane(lambda page, tile: opening.replay(page, tile.state.id))
+        self._on_lane(lambda page, tile: page.go.replay(tile.state.id))
 
     def action_steer(self) -> None:
         self._on_lane(actions.steer)
@@ -218,27 +217,19 @@ class BoardScreen(Page[None]):
         self._on_lane(actions.mark_known)
 
     def action_new(self) -> None:
-        opening.with_agents(self, lambda: opening.compose(self, None, self.select))
+        self.go.with_agents(lambda: self.go.compose(None, self.select))
 
     def action_ask(self) -> None:
-        opening.with_agents(self, lambda: opening.ask(self, self.select))
+        self.go.with_agents(lambda: self.go.ask(self.select))
 
     def action_history(self) -> None:
-        from ..history.screen import HistoryScreen
-
-        self.app.push_screen(HistoryScreen(self.client), self.select)
+        self.go.history(self.select)
 
     def action_router(self) -> None:
-        from ..routing.screen import RouterScreen
-
-        self.app.push_screen(RouterScreen(self.client))
+        self.go.router()
 
     def action_rules(self) -> None:
-        from ..rules_screen import RulesScreen
-
-        self.app.push_screen(RulesScreen(self.client))
+        self.go.rules()
 
     def action_agents(self) -> None:
-        from ..first_run import FirstRunScreen
-
-        self.app.push_screen(FirstRunScreen(self.client))
+        self.go.agents()

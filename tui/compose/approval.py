@@ -144,17 +144,14 @@ class ApprovalScreen(Page[str]):
             self.call(lambda: self.client.start(proposal), self.close, failed=self._refused)
 
     def action_route(self) -> None:
-        from ..routing.menu import RouteMenu
-
-        def take(wish: Wish | None) -> None:
-            if wish is not None:
-                self._change(**{name: getattr(wish, name) for name in ROUTE_FIELDS})
+        def take(wish: Wish) -> None:
+            self._change(**{name: getattr(wish, name) for name in ROUTE_FIELDS})
 
         lane, proposal = self.lane, self.proposal
         need = Need(self.plan.tags_of(lane), wish=lane.wish)
         if proposal:
             need = first_need(proposal, proposal.plan, proposal.terms, proposal.plan.lane(lane.name))
-        self.app.push_screen(RouteMenu(self.client, need), take)
+        self.go.route(need, take)
 
     def action_start(self) -> None:
         self._set(start=None if self.options.start else "worktree")

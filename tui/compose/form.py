@@ -15,8 +15,8 @@ from ...domain.text import one_line
 from ..base import key, pane
 from ..canvas import Canvas
 from ..literal import BUSY, MUTED
-from ..review.ticks import Tick
 from ..spans import Row, width_of
+from ..ticks import Tick
 from .fields import Checks, Field, Items, Paths, Prose, Words
 
 _SWITCHES = {

@@ -173,23 +173,19 @@ class ComposeScreen(Page[str]):
         return {"bundle": d.proposal.bundle or "", **({"hardened_by": d.id} if plan == self._first else {})}
 
     def action_draft(self) -> None:
-        from ..hardening import opening
-
         def take(result: Plan | str) -> None:
             self.load(result) if isinstance(result, Plan) else self.close(result)
 
         if self.revising:
-            opening.revise(self, self.revising, self._lane, take, for_form=True)
+            self.go.revise(self.revising, self._lane, take, for_form=True)
         elif plan := self.checked():
             # A check that twokey only guessed is the planner's to replace.
             own = plan.but(checks=tuple(x for x in plan.checks or () if x.run not in self._guessed))
-            opening.draft(self, plan, lambda got: take(with_own(got, own) if isinstance(got, Plan) else got))
+            self.go.draft(plan, lambda got: take(with_own(got, own) if isinstance(got, Plan) else got))
 
     def action_harden(self) -> None:
-        from ..hardening import opening
-
         if plan := self.checked():
-            opening.harden(self, plan, self.close)
+            self.go.harden(plan, self.close)
 
     def _approved(self, id: str | None) -> None:
         if id:

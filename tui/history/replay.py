@@ -12,7 +12,6 @@ from textual.message import Message
 from ...coordinator.api.feeds import Replay
 from ...domain.events import Entry
 from ..base import Page, key, pane
-from ..board import opening
 from ..board.stage import LanesView
 from ..canvas import Canvas, Listing
 from ..literal import ACCENT, BUSY, MUTED, line
@@ -157,15 +156,13 @@ class ReplayScreen(Page[None]):
         grid.move((grid.cursor + 1) % len(grid.tiles) - grid.cursor)
 
     def action_panes(self) -> None:
-        from ..review.screen import ReviewScreen
-
         if tile := self.stage.grid.current:
             whole = self.feed.state.candidate and not self.stage.grid.has_focus
-            self.app.push_screen(ReviewScreen(self.client, self.feed, None if whole else tile.lane.name))
+            self.go.review_of(self.feed, None if whole else tile.lane.name)
 
     async def on_lane_grid_chosen(self) -> None:
         await self.app.run_action("panes", self)
 
     def action_log(self) -> None:
         if tile := self.stage.grid.current:
-            opening.log(self, tile)
+            self.go.log(self.feed, tile.lane.name)

@@ -8,9 +8,7 @@ from ...domain.delegation import Delegation
 from ...domain.plan import Plan
 from ...domain.route import ROUTE_FIELDS, Route, Wish
 from ..base import Page
-from ..compose.approval import ApprovalScreen
 from ..dialogs import Choose
-from ..routing.menu import RouteMenu
 
 
 def _routed(plan: Plan, routes: dict[str, Route] | dict[str, Wish]) -> Plan:
@@ -29,20 +27,19 @@ def _routes_taken(d: Delegation) -> dict[str, Route]:
     return {lane.name: each.route for lane in lone for each in lane.attempts if not each.by_hand}
 
 
-def rerun(page: Page[Any], d: Delegation, started: Callable[[str | None], Any]) -> None:
+def rerun(page: Page[Any], d: Delegation, started: Callable[[str], object]) -> None:
     def approve(plan: Plan) -> None:
-        page.app.push_screen(ApprovalScreen(page.client, plan, d), started)
+        page.go.approve(plan, started, rerun=d)
 
-    def on_route(wish: Wish | None) -> None:
-        if wish is not None:
-            approve(_routed(d.plan, {lane.name: wish for lane in d.plan.lanes}))
+    def on_route(wish: Wish) -> None:
+        approve(_routed(d.plan, {lane.name: wish for lane in d.plan.lanes}))
 
     def chosen(how: str | None) -> None:
         if how == "same":
             approve(_routed(d.plan, _routes_taken(d)))
         elif how == "other":
             need = Need(tags=d.plan.tags_of(d.plan.lanes[0]), git_dir=d.proposal.git_dir)
-            page.app.push_screen(RouteMenu(page.client, need), on_route)
+            page.go.route(need, on_route)
 
     options = [("On the same route", "same"), ("On another route…", "other")]
     page.app.push_screen(Choose("Rerun at today's HEAD", options, d.plan.goal), chosen)

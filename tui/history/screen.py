@@ -13,18 +13,20 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from ...coordinator.api import Query, Summary
+from ...coordinator.api.reports import markdown
 from ...domain.delegation import Delegation
 from ...domain.errors import UserError
 from ...domain.text import one_line
 from ..base import OPEN, Page, key, pane
-from ..board import opening
 from ..canvas import Listing
 from ..dialogs import Choose, Prompt
 from ..literal import MUTED, line
 from ..saving import save_text
 from ..text_fields import LineInput
 from . import filters
+from .compare import compare
 from .facts import FactSheet, summary_rows
+from .rerun import rerun
 
 if TYPE_CHECKING:
     from ...coordinator.api import Client
@@ -180,27 +182,27 @@ class HistoryScreen(Page[str]):
             self.call(lambda: self.client.get(chosen.id), then, latest=OPEN)
 
     def action_open(self) -> None:
-        self._with_state(lambda d: opening.past(self, d))
+        def show(d: Delegation) -> None:
+            if d.planning or any(lane.attempts for lane in d.lanes):
+                self.go.review(d.id)
+            else:
+                self.go.replay(d.id)
+
+        self._with_state(show)
 
     def on_listing_chosen(self) -> None:
         self.action_open()
 
     def action_replay(self) -> None:
-        self._with_state(lambda d: opening.replay(self, d.id))
+        self._with_state(lambda d: self.go.replay(d.id))
 
     def action_rerun(self) -> None:
-        from .rerun import rerun
-
-        self._with_state(lambda d: rerun(self, d, lambda id: id and self.call_later(self.close, id)))
+        self._with_state(lambda d: rerun(self, d, self.close))
 
     def action_compare(self) -> None:
-        from .compare import compare
-
         self._with_state(lambda d: compare(self, d, self.results.items))
 
     def action_export(self) -> None:
-        from ...coordinator.api.reports import markdown
-
         self._with_state(
             lambda d: save_text(self, "Export the report", f"twokey-{d.id}.md", lambda: markdown(d))
         )

@@ -6,9 +6,9 @@ from ...coordinator.api.review import PatchFolder
 from ...domain.requests import Amend, Select
 from ...domain.text import some
 from ...domain.words import lane_status
+from ..choosing import ChooseSome
 from ..dialogs import Choose
 from ..literal import MUTED, joined, line
-from .choosing import ChooseSome
 from .consent import ConsentScreen
 from .contest import ContestScreen, Pick
 from .headline import lane_look

@@ -1,7 +1,7 @@
 """The user's key: consent to the one tree that was on screen."""
 
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
@@ -26,15 +26,14 @@ from ...domain.verdict import Verdict
 from ..base import Dialog, key
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN, Part, joined, line, lines, literal
 from ..text_fields import LineInput, TextBox
+from ..ticks import Tick
 from ..wording import in_keys
 from .claim import finding_entry
 from .headline import headline
 from .subject import Subject, offered
-from .ticks import Tick
 
 if TYPE_CHECKING:
     from ...coordinator.api.feeds import Feed
-    from ..shell import Shell
 
 _MOST_NAMED, _LONGEST_HOOK_EDIT = 20, 200
 
@@ -139,7 +138,7 @@ class ConsentScreen(Dialog[bool]):
 
     def _show_toast(self) -> None:
         """In a row of its own, since anywhere else it would hide something that consent is given to."""
-        toast = cast("Shell", self.app).latest_warning
+        toast = self.shell.latest_warning
         if toast is not self._toast:
             self._toast, self._notice.display = toast, toast is not None
             if toast:

@@ -16,9 +16,9 @@ from ...domain.requests import Request
 from ...domain.text import count
 from ...domain.verdict import CheckRun
 from ..base import Page, key, pane
-from ..board.cards import log_rows
 from ..dialogs import Choose
 from ..literal import MUTED, WARN, joined, line
+from ..log_rows import log_rows
 from ..signs import spent_on
 from .chips import Chips
 from .claim import claim_entries, finding_entry, passages, run_passage

@@ -92,9 +92,7 @@ class Reworking(Panes):
             self.request(self.client, self.feed.id, first, taken)
 
     def action_revise(self) -> None:
-        from ..compose.screen import ComposeScreen
-
-        self.app.push_screen(ComposeScreen(self.client, self.d.plan, revising=self.d))
+        self.go.compose(self.d.plan, revising=self.d)
 
     def action_edit(self) -> None:
         file, patch, here = self.diff.section.file, self.diff.section.patch, self.diff.here

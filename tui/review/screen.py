@@ -2,10 +2,10 @@
 
 from ...domain.requests import Allow, MarkKnown, Reject, Request, Resume, Select, Undo
 from ..base import Page, key
+from ..choosing import ChooseSome
 from ..dialogs import Choose, Confirm
 from ..literal import line
 from .accepting import Accepting
-from .choosing import ChooseSome
 from .decision import undo_words
 from .options import obstacle, old_failures, undoable
 from .panes import Panes

@@ -21,9 +21,9 @@ from ..base import Dialog, key
 from ..literal import ACCENT, MUTED, WARN, joined, line, lines
 from ..signs import route_words
 from ..text_fields import TextBox
+from ..ticks import Tick
 from .margin import COMMENT_SIGN, where
 from .subject import Subject
-from .ticks import Tick
 
 
 def comments_for(
@@ -124,16 +124,14 @@ class SendBackScreen(Dialog[list[Requeue]]):
         self._fresh.toggle()
 
     def action_route(self) -> None:
-        from ..routing.menu import RouteMenu
-
-        def routed(wish: Wish | None) -> None:
-            self.wish = wish or self.wish
+        def routed(wish: Wish) -> None:
+            self.wish = wish
             self._route.label = self._route_label()
             self._route.refresh(layout=True)
 
         need = need_of(self.subject.d, self.chosen[0])
         need = replace(need, wish=self.wish or need.wish, attempts_left=self.subject.d.terms.attempts)
-        self.app.push_screen(RouteMenu(self.session.client, need), routed)
+        self.go.route(need, routed)
 
     def holds_text(self) -> bool:
         return self._feedback.text.strip() not in ("", self.session.notes.feedback.strip())

@@ -3,7 +3,7 @@
 from textual.content import Content
 from textual.widgets import Checkbox
 
-from ..literal import ACCENT, MUTED, Part, joined
+from .literal import ACCENT, MUTED, Part, joined
 
 
 class Tick(Checkbox):

@@ -7,8 +7,8 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Button
 
-from ..base import Dialog, key
-from ..dialogs import Message
+from .base import Dialog, key
+from .dialogs import Message
 from .ticks import Tick
 
 MOST_CHOICES = 256
