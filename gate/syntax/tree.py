@@ -126,8 +126,11 @@ NOTHING = Source("", "").root
 
 def same_behaviour(path: str, old: str, new: str) -> bool:
     """Whether two versions differ only in comments, docstrings and formatting. False where it can't tell."""
-    before, after = Source(path, old), Source(path, new)
-    return old == new or (before.is_whole and after.is_whole and _shape(before) == _shape(after))
+    return same_code(Source(path, old), Source(path, new))
+
+
+def same_code(old: Source, new: Source) -> bool:
+    return old.content == new.content or (old.is_whole and new.is_whole and _shape(old) == _shape(new))
 
 
 def _shape(source: Source) -> tuple[object, ...]:
