@@ -23,7 +23,7 @@ test-runners: $(VENV)/.dev
 
 test-agents: $(VENV)/.dev
 	sh tests/tools/install_agents.sh
-	$(LOOPBACK_ONLY) $(PYTEST) -q -m agents
+	$(LOOPBACK_ONLY) $(PYTEST) -q -n auto --dist worksteal -m agents
 
 test-cluster: $(VENV)/.dev $(VENV)/.cluster
 	$(LOOPBACK_ONLY) $(PYTEST) -q -m cluster

@@ -12,6 +12,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from support.repos import SHOP, make_repo
+from twokey.agents.programs.catalog import PROGRAMS
 
 settings.register_profile(
     "seeded",
@@ -29,7 +30,7 @@ for number, usual in ((signal.SIGINT, signal.default_int_handler), (signal.SIGHU
     if threading.current_thread() is threading.main_thread() and signal.getsignal(number) is signal.SIG_IGN:
         signal.signal(number, usual)
 
-AGENT_PROGRAMS = {"codex", "claude", "gemini", "opencode", "ollama", "gh", "glab"}
+AGENT_PROGRAMS = {program.command[0] for program in PROGRAMS} | {"ollama", "gh", "glab"}
 KEPT = ("LANG", "PYTEST_", "HF_HUB_", "SSL_CERT_", "REQUESTS_CA_BUNDLE", "TWOKEY_TEST_", "TEXTUAL_SNAPSHOT_")
 
 

@@ -8,7 +8,7 @@ from ..routing.choosing import Need, Ranked, Routing, choose, ranked
 from ..routing.explanation import EXPLANATION_COLUMNS, Explanation, cells, explain, need_in
 from ..routing.menu import MenuItem, items, outcome, value_words, with_field
 from ..routing.needs import first_need, need_of
-from ..routing.outlook import Outlook, outlooks, proposal_outlooks
+from ..routing.outlook import Outlook, outlooks, proposal_outlooks, together
 from ..routing.pins import remove_pin, save_dial, save_pin
 from ..routing.stats import STATS_COLUMNS, Stats, stats
 
@@ -41,6 +41,7 @@ __all__ = [
     "save_dial",
     "save_pin",
     "stats",
+    "together",
     "value_words",
     "wish_words",
     "with_field",

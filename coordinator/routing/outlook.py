@@ -22,17 +22,21 @@ class Outlook(NamedTuple):
     billed_usd: float
     covered_usd: float
     """What subscriptions would cover, at list prices."""
+    covered_attempts: float
+    """The attempts that a subscription's allowance would go on."""
     known: bool
-    """False when a route on the way has neither a price nor a measured cost."""
+    """False when a billed route on the way has neither a price nor a measured cost."""
 
     @property
     def cost(self) -> str:
+        parts = []
         if not self.known:
-            return "cost unknown"
-        parts = [f"about {dollars(self.billed_usd)}"] if self.billed_usd else []
-        if self.covered_usd:
-            parts.append(f"{dollars(self.covered_usd)} of allowance")
-        return " + ".join(parts) or "free"
+            parts.append("cost unknown")
+        elif self.billed_usd:
+            parts.append(f"about {dollars(self.billed_usd)}")
+        if self.covered_attempts:
+            parts.append(f"{self.covered_attempts:.1f} attempts on a subscription")
+        return ", ".join(parts) or "free"
 
     @property
     def words(self) -> str:
@@ -43,7 +47,8 @@ class Outlook(NamedTuple):
             "routing": self.dial,
             "attempts": self.attempts,
             "chance": round(self.chance, 4),
-            "expected_cost_usd": round(self.billed_usd + self.covered_usd, 4) if self.known else None,
+            "expected_cost_usd": round(self.billed_usd, 4) if self.known else None,
+            "subscription_attempts": round(self.covered_attempts, 2),
         }
 
 
@@ -62,32 +67,33 @@ def proposal_outlooks(
             need = first_need(proposal, proposal.plan, proposal.terms, lane)
             points = outlooks(Routing(store, config, need), need, attempts)
             lanes.append([_raced(point, lane.best_of) for point in points])
-    return [_together(points) for points in zip(*lanes, strict=True)]
+    return [together(points) for points in zip(*lanes, strict=True)]
 
 
-def _outlook(routing: Routing, need: Need, dial: Dial, attempts: int) -> Outlook:
-    reached, billed, covered = 1.0, 0.0, 0.0
-    steps = routing.ladder(replace(need, dial=dial, attempts_left=attempts))
-    for step in steps:
-        if step.option.subscription:
-            covered += reached * step.cost.usd
-        else:
-            billed += reached * step.cost.usd
-        reached *= 1 - step.chance.mean
-    return Outlook(dial, attempts, 1 - reached, billed, covered, all(step.cost.known for step in steps))
-
-
-def _raced(point: Outlook, contenders: int) -> Outlook:
-    """Contenders face the same task, so more of them are not counted as a better chance."""
-    return point._replace(
-        billed_usd=point.billed_usd * contenders, covered_usd=point.covered_usd * contenders
-    )
-
-
-def _together(points: Sequence[Outlook]) -> Outlook:
+def together(points: Sequence[Outlook]) -> Outlook:
+    """Of several lanes or delegations, at one point of the dial."""
     return points[0]._replace(
         chance=math.prod(point.chance for point in points),
         billed_usd=sum(point.billed_usd for point in points),
         covered_usd=sum(point.covered_usd for point in points),
+        covered_attempts=sum(point.covered_attempts for point in points),
         known=all(point.known for point in points),
     )
+
+
+def _outlook(routing: Routing, need: Need, dial: Dial, attempts: int) -> Outlook:
+    reached, billed, covered, covered_attempts, known = 1.0, 0.0, 0.0, 0.0, True
+    for step in routing.ladder(replace(need, dial=dial, attempts_left=attempts)):
+        if step.option.subscription:
+            covered += reached * step.cost.usd if step.cost.known else 0
+            covered_attempts += reached
+        else:
+            billed += reached * step.cost.usd
+            known = known and step.cost.known
+        reached *= 1 - step.chance.mean
+    return Outlook(dial, attempts, 1 - reached, billed, covered, covered_attempts, known)
+
+
+def _raced(point: Outlook, contenders: int) -> Outlook:
+    """Contenders face the same task, so more of them are not counted as a better chance."""
+    return together([point] * contenders)._replace(chance=point.chance)

@@ -51,7 +51,7 @@ def test_cheap_first_attempts_are_trusted_less_where_verified_work_keeps_going_b
     d = delegate(task("docs"))
     before = explained()
     for _ in range(2):
-        d = act(d, Requeue(feedback="Not yet."))
+        act(d, Requeue(feedback="Not yet."))
     after = explained()
     assert (before["gate_misses"], after["gate_misses"]) == (0, pytest.approx(2 / 9, abs=0.001))
     assert after["stake_usd"] > 5 * before["stake_usd"]
