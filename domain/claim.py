@@ -1,25 +1,28 @@
 """What a child says it did, and how that is found in its output."""
 
-import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Literal
 
 from .base import Model, fold_key
-from .text import clip, storable
+from .replies import Span, Unreadable, json_objects, replies, unwrapped
+from .reply_values import Fields, as_text, fields_of, first_of, items, paths, texts, truth
+from .text import clip, one_line, storable
+
+__all__ = ["json_objects", "texts"]
 
 Decision = Literal["implemented", "disagree", "gave_up", "question"]
 
-_DECISIONS: dict[str, Decision] = {
-    **dict.fromkeys(("implemented", "implement", "done", "completed", "agree"), "implemented"),
-    **dict.fromkeys(("disagree", "disagreed", "object", "objected", "objection", "refuse"), "disagree"),
-    **dict.fromkeys(("gave_up", "give_up", "gaveup"), "gave_up"),
-    **dict.fromkeys(("question", "ask", "asked"), "question"),
+_KEYS = ("decision",)
+_SPELLINGS: dict[Decision, str] = {
+    "implemented": r"implement(?:ed)?|done|completed?|finished|success|agreed?",
+    "disagree": r"disagree[ds]?|disagreement|object(?:ed|ion)?|refused?|declined?|reject(?:ed)?",
+    "gave_up": r"g[ai]ve_?up|giving_up|failed|blocked|incomplete|not_implemented",
+    "question": r"questions?|ask(?:ed)?|needs?_(?:clarification|input)",
 }
-_OPENING = re.compile(r'\{\s*"')
-_BROKEN_REPLY = re.compile(r"""^[ \t]*\{\s*["']?decision["']?\s*:\s*["']([\w -]{1,20})["']""", re.I | re.M)
-_MOST_OPENINGS = 2000
-_LONGEST_TEXT = 200_000
+_STATED = re.compile(r"""\bdecision["'”]?\s*+:\s*+["'“]?([\w -]{1,30})""", re.IGNORECASE)
+_LONGEST_SALVAGE = 20_000
 
 
 class ClaimedCheck(Model):
@@ -44,46 +47,49 @@ class Claim(Model):
     commit_body: str = ""
 
 
-def json_objects(text: str) -> Iterator[dict[str, Any]]:
-    """The outermost JSON objects in a text, bare or fenced, in order."""
-    decoder, end = json.JSONDecoder(strict=False), 0
-    openings = [match.start() for match in _OPENING.finditer(text)]
-    for start in openings[-_MOST_OPENINGS:]:
-        if start < end:
-            continue
-        try:
-            found, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError):
-            continue
-        yield found
-
-
 def last_json_object(text: str) -> dict[str, Any] | None:
     return next(reversed(list(json_objects(text))), None)
 
 
 def find_claim(text: str) -> Claim | None:
     """The last object in a text that holds a decision."""
-    return next(filter(None, map(read_claim, reversed(list(json_objects(text))))), None) or _salvaged(text)
+    try:
+        return next((claim for claim, _ in _claims(text)), None)
+    except Unreadable as error:
+        return _salvaged(error)
 
 
-def _salvaged(text: str) -> Claim | None:
-    """A reply that is not valid JSON claims no work, but its objection or question must still be heard."""
-    last = next(reversed(list(_BROKEN_REPLY.finditer(text))), None)
-    claim = last and read_claim({"decision": last[1], "summary": text[last.start() :].strip()})
-    return claim if claim and claim.decision != "implemented" else None
+def claim_problem(text: str) -> str:
+    """Why the reply in a text can't be read as a claim. Empty if it can, or if there is none."""
+    try:
+        if any(_claims(text)):
+            return ""
+        stated = next((as_text(fields["decision"]) for fields, _ in replies(text, _KEYS)), None)
+    except Unreadable as error:
+        return str(error)
+    if stated is None:
+        return ""
+    return f"Its `decision` is {one_line(stated, 40)!r}, and must be one of: {', '.join(_SPELLINGS)}."
+
+
+def _claims(text: str) -> Iterator[tuple[Claim, Span]]:
+    return ((claim, span) for fields, span in replies(text, _KEYS) if (claim := read_claim(fields)))
+
+
+def _salvaged(error: Unreadable) -> Claim | None:
+    """An unreadable reply claims no work, but its objection or question must still be heard."""
+    for stated in _STATED.finditer(error.written):
+        if (decision := _decision(stated[1])) and decision != "implemented":
+            written = clip(error.written.strip(), _LONGEST_SALVAGE)
+            return Claim(decision=decision, summary=storable(f"{written}\n\n(Unreadable reply. {error})"))
+    return None
 
 
 def without_claim(text: str) -> str:
     """The prose of a message that ends in a JSON reply."""
-    decoder = json.JSONDecoder(strict=False)
-    for opening in reversed(list(_OPENING.finditer(text))[-_MOST_OPENINGS:]):
-        try:
-            found, end = decoder.raw_decode(text, opening.start())
-        except (ValueError, RecursionError):
-            continue
-        if read_claim(found):
-            before, after = text[: opening.start()].rstrip(), text[end:].strip()
+    with suppress(Unreadable):
+        for _, span in _claims(text):
+            before, after = text[: span.start].rstrip(), text[span.end :].strip()
             if before.endswith(("```", "```json")) and after.startswith("```"):
                 before, after = before[: before.rindex("```")], after[3:]
             return f"{before.strip()}\n\n{after.strip()}".strip()
@@ -92,55 +98,58 @@ def without_claim(text: str) -> str:
 
 def read_claim(data: dict[str, Any] | None) -> Claim | None:
     """Forgives what models get wrong in a reply's shape, so that an objection is never missed."""
-    fields = {fold_key(key): value for key, value in (data or {}).items()}
-    decision = _DECISIONS.get(fold_key(fields.get("decision")))
+    fields = unwrapped(data or {}, _KEYS)
+    decision = _decision(as_text(fields.get("decision")))
     if decision is None:
         return None
-    checks = [check for check in _items(fields.get("checks")) if isinstance(check, dict)]
+    files = next((fields[key] for key in ("files", "files_changed", "changed_files") if key in fields), None)
     subject, body = _commit_message(fields)
     return Claim(
         decision=decision,
-        summary="\n".join(texts(fields.get("summary") or fields.get("question"))),
-        files=None if fields.get("files") is None else texts(fields["files"]),
-        checks=tuple(
-            ClaimedCheck(command=_text(check["command"]), passed=check.get("passed") in (True, "true"))
-            for check in checks
-            if check.get("command")
-        ),
+        summary=as_text(first_of(fields, "summary", "question", "questions", "answer", "reason")),
+        files=None if files is None else paths(files),
+        checks=tuple(_checks(fields.get("checks"))),
         deviations=texts(fields.get("deviations")),
-        objections=texts(fields.get("objections")),
-        alternatives=texts(fields.get("alternatives")),
-        evidence=texts(fields.get("evidence")),
-        scope=texts(fields.get("scope")),
+        objections=texts(first_of(fields, "objections", "objection")),
+        alternatives=texts(first_of(fields, "alternatives", "alternative")),
+        evidence=paths(fields.get("evidence")),
+        scope=paths(fields.get("scope")),
         commit_subject=subject,
         commit_body=body,
     )
 
 
-def _commit_message(fields: dict[str, Any]) -> tuple[str, str]:
-    whole = fields.get("commit") or fields.get("commit_message")
+def _decision(stated: str) -> Decision | None:
+    """By its first words, as in "implemented, with a deviation". The sample `a | b` is none."""
+    if "|" in stated:
+        return None
+    for decision, words in _SPELLINGS.items():
+        if re.match(rf"(?:{words})(?![a-z])", fold_key(stated)):
+            return decision
+    return None
+
+
+def _checks(written: object) -> Iterator[ClaimedCheck]:
+    """Those with a command and a result. A check that the child says it didn't run claims nothing."""
+    if isinstance(written, dict) and fields_of(written).keys().isdisjoint(("command", "cmd", "run")):
+        written = [{"command": command, "passed": passed} for command, passed in written.items()]
+    for check in (fields_of(item) for item in items(written) if isinstance(item, dict)):
+        command = as_text(first_of(check, "command", "cmd", "run"))
+        passed = truth(first_of(check, "passed", "result", "status", "ok"))
+        if passed is None and isinstance(check.get("exit_code"), int):
+            passed = check["exit_code"] == 0
+        if command and passed is not None:
+            yield ClaimedCheck(command=command, passed=passed)
+
+
+def _commit_message(fields: Fields) -> tuple[str, str]:
+    whole = first_of(fields, "commit", "commit_message")
     if isinstance(whole, dict):
-        fields = fields | {fold_key(key): value for key, value in whole.items()}
+        fields = fields | fields_of(whole)
         whole = fields.get("message")
-    subject = fields.get("commit_subject") or fields.get("subject") or whole
-    body = fields.get("commit_body") or fields.get("body")
-    first_line, _, rest = subject.strip().partition("\n") if isinstance(subject, str) else ("", "", "")
-    return _text(first_line).strip(), "\n\n".join(
-        texts([rest.strip(), "\n".join(texts(body or None))])
-    ).strip()
-
-
-def texts(value: object) -> tuple[str, ...]:
-    """A list of text from whatever a model put where one was asked for."""
-    return tuple(text for item in _items(value) if item is not None and (text := _text(item)).strip())
-
-
-def _items(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
-def _text(value: object) -> str:
-    if isinstance(value, dict) and isinstance(value.get("path"), str):
-        value = value["path"]
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return clip(storable(text), _LONGEST_TEXT)
+    subject = first_of(fields, "commit_subject", "subject") or whole
+    if not isinstance(subject, str):
+        subject = ""
+    first_line, _, rest = as_text(subject).strip().partition("\n")
+    body = as_text(first_of(fields, "commit_body", "body"))
+    return first_line.strip(), "\n\n".join(texts([rest.strip(), body])).strip()

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twokey.domain.claim import Claim, find_claim, read_claim, without_claim
+from twokey.domain.claim import Claim, claim_problem, find_claim, read_claim, without_claim
 from twokey.workspace.process import lines
 
 REPLY = '{"decision": "implemented", "files": ["a.py"]}'
+NESTED = '{"a": ' * 2500 + "1" + "}" * 2500
 NOISE = st.lists(
     st.one_of(
         st.binary(), st.sampled_from([b'{"', b'{"decision":', b"}", b"[" * 2000, b"```", b"\n", b'"\\ud800"'])
@@ -67,12 +68,68 @@ def test_last_object_with_a_decision_is_the_reply(text):
         ("Hm.\n{'decision': 'question', 'summary': 'Tax?'}", "question"),
         ('```json\n{\n  "decision": "gave_up",\n  "summary": "Tax is', "gave_up"),
         (json.dumps({"decision": "disagree", "summary": "Tax", "files": [{"path": "a"}] * 3000}), "disagree"),
-        ('{"decision": "implemented", "summary": "Tax",}', None),
+        ('{"decision": "implemented", "summary": "Tax",}', "implemented"),
+        ('{"decision": "implemented", "summary": "Tax', None),
+        (
+            '{"summary": "Tax", "x": ' + NESTED + ', "decision": "disagree"}',
+            "disagree",
+        ),
+        (REPLY + '\nNo, wait.\n{"decision": "disagree", "summary": "Tax is', "disagree"),
         ("    return {'decision': 'disagree'}  # Tax", None),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_objection_is_heard_in_a_reply_that_is_not_valid_json(text, decision):
     claim = find_claim(text)
     assert (claim and claim.decision) == decision
-    assert claim is None or "Tax" in claim.summary
+    assert claim is None or "Tax" in claim.summary + "".join(claim.objections)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        "a.py, src/b.py",
+        "a.py,src/b.py",
+        "`a.py` src/b.py",
+        "- a.py\n- src/b.py (new)",
+        ["a.py, src/b.py"],
+        [{"path": "a.py", "change": "edited"}, {"file": "src/b.py"}],
+        {"modified": ["a.py"], "added": ["src/b.py"]},
+        {"a.py": "rounds once", "src/b.py": "new"},
+    ],
+    ids=range(8),
+)
+def test_files_are_understood_however_they_are_listed(files):
+    assert read_claim({"decision": "Implemented.", "files": files}).files == ("a.py", "src/b.py")
+
+
+def test_names_with_commas_and_spaces_stay_whole_in_a_list():
+    names = ["Notes, old.md", "read me.txt", "a,b.csv"]
+    assert read_claim({"decision": "done", "files": names}).files == tuple(names)
+
+
+def test_checks_and_empty_answers_are_understood():
+    checks = [
+        {"cmd": "a", "result": "PASSED (12 tests)"},
+        {"command": "b", "exit_code": 1},
+        {"command": "c", "passed": None},
+        {"command": "d", "passed": False},
+    ]
+    claim = read_claim({"decision": "implemented", "checks": checks, "deviations": "None."})
+    assert [(each.command, each.passed) for each in claim.checks] == [("a", True), ("b", False), ("d", False)]
+    assert claim.deviations == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (REPLY, ""),
+        ("No JSON here.", ""),
+        ('{"decision": "perhaps"}', "must be one of: implemented, disagree"),
+        ('{"decision": "implemented", "x": ' + "[" * 2500 + "]" * 2500 + "}", "limit of 32 levels"),
+        ('{"decision": "implemented", "files": ["a.py"', "never closed"),
+    ],
+    ids=range(5),
+)
+def test_reply_is_read_or_its_problem_is_named(text, words):
+    assert words in claim_problem(text) and bool(words) == bool(claim_problem(text))
