@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from ..domain.delegation import Delegation
+from ..domain.dial import Dial
 from ..domain.errors import UserError
 from ..domain.plan import Lane, Plan, contenders
 from ..domain.project import Project, load_project
@@ -39,6 +40,9 @@ class Options:
     """A commit to start from, or `worktree` for the user's uncommitted edits."""
     cluster: str | None = None
     second_opinion: bool | None = None
+    routing: Dial | None = None
+    suggested_checks: bool = False
+    """The plan's checks are twokey's guess, which a recheck replaces with those of `twokey.toml`."""
 
 
 def propose(
@@ -187,7 +191,9 @@ def _secret_in(text: str, secrets: Secrets) -> str:
 
 def _terms(config: Config, project: Project, plan: Plan, options: Options, rules: tuple[str, ...]) -> Terms:
     return Terms(
-        attempts=options.attempts or config.attempts,
+        attempts=options.attempts or config.attempts_at(options.routing),
+        routing=options.routing,
+        default_checks=options.suggested_checks or plan.checks == project.checks.get("default", ()) != (),
         timeout_s=options.timeout_s or config.timeout_s,
         check_timeout_s=config.check_timeout_s,
         budget_usd=options.budget_usd or config.budget_usd,

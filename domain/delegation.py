@@ -38,6 +38,8 @@ class Delegation(Model):
     terms: Terms
     base: str
     """What new attempts start from. It moves on when some lanes land."""
+    stacked_on: str | None = None
+    """The delegation whose result is in `base`, until this one is moved onto a real commit."""
     lanes: tuple[LaneState, ...] = ()
     selected: tuple[str, ...] = ()
     candidate: Candidate | None = None
@@ -49,6 +51,9 @@ class Delegation(Model):
     asks: tuple[Ask, ...] = ()
     driven: bool = False
     """A runner has started and not yet left. If its lock is free, it has died."""
+    runner_pid: int | None = None
+    probes_lock: str | None = None
+    """Set while the runner that has just left may still be probing lines."""
     started: bool = False
     interruption: str | None = None
     landing: Landing | None = None
@@ -122,18 +127,46 @@ class Delegation(Model):
         leading = self.leading
         if self.selected:
             return tuple(lane for lane in leading if lane.name in self.selected)
+        wanted = {lane.spec.name for lane in leading if not lane.spec.optional}
+        if self.plan.is_ordered:
+            needs = self.plan.needs
+            wanted.update(*(needs.get(name, ()) for name in list(wanted)))
         return (
-            tuple(lane for lane in leading if not lane.spec.optional)
+            tuple(lane for lane in leading if lane.spec.name in wanted)
             or tuple(lane for lane in leading if self.landings and lane.is_ready)
             or leading
         )
+
+    def earlier(self, lane: LaneState) -> tuple[LaneState, ...]:
+        """The lanes that this one starts from and that have not landed, in their order."""
+        if not lane.spec.after:
+            return ()
+        leading = {each.spec.name: each for each in self.leading}
+        return tuple(leading[name] for name in self.plan.before(lane.spec.name) if name in leading)
+
+    @property
+    def holding_up(self) -> tuple[LaneState, ...]:
+        """The lanes that wait for the user while others wait for them."""
+        awaited = {name for lane in self.lanes for name in lane.waits_for}
+        return tuple(x for x in self.leading if x.spec.name in awaited and x.status in ("stopped", "by_hand"))
+
+    @property
+    def following_up(self) -> bool:
+        """Whether the open lanes mend work that has landed."""
+        tickets = (x for lane in self.lanes for x in (lane.ticket, *(each.ticket for each in lane.attempts)))
+        return any(ticket.why == "follow" for ticket in tickets)
+
+    @property
+    def is_answer(self) -> bool:
+        """Whether it only asks a question. The gate's pass then says nothing about the answer."""
+        return self.proposal.kind == "work" and all(lane.read_only for lane in self.plan.lanes)
 
     @property
     def state(self) -> State:
         if self.ending:
             return self.ending
         if self.driven or self.pending or not self.started:
-            waiting = all(lane.status == "queued" and not lane.attempts for lane in self.lanes)
+            waiting = all(lane.status in ("waiting", "queued") and not lane.attempts for lane in self.lanes)
             return "queued" if waiting and not (self.planning and self.planning.steps) else "running"
         if self.interruption is not None:
             return "interrupted"
@@ -159,8 +192,12 @@ class Delegation(Model):
         if self.candidate:
             return self.candidate.judgement.verdict if self.candidate.judgement else None
         verdicts = [lane.verdict for lane in self.required]
-        if "rejected" in verdicts and not any(lane.active for lane in self.lanes):
-            return "rejected"
+        if not any(lane.active for lane in self.lanes):
+            if "rejected" in verdicts:
+                return "rejected"
+            blocked = (*self.holding_up, *(lane for lane in self.required if lane.obstacle))
+            if doubtful := [lane.verdict for lane in blocked if lane.verdict and not lane.is_sound]:
+                return worst(doubtful)
         if self.ending == "completed" and self.proposal.kind == "work" and None not in verdicts:
             return worst(filter(None, verdicts)) if verdicts else None
         return None

@@ -18,7 +18,10 @@ from .route import Choice, Wish
 from .terms import Proposal, Terms
 from .verdict import GateStep, Judgement
 
-Why = Literal["first", "gap", "feedback", "answer", "fallback", "resume", "rejudge"]
+Why = Literal[
+    "first", "gap", "feedback", "answer", "fallback", "resume", "rejudge", "carry", "conflict", "follow"
+]
+"""Why a lane is queued. `rejudge` and `carry` need no child: the work is there, and is judged again."""
 Ending = Literal["committed", "applied", "completed", "discarded", "cancelled"]
 
 EVENT_TYPES: dict[str, type["Event"]] = {}
@@ -70,6 +73,9 @@ class RunnerStarted(Event, name="runner_started"):
 class Rested(Event, name="rested"):
     """The runner has left, since only a person can move things on."""
 
+    probes_lock: str | None = None
+    """Names the lock that it holds while it goes on with the line probes."""
+
 
 class Interrupted(Event, name="interrupted"):
     reason: str = ""
@@ -104,6 +110,8 @@ class Rebased(Event, name="rebased"):
     """Later attempts start from this commit, to which the target branch has moved."""
 
     base: str
+    stacked: bool = False
+    """It is instead the newer result of the delegation that this one is stacked on."""
 
 
 class TermsChanged(Event, name="terms_changed"):
@@ -122,6 +130,8 @@ class LaneQueued(LaneEvent, name="lane_queued"):
     fresh: bool = False
     wish: Wish | None = None
     """For this attempt only: a listed fallback."""
+    amended: Candidate | None = None
+    """What the user had made of the lane's work. It goes on from that."""
 
 
 class LaneRerouted(LaneEvent, name="lane_rerouted"):
@@ -134,6 +144,23 @@ class LaneStopped(LaneEvent, name="lane_stopped"):
 
     reason: str
     cancelled: bool = False
+    obstacle: Judgement | None = None
+    """Why the gate could judge no work at all."""
+
+
+class LaneCarried(LaneEvent, name="lane_carried"):
+    """A lane's work was merged onto a new base without a conflict, and judged there."""
+
+    base: str
+    built_on: dict[str, str]
+    handback: Handback
+    judgement: Judgement
+
+
+class LaneTrusted(LaneEvent, name="lane_trusted"):
+    """The user lets later lanes start from this tree, although the gate has doubts about it."""
+
+    tree: str
 
 
 class LaneDropped(LaneEvent, name="lane_dropped"):
@@ -145,6 +172,10 @@ class AttemptStarted(LaneEvent, name="attempt_started"):
     brief: Brief
     base: str
     start: str | None = None
+    built_on: dict[str, str] = {}
+    """The tree of each earlier lane whose work is in `base`."""
+    conflicts: tuple[str, ...] = ()
+    """The files of `start` that did not merge onto `base`."""
 
 
 class AttemptPlaced(LaneEvent, name="attempt_placed"):

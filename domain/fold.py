@@ -6,9 +6,11 @@ Events are checked already, so states skip validation, whose set-up would slow e
 from collections.abc import Iterable
 
 from . import events as e
+from .attempt import Result
 from .candidate import Landing
 from .delegation import Ask, Delegation
 from .lane import Attempt, LaneState, Progress, Ticket
+from .lane_order import in_order
 from .lines import LineEvidence
 from .plan import Plan, contenders
 from .planning import Planning
@@ -16,6 +18,7 @@ from .route import BY_HAND, ROUTE_FIELDS
 from .verdict import GateStep
 
 _NO_CANDIDATE = {"candidate": None, "consented": None, "combine_failure": None, "progress": ()}
+_PROGRESS_ONLY = (e.GateStepped, e.Spent, e.SessionOpened, e.Stalled, e.AttemptPlaced, e.LinesProbed)
 
 
 def fold(entries: Iterable[e.Entry]) -> Delegation:
@@ -29,10 +32,15 @@ def fold(entries: Iterable[e.Entry]) -> Delegation:
 
 def apply(state: Delegation | None, entry: e.Entry) -> Delegation:
     if isinstance(entry.event, e.Opened):
-        return _open(entry, entry.event)
+        return in_order(_open(entry, entry.event))
     if state is None:
         raise ValueError("a delegation starts with `opened`")
-    return state.but(seq=entry.seq, updated_at=entry.at, **_changes(state, entry))
+    changes = _changes(state, entry)
+    if state.probes_lock and not isinstance(entry.event, e.LinesProbed):
+        changes = {"probes_lock": None, **changes}
+    after = state.but(seq=entry.seq, updated_at=entry.at, **changes)
+    ordered = after.plan.is_ordered or state.plan.is_ordered
+    return in_order(after) if ordered and not isinstance(entry.event, _PROGRESS_ONLY) else after
 
 
 def _open(entry: e.Entry, event: e.Opened) -> Delegation:
@@ -47,6 +55,7 @@ def _open(entry: e.Entry, event: e.Opened) -> Delegation:
         plan=proposal.plan,
         terms=proposal.terms,
         base=proposal.base,
+        stacked_on=proposal.stacked_on,
         planning=Planning(commission=proposal.commission) if proposal.commission else None,
         lanes=tuple(lane.but(planned=proposal.routes.get(lane.name)) for lane in lanes),
     )
@@ -54,9 +63,11 @@ def _open(entry: e.Entry, event: e.Opened) -> Delegation:
 
 def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
     match event := entry.event:
-        case e.LaneQueued(why="gap" | "fallback") if state.selected and event.lane not in state.selected:
+        case e.LaneQueued(why="gap" | "fallback" | "conflict") | e.LaneCarried() if (
+            state.selected and event.lane not in state.selected
+        ):
             return {"lanes": _on_lane(state, event.lane, entry)}
-        case e.LaneQueued() | e.LaneDropped() | e.Rejudged():
+        case e.LaneQueued() | e.LaneDropped() | e.Rejudged() | e.LaneCarried():
             selected = () if isinstance(event, e.LaneDropped) else state.selected
             lanes = _on_lane(state, event.lane, entry)
             return {
@@ -73,9 +84,9 @@ def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
         case e.Moved():
             return {"proposal": state.proposal.but(repo=event.repo, git_dir=event.git_dir)}
         case e.RunnerStarted():
-            return {"driven": True, "started": True}
+            return {"driven": True, "started": True, "runner_pid": event.pid}
         case e.Rested():
-            return {"driven": False}
+            return {"driven": False, "probes_lock": event.probes_lock}
         case e.Interrupted():
             lanes = tuple(_halted(lane) if lane.active else lane for lane in state.lanes)
             return {"driven": False, "started": True, "interruption": event.reason, "lanes": lanes}
@@ -99,7 +110,7 @@ def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
         case e.PlanRevised():
             return {"plan": event.plan}
         case e.Rebased():
-            return {"base": event.base}
+            return {"base": event.base, "stacked_on": state.stacked_on if event.stacked else None}
         case e.TermsChanged():
             return {"terms": event.terms}
         case e.LaneAdded():
@@ -190,8 +201,10 @@ def _lanes_for(plan: Plan, old: tuple[LaneState, ...]) -> tuple[LaneState, ...]:
 
 
 def _halted(lane: LaneState) -> LaneState:
-    reason = "It was interrupted while it waited for a slot." if lane.status == "queued" else ""
-    return lane.but(status="stopped", stop_reason=reason)
+    if lane.status != "queued":
+        return lane.but(status="stopped", stop_reason="")
+    doing = "was judged again" if lane.ticket.why == "carry" else "waited for a slot"
+    return lane.but(status="stopped", stop_reason=f"It was interrupted while it {doing}.")
 
 
 def _landed(state: Delegation, landing: Landing) -> dict[str, object]:
@@ -229,7 +242,15 @@ def _lane(lane: LaneState, entry: e.Entry) -> LaneState:
             spec = lane.spec.but(**{name: getattr(event.wish, name) for name in ROUTE_FIELDS})
             return lane.but(spec=spec, planned=None, rerouted_by="caller" if event.by_caller else "override")
         case e.LaneStopped():
-            return lane.but(status="stopped", stop_reason=event.reason, cancelled=event.cancelled)
+            return lane.but(
+                status="stopped", stop_reason=event.reason, cancelled=event.cancelled, obstacle=event.obstacle
+            )
+        case e.LaneCarried():
+            result = Result(outcome=event.judgement.verdict, judgement=event.judgement)
+            moved = {"base": event.base, "built_on": event.built_on, "conflicts": ()}
+            return _last(lane, handback=event.handback, result=result, **moved).but(status="stopped")
+        case e.LaneTrusted():
+            return lane.but(trusted=event.tree)
         case e.LaneDropped():
             return lane.but(status="dropped")
         case e.AttemptStarted():
@@ -240,11 +261,11 @@ def _lane(lane: LaneState, entry: e.Entry) -> LaneState:
                 brief=event.brief,
                 base=event.base,
                 start=event.start,
+                built_on=event.built_on,
+                conflicts=event.conflicts,
                 started_at=entry.at,
             )
-            status = (
-                "by_hand" if event.choice.route == BY_HAND and lane.ticket.why != "rejudge" else "working"
-            )
+            status = "by_hand" if event.choice.route == BY_HAND and lane.ticket.needs_child else "working"
             return lane.but(status=status, attempts=(*lane.attempts, attempt), planned=None)
         case e.HandedBack():
             return _last(lane, handback=event.handback, handed_back_at=entry.at, stalled=False).but(
@@ -256,10 +277,12 @@ def _lane(lane: LaneState, entry: e.Entry) -> LaneState:
 
 
 def _queued(lane: LaneState, event: e.LaneQueued) -> LaneState:
-    ticket = Ticket(why=event.why, message=event.message, fresh=event.fresh, wish=event.wish)
+    ticket = Ticket(**{name: getattr(event, name) for name in Ticket.model_fields})
     if event.why == "feedback":
-        lane = _last(lane, sent_back=True).but(round_start=len(lane.attempts))
-    return lane.but(status="queued", ticket=ticket, stop_reason="", cancelled=False)
+        lane = _last(lane, sent_back=True)
+    if event.why in ("feedback", "carry", "follow"):
+        lane = lane.but(round_start=len(lane.attempts))
+    return lane.but(status="queued", ticket=ticket, stop_reason="", cancelled=False, obstacle=None)
 
 
 def _attempt_changes(attempt: Attempt, entry: e.Entry) -> dict[str, object]:

@@ -6,6 +6,7 @@ from .activity import Usage
 from .attempt import Handback, Outcome, Result, SandboxLevel
 from .base import Model
 from .brief import Brief
+from .candidate import Candidate
 from .change import FileChange
 from .claim import Claim, without_claim
 from .events import Why
@@ -13,7 +14,10 @@ from .plan import Lane
 from .route import BY_HAND, Choice, ChosenBy, Route, Wish
 from .verdict import Finding, GateStep, Judgement, Verdict
 
-LaneStatus = Literal["queued", "working", "judging", "by_hand", "stopped", "dropped", "landed"]
+LaneStatus = Literal["waiting", "queued", "working", "judging", "by_hand", "stopped", "dropped", "landed"]
+
+_FREE = ("asked", "interrupted", "cancelled", "over_budget", "unverified")
+"""The outcomes that are no fault of the child's."""
 
 
 class Progress(Model):
@@ -28,6 +32,11 @@ class Ticket(Model):
     message: str = ""
     fresh: bool = False
     wish: Wish | None = None
+    amended: Candidate | None = None
+
+    @property
+    def needs_child(self) -> bool:
+        return self.why not in ("rejudge", "carry")
 
 
 class Attempt(Model):
@@ -37,6 +46,8 @@ class Attempt(Model):
     brief: Brief
     base: str
     start: str | None = None
+    built_on: dict[str, str] = {}
+    conflicts: tuple[str, ...] = ()
     started_at: float
     handed_back_at: float | None = None
     ended_at: float | None = None
@@ -103,7 +114,7 @@ class Attempt(Model):
     @property
     def counts(self) -> bool:
         """Whether it uses up one of the approved attempts."""
-        if self.result is None or self.outcome in ("asked", "interrupted", "cancelled", "over_budget"):
+        if self.result is None or self.outcome in _FREE:
             return False
         fault = self.result.fault
         return fault is None or (self.result.acted and fault.kind != "usage_limit")
@@ -124,6 +135,11 @@ class LaneState(Model):
     stop_reason: str = ""
     """Set when it left the queue with its ticket unserved."""
     cancelled: bool = False
+    obstacle: Judgement | None = None
+    """Set when it was not started because the gate could have judged nothing."""
+    waits_for: tuple[str, ...] = ()
+    trusted: str | None = None
+    """The tree that the user lets later lanes start from, whatever doubts the gate has."""
 
     @property
     def last(self) -> Attempt | None:
@@ -136,7 +152,7 @@ class LaneState(Model):
     @property
     def listening(self) -> bool:
         """Whether a child would get a message: one that waits for an answer, is at work or will be."""
-        coming = self.status in ("queued", "working") and self.ticket.why != "rejudge"
+        coming = self.status in ("waiting", "queued", "working") and self.ticket.needs_child
         return coming or self.outcome == "asked"
 
     @property
@@ -150,13 +166,20 @@ class LaneState(Model):
     @property
     def outcome(self) -> Outcome | None:
         """How the lane stopped; None while it is under way."""
-        if self.active:
+        if self.active or self.status == "waiting":
             return None
+        if self.obstacle:
+            return self.obstacle.verdict
         return "cancelled" if self.cancelled else self.last.outcome if self.last else None
 
     @property
     def judgement(self) -> Judgement | None:
-        return self.last.judgement if self.last and not self.active and not self.cancelled else None
+        if self.obstacle:
+            return self.obstacle
+        outdated = bool(self.stop_reason) and self.ticket.why in ("carry", "conflict", "follow")
+        if self.last is None or self.active or self.status == "waiting" or self.cancelled or outdated:
+            return None
+        return self.last.judgement
 
     @property
     def verdict(self) -> Verdict | None:
@@ -190,6 +213,30 @@ class LaneState(Model):
         return self.verdict == "verified" and bool(self.files) and not self.spec.read_only
 
     @property
+    def is_sound(self) -> bool:
+        """Whether later lanes may start from its work. Having no check to run is the plan's choice."""
+        if self.status != "stopped" or self.verdict in (None, "rejected") or self.obstacle:
+            return False
+        doubts = (found.kind for found in self.findings if found.level != "note")
+        return self.spec.read_only or self.trusted == self.tree or all(x == "no_checks" for x in doubts)
+
+    @property
     def needs_user(self) -> bool:
         """Stopped without work that consent could take."""
-        return self.open and not self.active and self.verdict in (None, "rejected")
+        stopped = self.status in ("stopped", "by_hand")
+        return stopped and (self.verdict in (None, "rejected") or self.obstacle is not None)
+
+    @property
+    def conversation(self) -> Attempt | None:
+        """The newest attempt whose agent can be talked to again."""
+        return next((attempt for attempt in reversed(self.attempts) if attempt.session), None)
+
+    @property
+    def resolution(self) -> tuple[str, str] | None:
+        """After a conflict: the tree with the markers, and what has been made of it."""
+        for attempt in reversed(self.attempts):
+            if attempt.base != self.attempts[-1].base or attempt.start is None or self.tree is None:
+                break
+            if attempt.conflicts:
+                return attempt.start, self.tree
+        return None

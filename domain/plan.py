@@ -1,10 +1,12 @@
 """Plans, their lanes and their checks."""
 
+from functools import lru_cache
+from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from .base import Many, UserModel, Word, fold_keys
+from .base import Many, UserModel, Word, fold_keys, nearest
 from .route import Wish
 from .scope import clean_glob
 from .tags import Tags
@@ -102,6 +104,39 @@ class Plan(UserModel):
             raise ValueError(f"two lanes are named {twice!r}. Give each lane its own name.")
         return self
 
+    @model_validator(mode="after")
+    def _order_is_possible(self) -> Self:
+        names = [lane.name for lane in self.lanes]
+        for lane in self.lanes:
+            for name in lane.after:
+                if name not in names:
+                    raise ValueError(
+                        f"lane {lane.name!r} comes after the unknown lane {name!r}. {nearest(name, names)}"
+                    )
+        try:
+            self.needs  # noqa: B018 (it raises for a cycle)
+        except CycleError as error:
+            circle = " after ".join(map(repr, reversed(error.args[1])))
+            raise ValueError(f"`after` forms a cycle: {circle}. Remove one of these links.") from None
+        return self
+
+    @property
+    def is_ordered(self) -> bool:
+        return any(lane.after for lane in self.lanes)
+
+    @property
+    def needs(self) -> dict[str, tuple[str, ...]]:
+        """For each lane, all that it starts from, directly or not. Both list earlier lanes first."""
+        return _needs(tuple((lane.name, lane.after) for lane in self.lanes))
+
+    def before(self, name: str) -> tuple[str, ...]:
+        return self.needs.get(name, ())
+
+    def are_ordered(self, one: str, other: str) -> bool:
+        """Whether these two lanes can never run at the same time."""
+        needs = self.needs
+        return one in needs.get(other, ()) or other in needs.get(one, ())
+
     def lane(self, name: str) -> Lane:
         return next(lane for lane in self.lanes if lane.name == name)
 
@@ -116,6 +151,16 @@ class Plan(UserModel):
         if lane.checks is not None:
             return lane.checks
         return () if lane.read_only else self.checks or ()
+
+
+@lru_cache(maxsize=64)
+def _needs(links: tuple[tuple[str, tuple[str, ...]], ...]) -> dict[str, tuple[str, ...]]:
+    after = dict(links)
+    needs: dict[str, tuple[str, ...]] = {}
+    for name in TopologicalSorter(after).static_order():
+        reached = {each for direct in after[name] for each in (direct, *needs[direct])}
+        needs[name] = tuple(each for each in needs if each in reached)
+    return needs
 
 
 def contenders(lane: Lane) -> tuple[str, ...]:

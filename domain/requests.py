@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from .activity import Usage
 from .base import Model
-from .plan import Plan
+from .plan import Check, Plan
 from .planning import Commission, Question, Weight
 from .route import Wish
 
@@ -65,8 +66,30 @@ class Requeue(Model):
     by_caller: bool = False
     """An agent asks, over MCP, so `wish` is its choice and not the user's."""
     budget_usd: float | None = None
+    to_lanes: dict[str, str] = {}
+    """Feedback for single lanes, which are then the ones that go."""
     plan: Plan | None = None
     """A revised plan. Lanes that it changes or adds are sent too, and those it leaves out are dropped."""
+
+
+class Recheck(Model):
+    """Judge the same work again with today's `twokey.toml`, and with these checks if there are any."""
+
+    do: Literal["recheck"] = "recheck"
+    checks: tuple[Check, ...] = ()
+
+
+class Update(Model):
+    """Bring the result to its branch's tip. A conflict goes back to the child."""
+
+    do: Literal["update"] = "update"
+
+
+class Follow(Model):
+    """Have the child mend what has landed, on top of the branch of its pull request."""
+
+    do: Literal["follow"] = "follow"
+    feedback: str
 
 
 class Reroute(Model):
@@ -102,10 +125,19 @@ class MarkKnown(Model):
 
 
 class TakeOver(Model):
-    """Open a folder in which the user does this lane by hand. `Resume` hands it in."""
+    """Open a folder in which the user does this lane by hand. `HandIn` or `Resume` hands it in."""
 
     do: Literal["take_over"] = "take_over"
     lane: str
+
+
+class HandIn(Model):
+    """Put the files of a lane that the user has taken over before the gate."""
+
+    do: Literal["hand_in"] = "hand_in"
+    lane: str
+    usage: Usage = Usage()
+    """What an agent spent while the user talked to it there."""
 
 
 class Cancel(Model):
@@ -162,6 +194,10 @@ Request = Annotated[
     | Select
     | Amend
     | Requeue
+    | Recheck
+    | Update
+    | Follow
+    | HandIn
     | Reroute
     | Steer
     | Allow

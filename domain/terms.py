@@ -3,6 +3,7 @@
 from typing import Literal
 
 from .base import Model
+from .dial import Dial
 from .plan import Plan
 from .planning import Commission
 from .project import Preparation
@@ -29,6 +30,10 @@ class Terms(Model):
     require_tested: bool = False
     mutation_budget: float = 0
     """Time for line probes, in runs of the checks. 0 turns them off."""
+    routing: Dial | None = None
+    """None follows the config."""
+    default_checks: bool = False
+    """The plan's checks are the repository's default ones, so a recheck reads them again."""
 
 
 class Proposal(Model):
@@ -47,6 +52,12 @@ class Proposal(Model):
     base: str
     from_worktree: bool = False
     """The base is a snapshot of the user's uncommitted edits on top of `head`."""
+    stacked_on: str | None = None
+    """The base is the result of this delegation, which had not landed."""
+    existing: str | None = None
+    """The tree of work that is done already. It is only judged, and never committed."""
+    in_backlog: bool = False
+    """It gets a runner only when those before it leave room under the ceiling."""
     plan: Plan
     terms: Terms = Terms()
     routes: dict[str, Choice] = {}

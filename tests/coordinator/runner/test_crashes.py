@@ -28,7 +28,7 @@ def test_full_disk_leaves_history_whole_and_the_lanes_files_stored(shop, home):
     delegation = runner.open(propose(PLAN))
     with runner.store.writing() as db:
         db.execute(f"PRAGMA max_page_count = {db.execute('PRAGMA page_count').fetchone()[0] + 20}")
-    with pytest.raises(StoreError, match="Free some disk space"):
+    with pytest.raises(StoreError, match="the disk is full"):
         runner.serve(delegation)
     d = client().get(delegation)
     assert (d.state, outcomes(d)) == ("interrupted", ["interrupted"])
