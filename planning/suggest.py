@@ -1,16 +1,13 @@
 """What a plan form can offer without a planner: checks, tags and scope paths."""
 
-import json
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from ..domain.tags import MAX_TAGS
+from .project.proposal import suggest_checks
 
-_MOST_BYTES = 200_000
-_NPM_PLACEHOLDER = "no test specified"
-_NODE_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
-_PYTHON_MANAGERS = {"uv.lock": "uv run pytest", "poetry.lock": "poetry run pytest"}
+__all__ = ["complete_path", "infer_tags", "suggest_checks"]
 
 _KINDS = {
     "bugfix": r"fix\w*|bugs?|crash\w*|broken|regression|wrong\w*|incorrect\w*|drifts?|off.by.one",
@@ -48,52 +45,6 @@ _BY_SUFFIX = {
     "database": ".sql",
 }
 _DOC_SUFFIXES = (".md", ".rst", ".adoc")
-
-
-def suggest_checks(root: Path) -> tuple[str, ...]:
-    """The commands that this repository's files suggest, the likeliest first."""
-    return (*_python(root), *_node(root), *_compiled(root), *_make(root))
-
-
-def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return file.read(_MOST_BYTES).decode("utf-8-sig", "replace")
-    except OSError:
-        return ""
-
-
-def _python(root: Path) -> Iterable[str]:
-    settings = "".join(_text(root / name) for name in ("pyproject.toml", "setup.cfg", "tox.ini"))
-    patterns = ("pytest.ini", "conftest.py", "test_*.py", "test*/test_*.py", "test*/*/test_*.py")
-    if "pytest" in settings or any(next(root.glob(pattern), None) for pattern in patterns):
-        managed = (command for lock, command in _PYTHON_MANAGERS.items() if (root / lock).exists())
-        yield next(managed, "python -m pytest")
-    if (root / "manage.py").exists():
-        yield "python manage.py test"
-
-
-def _node(root: Path) -> Iterable[str]:
-    try:
-        scripts = dict(json.loads(_text(root / "package.json"))["scripts"])
-    except (ValueError, KeyError, TypeError, RecursionError):
-        return
-    manager = next((name for lock, name in _NODE_MANAGERS.items() if (root / lock).exists()), "npm")
-    if _NPM_PLACEHOLDER not in str(scripts.get("test", _NPM_PLACEHOLDER)):
-        yield "bun run test" if manager == "bun" else f"{manager} test"
-    yield from (f"{manager} run {name}" for name in ("typecheck", "lint") if name in scripts)
-
-
-def _compiled(root: Path) -> Iterable[str]:
-    if (root / "Cargo.toml").exists():
-        yield "cargo test"
-    if (root / "go.mod").exists():
-        yield "go test ./..."
-
-
-def _make(root: Path) -> Iterable[str]:
-    rules = _text(root / "Makefile") or _text(root / "makefile") or _text(root / "GNUmakefile")
-    return (f"make {name}" for name in ("test", "check") if re.search(rf"^{name}\s*:(?!=)", rules, re.M))
 
 
 def infer_tags(text: str, scope: Sequence[str] = ()) -> tuple[str, ...]:

@@ -1,12 +1,14 @@
 """Setting up agents and repositories, and cleaning up."""
 
 from ...agents.registry import offer_of
+from ...planning.project.proposal import propose_project
 from ...workspace.checkout import remove
 from ...workspace.site import Site
 from ..setup.cleaning import clean_up
 from ..setup.doctor import examine
 from ..setup.old_work import OldWork, old_work
-from ..setup.onboarding import project_text, propose_project, save_project, try_project
+from ..setup.onboarding import try_project
+from ..setup.project_file import project_text, save_project
 from ..setup.providers import Found, Survey, describe, discover, save_providers, survey
 
 __all__ = [

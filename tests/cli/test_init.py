@@ -1,15 +1,44 @@
 """Proposing, trying and saving a repository's settings."""
 
+import os
+import shutil
+import sys
+import venv
+
 import pytest
 
 from support.delegations import twokey
 from support.repos import commit, make_repo, write
-from twokey.coordinator.setup.onboarding import propose_project, save_project
+from twokey.coordinator.api.setup import propose_project, save_project
 from twokey.domain.plan import Check
 from twokey.domain.project import Project, load_project
+from twokey.planning.project.proposal import suggest_checks
 
 PACKAGE = {"package.json": '{"scripts": {"test": "vitest"}}'}
 PYTHON = {"tests/test_a.py": ""}
+IGNORED = "node_modules/\n.venv/\n.env*\n_version.py\nbuilt.js\nscratch.py\n"
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Leaves only git, make, npm and Python on PATH, and gives a way to add a program by name."""
+    folder = tmp_path / "programs"
+    folder.mkdir()
+    (folder / "git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.path.dirname(sys.executable)}")
+
+    def add(*names):
+        for name in names:
+            (folder / name).touch(mode=0o755)
+
+    add("make", "npm")
+    return add
+
+
+def project_with(tmp_path, tracked, ignored=()):
+    root = make_repo(tmp_path / "project", {**tracked, ".gitignore": IGNORED})
+    write(root, dict.fromkeys(ignored, ""))
+    return root
 
 
 @pytest.mark.parametrize(
@@ -44,20 +73,93 @@ PYTHON = {"tests/test_a.py": ""}
             {**PYTHON, "requirements.txt": ""},
             [],
             {
-                "setup": ["python3 -m venv .venv", ".venv/bin/pip install -r requirements.txt"],
+                "setup": ["python3 -m venv .venv", ".venv/bin/pip install -r requirements.txt pytest"],
                 "checks": ".venv/bin/python -m pytest",
             },
         ),
         ({"README.md": ""}, [], {}),
+        ({"Cargo.toml": "", "go.mod": ""}, [], {"checks": ["cargo test", "go test ./..."]}),
+        ({"Makefile": "check := 1\ntest: build\n\t./run\n"}, [], {"checks": "make test"}),
+        ({"package.json": "[1"}, [], {}),
+        ({"package.json": '{"scripts": 3}'}, [], {}),
+        ({"package.json": '{"scripts": {"test": "echo Error: no test specified"}}'}, [], {}),
+        (
+            {
+                "package.json": '\ufeff{"scripts": {"test": "jest", "lint": "eslint"}, "devDependencies": {"a": "1"}}'
+            },
+            [],
+            {"setup": "npm install --no-package-lock", "checks": ["npm test", "npm run lint"]},
+        ),
+        (
+            {
+                "package.json": '{"scripts": {"test": "npm run typecheck", "typecheck": "tsc", "lint": "x --fix"}}'
+            },
+            [],
+            {"checks": "npm test"},
+        ),
+        (
+            {**PYTHON, "uv.lock": "", "pyproject.toml": "[project.optional-dependencies]\nci = ['pytest>8']"},
+            [],
+            {"setup": "uv sync --frozen --extra ci", "checks": "uv run pytest"},
+        ),
+        (
+            {
+                **PYTHON,
+                "tox.ini": "[testenv]\ncommands =\n  {envpython} -m unittest \\\n  {posargs:discover t}\n",
+            },
+            [],
+            {"checks": "python -m unittest discover t"},
+        ),
+        (
+            {**PYTHON, "tox.toml": "[env_run_base]\ncommands = [['coverage', 'run', '-m', 'unittest']]"},
+            [],
+            {"checks": "python -m unittest"},
+        ),
+        (
+            {
+                "a/__init__.py": "from ._version import version",
+                "a/built.ts": "",
+                "a/b.js": "import './built'",
+            },
+            ["a/_version.py", "a/built.js", "a/scratch.py"],
+            {"copy": "a/_version.py"},
+        ),
     ],
 )
-def test_the_proposal_follows_lock_files_and_ignored_files(tmp_path, tracked, ignored, expected):
-    root = make_repo(tmp_path / "project", {**tracked, ".gitignore": "node_modules/\n.venv/\n.env*\n"})
-    write(root, dict.fromkeys(ignored, ""))
+def test_the_proposal_follows_lock_files_and_ignored_files(tmp_path, install, tracked, ignored, expected):
+    install("pnpm", "uv", "cargo", "go")
+    root = project_with(tmp_path, tracked, ignored)
     project = propose_project(root)
     assert project == Project.model_validate(expected)
     save_project(root, project)
     assert load_project(root) == project
+
+
+def test_a_tool_that_is_not_installed_is_never_proposed(tmp_path, install):
+    root = project_with(tmp_path, {**PYTHON, **PACKAGE, "poetry.lock": "", "bun.lock": "", "Cargo.toml": ""})
+    assert propose_project(root) == Project.model_validate({"checks": ["python -m pytest", "npm test"]})
+    assert suggest_checks(root) == ("python -m pytest", "npm test")
+
+
+@pytest.mark.parametrize(
+    ("files", "checks"),
+    [
+        ({"tests/test_a.py": "import unittest"}, ("python -m unittest discover -s tests",)),
+        ({"tests/test_a.py": "import unittest.mock\ndef test_a(): pass"}, ()),
+        ({**PYTHON, "tox.ini": "[testenv]\ncommands = pytest"}, ("tox -e py",)),
+    ],
+)
+def test_pytest_is_not_proposed_for_an_environment_that_lacks_it(tmp_path, install, files, checks):
+    install("tox")
+    root = project_with(tmp_path, files)
+    venv.create(root / ".venv", symlinks=True)
+    assert suggest_checks(root) == checks
+
+
+def test_a_dependency_beside_the_repository_is_linked(tmp_path):
+    root = project_with(tmp_path, {"Cargo.toml": 'a = { path = "../sums" }\nb = { path = "../gone" }'})
+    write(tmp_path, {"sums/Cargo.toml": ""})
+    assert propose_project(root).links == ("../sums",)
 
 
 def test_saving_keeps_what_the_file_says_and_its_comments(shop):

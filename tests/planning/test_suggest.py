@@ -1,28 +1,8 @@
 import pytest
 
-from support.repos import write
 from twokey.domain.plan import Plan
 from twokey.planning.advice import advise
-from twokey.planning.suggest import complete_path, infer_tags, suggest_checks
-
-
-@pytest.mark.parametrize(
-    ("files", "checks"),
-    [
-        ({"tests/test_a.py": ""}, ["python -m pytest"]),
-        ({"pyproject.toml": "[tool.pytest]", "uv.lock": ""}, ["uv run pytest"]),
-        ({"package.json": '{"scripts": {"test": "jest", "lint": "eslint"}}'}, ["npm test", "npm run lint"]),
-        ({"package.json": '\ufeff{"scripts": {"test": "vitest"}}', "pnpm-lock.yaml": ""}, ["pnpm test"]),
-        ({"package.json": '{"scripts": {"test": "echo Error: no test specified"}}'}, []),
-        ({"package.json": "[1"}, []),
-        ({"package.json": '{"scripts": 3}'}, []),
-        ({"Cargo.toml": "", "go.mod": ""}, ["cargo test", "go test ./..."]),
-        ({"Makefile": "check := 1\ntest: build\n\t./run\n"}, ["make test"]),
-    ],
-)
-def test_checks_are_suggested_from_the_repositorys_files(tmp_path, files, checks):
-    write(tmp_path / "project", files)
-    assert list(suggest_checks(tmp_path / "project")) == checks
+from twokey.planning.suggest import complete_path, infer_tags
 
 
 @pytest.mark.parametrize(

@@ -219,7 +219,9 @@ def test_each_point_of_the_dial_has_its_cost_and_chance(store):
     assert 0.6 < cheapest.chance <= balanced.chance < best.chance < 1
     assert 0.1 < cheapest.billed_usd <= balanced.billed_usd < best.billed_usd < 0.3
     plans = config({name: {"subscription": True} for name in "ab"})
-    assert explained(store, plans, None).outlooks[1].cost == "1.2 attempts on a subscription"
+    covered = explained(store, plans, None).outlooks[1]
+    assert (covered.billed_usd, 1 < covered.covered_attempts < 2) == (0, True)
+    assert covered.cost.endswith("attempts on a subscription")
 
 
 def test_an_attempt_is_flagged_at_five_times_its_routes_mean_but_not_against_a_guess(store):

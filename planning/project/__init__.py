@@ -1,0 +1,1 @@
+"""What a repository's own files say that it needs and runs."""
