@@ -2,47 +2,42 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
-from pathlib import Path
 
 from ..domain.brief import CLAUSE, Brief
 from ..domain.plan import Check, Lane, Plan
 from ..domain.terms import Terms
 from ..domain.text import one_line
+from .prose import bullets, joined, prompt, section
+from .situation import Situation, changes_around, earlier_lanes, other_lanes
 
+__all__ = ["bullets", "joined", "prompt", "section"]
 
-@cache
-def prompt(name: str) -> str:
-    return (Path(__file__).with_name("prompts") / f"{name}.md").read_text(encoding="utf-8").strip()
-
-
-def section(title: str, body: str) -> str:
-    return f"## {title}\n{body.strip()}" if body.strip() else ""
-
-
-def bullets(items: Iterable[str]) -> str:
-    return "\n".join(f"- {item}" for item in items)
-
-
-def joined(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts)) + "\n"
+_ALONE = Situation()
 
 
 def lane_brief(
-    plan: Plan, lane: Lane, terms: Terms, base: str, earlier: Sequence[str] = (), news: str = ""
+    plan: Plan,
+    lane: Lane,
+    terms: Terms,
+    base: str,
+    earlier: Sequence[str] = (),
+    news: str = "",
+    situation: Situation = _ALONE,
 ) -> Brief:
     """`earlier` is what the parent has already told this lane, and `news` why it runs again now."""
-    task = _task(plan, lane)
+    task = joined(_task(plan, lane), section("Done before you", earlier_lanes(plan, lane, situation))).strip()
+    news = joined(news, changes_around(plan, lane, situation)).strip()
     updates = joined(
         section("Earlier messages from the parent", bullets(earlier)), section("Now", news)
     ).strip()
     kind = "review" if lane.read_only else "implement"
     text = joined(
-        prompt(kind).replace("{base}", base),
+        _opening(plan, kind, base, situation.branch),
         task,
         section("Scope", _scope(lane)),
         section("Constraints", bullets((*plan.constraints, *terms.rules))),
-        section("Checks", _checks(plan.checks_of(lane), terms)),
+        section("Checks", _checks(plan.checks_of(lane), terms, lane.read_only)),
+        section("Other lanes", other_lanes(plan, lane, situation, unrelated=_are_unrelated(plan))),
         section("Authority", prompt(f"{kind}-authority").replace("{clause}", CLAUSE)),
         updates,
         section("Reply", prompt(f"{kind}-reply")),
@@ -54,6 +49,20 @@ def lane_brief(
         short=joined(task, section("Constraints", bullets(plan.constraints)), updates),
         scope=lane.scope,
     )
+
+
+def _opening(plan: Plan, kind: str, base: str, branch: str | None) -> str:
+    is_part = sum(not lane.read_only for lane in plan.lanes) > 1 and not _are_unrelated(plan)
+    return prompt(kind).format(
+        what="one part of a plan" if is_part else "the task below",
+        base=base,
+        branch=f", for the branch `{branch}`" if branch else "",
+    )
+
+
+def _are_unrelated(plan: Plan) -> bool:
+    """A goal that only lists independent tasks would hand each child the others' work."""
+    return len(plan.lanes) > 1 and plan.goal == listed_goals(lane.goal or "" for lane in plan.lanes)
 
 
 def opinion_brief(plan: Plan, lane: Lane, base: str) -> Brief:
@@ -87,11 +96,10 @@ def listed_goals(goals: Iterable[str]) -> str:
 
 
 def _task(plan: Plan, lane: Lane) -> str:
-    # A goal that only lists independent tasks would hand each child the others' work.
-    is_part = lane.goal not in (None, plan.goal) and plan.goal != listed_goals(
-        x.goal or "" for x in plan.lanes
-    )
-    whole = f"This is one part of a larger goal: {plan.goal}" if is_part else ""
+    whole = ""
+    if lane.goal not in (None, plan.goal) and not _are_unrelated(plan):
+        lead = "This is one part of a larger goal" if len(plan.lanes) > 1 else "It serves this goal"
+        whole = f"{lead}: {plan.goal}"
     steps = "\n".join(f"{number}. {step}" for number, step in enumerate(lane.steps, 1))
     return joined(
         section("Objective", plan.goal_of(lane)),
@@ -102,13 +110,13 @@ def _task(plan: Plan, lane: Lane) -> str:
 
 def _scope(lane: Lane) -> str:
     if lane.read_only:
-        return (lane.scope and f"Look mainly at:\n{bullets(lane.scope)}") or ""
+        return f"Look mainly at:\n{bullets(lane.scope)}" if lane.scope else ""
     if not lane.scope:
         return "Any file in this repository that the objective needs."
     return f"Change only paths that match these. A change elsewhere is rejected.\n{bullets(lane.scope)}"
 
 
-def _checks(checks: Sequence[Check], terms: Terms) -> str:
+def _checks(checks: Sequence[Check], terms: Terms, read_only: bool) -> str:
     if not checks:
         return ""
     known = terms.known_failures
@@ -116,6 +124,7 @@ def _checks(checks: Sequence[Check], terms: Terms) -> str:
     return joined(
         prompt("checks") + "\n" + bullets(f"`{check.run}`{_caution(check)}" for check in checks),
         f"{failing} are known failures and are not yours to fix." if known else "",
+        prompt("require-tested") if terms.require_tested and not read_only else "",
     )
 
 
