@@ -11,6 +11,7 @@ from .delta import Delta
 from .lines import LineEvidence
 from .plan import Check
 from .project import Preparation
+from .text import count, one_line, some
 
 Verdict = Literal["rejected", "unverified", "needs_review", "verified"]
 Level = Literal["reject", "review", "note"]
@@ -57,6 +58,11 @@ class Criteria(Model):
     shared_checks: tuple[str, ...] = ()
     """Commands under which old failures are excused, since an editing sibling may fix them."""
     require_tested: bool = False
+    may_retry: bool = False
+    """Whether a rejection would be followed by another attempt."""
+    goal: str = ""
+    tags_inferred: bool = False
+    """The tags were guessed from the goal's words, and nobody chose them."""
 
 
 class Finding(Model):
@@ -66,6 +72,8 @@ class Finding(Model):
     path: str | None = None
     line: int | None = None
     cause: Cause = "change"
+    advice: str = ""
+    """The end of the message, where that tells the user which setting to change."""
 
     @model_validator(mode="before")
     @classmethod
@@ -75,6 +83,11 @@ class Finding(Model):
                 if data.get("kind") in kinds:
                     return {**data, "cause": cause}
         return data
+
+    @property
+    def for_child(self) -> str:
+        """The message without its advice: a child must not change twokey's settings."""
+        return self.message.removesuffix(self.advice).rstrip()
 
     @property
     def is_inconclusive(self) -> bool:
@@ -153,6 +166,12 @@ class Judgement(Model):
     lines: LineEvidence | None = None
     counterexamples: tuple[Counterexample, ...] = ()
 
+    @property
+    def is_blocked(self) -> bool:
+        """Whether a cause outside the tree stopped the checks. No attempt could have done better."""
+        causes = (each for each in self.findings if each.is_inconclusive and each.kind != "no_checks")
+        return self.verdict == "unverified" and any(causes)
+
     def with_lines(self, lines: LineEvidence) -> "Judgement":
         """With this evidence and its sentences, in place of any earlier. The verdict stays."""
         earlier = self.lines or LineEvidence()
@@ -172,6 +191,40 @@ class Judgement(Model):
             verdict=worst([self.verdict, decide(added)]),
             gap="\n".join(filter(None, gaps)),
         )
+
+
+class BaseResult(Model):
+    """What the checks give before any change."""
+
+    runs: tuple[CheckRun, ...] = ()
+    """One for each check, or a setup that failed."""
+    findings: tuple[Finding, ...] = ()
+    """What keeps the checks from telling anything, each with its cure."""
+
+    @property
+    def passed(self) -> bool:
+        return not self.findings and all(run.passed for run in self.runs)
+
+    @property
+    def failing(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(id for run in self.runs for id in run.failing))
+
+    @property
+    def summary(self) -> str:
+        """One line, to which a screen may add where it ran: "214 tests pass"."""
+        if self.findings:
+            return self.findings[0].message
+        passed = sum(run.tests_passed for run in self.runs)
+        parts = []
+        if passed:
+            parts.append("1 test passes" if passed == 1 else f"{passed:,} tests pass")
+        if failing := self.failing:
+            verb = "fails" if len(failing) == 1 else "fail"
+            parts.append(f"{count(len(failing), 'test')} {verb} ({some(map(one_line, failing), 3)})")
+        for run in self.runs:
+            if not (run.passed or run.failing):
+                parts.append(f"`{one_line(run.command, 60)}` fails")
+        return ", ".join(parts) or "the checks pass"
 
 
 class GateStep(Model):

@@ -13,6 +13,7 @@ from .execution.comparison import Comparison
 from .execution.planting import Planting
 from .execution.trials import Round
 from .runners.results import Case
+from .syntax.change import Change, read_change
 from .test_files.reach import Reach
 from .test_files.yardstick import Yardstick
 
@@ -57,6 +58,10 @@ class Facts:
     @cached_property
     def changed(self) -> tuple[str, ...]:
         return touched(self.handback.files)
+
+    @cached_property
+    def change(self) -> Change:
+        return read_change(self.repo, self.criteria.base, self.handback.tree, self.handback.files)
 
     @property
     def renamed(self) -> dict[str, str]:

@@ -36,12 +36,12 @@ class Gate:
         """Run the checks on the base, unless that has been done. Gives the tests that fail there."""
         if not criteria.checks:
             return ()
-        terms = await self._terms(criteria)
+        terms = await self.conditions(criteria)
         base = await self._base(terms, RoundCache(terms))
         return tuple(dict.fromkeys(id for trial in base.trials for id in trial.failing))
 
     async def judge(self, criteria: Criteria, handback: Handback, on_step: OnStep = unwatched) -> Judgement:
-        terms = await self._terms(criteria) if criteria.checks else None
+        terms = await self.conditions(criteria) if criteria.checks else None
         facts = Facts(self.site.repo, criteria, handback, terms.reaches if terms else ())
         on_step(_ended("scope", facts, no_change, out_of_scope, read_only_write))
         reading = asyncio.ensure_future(in_thread(self._read, facts))
@@ -88,7 +88,7 @@ class Gate:
             return set()
         files = await in_thread(changes, self.site.repo, criteria.base, tree)
         facts = Facts(self.site.repo, criteria, Handback(tree=tree, files=files))
-        inquiry = await self._inquiry(facts, await self._terms(criteria), unwatched)
+        inquiry = await self._inquiry(facts, await self.conditions(criteria), unwatched)
         async with inquiry.stage(tree) as stage:
             await inquiry.checks(stage)
         if not facts.comparisons:
@@ -100,7 +100,7 @@ class Gate:
         memory = RoundCache(terms)
         return Steps(facts, terms, memory, await self._base(terms, memory, on_step), on_step)
 
-    async def _terms(self, criteria: Criteria) -> Conditions:
+    async def conditions(self, criteria: Criteria) -> Conditions:
         def read() -> Conditions:
             repo, base = self.site.repo, criteria.base
             files = self.site.files(base)

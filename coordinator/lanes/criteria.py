@@ -17,6 +17,7 @@ def _common(d: Delegation, base: str, checks: Iterable[Check], tags: Iterable[st
         known_failures=d.terms.known_failures,
         check_timeout_s=d.terms.check_timeout_s,
         require_tested=d.terms.require_tested,
+        goal=d.plan.goal,
     )
 
 
@@ -27,6 +28,7 @@ def lane_criteria(d: Delegation, lane: Lane, base: str) -> Criteria:
     own = [check for check in checks if lane.read_only or not check.final]
     return _common(d, base, own, plan.tags_of(lane)).but(
         scope=lane.scope,
+        goal="\n".join((plan.goal_of(lane), *lane.steps)),
         read_only=lane.read_only,
         may_be_empty=d.proposal.origin == "mcp" and not checks,
         shared_checks=tuple(check.run for check in own if siblings and _is_shared(d, lane, check)),

@@ -26,7 +26,9 @@ class RoundCache:
         criteria = terms.criteria
         self._terms = terms
         self._folder = terms.site.home.folder("gate", terms.site.key)
-        checks = [(check.run, check.report, terms.timeout_s(check)) for check in criteria.checks]
+        checks = [
+            (check.run, check.report, check.coverage, terms.timeout_s(check)) for check in criteria.checks
+        ]
         self._conditions = repr(
             (__version__, checks, criteria.preparation, terms.site.level, _environment(terms))
         )

@@ -88,13 +88,13 @@ async def _plant(
     plant = await in_thread(plant_for, runner, plot)
     if plant is None:
         return "unplanted", None
-    with _written(folder, plant.files):
+    with written(folder, plant.files):
         trial = await stage.trial(index, plant.env)
     return _fate(plant, trial), trial
 
 
 @contextmanager
-def _written(folder: Path, files: Mapping[str, str | None]) -> Iterator[None]:
+def written(folder: Path, files: Mapping[str, str | None]) -> Iterator[None]:
     # A link could lead out of the checkout.
     paths = {
         folder / name: text for name, text in files.items() if (folder / name).resolve() == folder / name

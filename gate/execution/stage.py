@@ -1,5 +1,6 @@
 """Running the checks on one tree, in a clean checkout."""
 
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
@@ -81,10 +82,18 @@ class Stage(AsyncExitStack):
             preparation.setup or "", self._masked(finished), started, criteria.check_timeout_s
         ).but(step="setup")
 
-    async def trial(self, index: int, env: Mapping[str, str] | None = None) -> Trial:
+    async def trial(
+        self,
+        index: int,
+        env: Mapping[str, str] | None = None,
+        *,
+        command: str | None = None,
+        limit_s: float | None = None,
+    ) -> Trial:
+        """One run of a check. A `command` runs in its place, and is watched in the same way."""
         assert self.lease
         check, jail = self.terms.criteria.checks[index], self.lease.jail()
-        watch = self._watch(index, dict(jail.env))
+        watch = self._watch(index, command or check.run, dict(jail.env))
         for name, value in (env or {}).items():
             watch.prepend(name, value)
         async with AsyncExitStack() as turn:
@@ -94,13 +103,13 @@ class Stage(AsyncExitStack):
                 )
             started, timeout_s = (
                 time.time(),
-                min([self.terms.timeout_s(check), *self.limits_s[index : index + 1]]),
+                min([self.terms.timeout_s(check), *self.limits_s[index : index + 1], limit_s or math.inf]),
             )
             finished = self._masked(await run_shell(watch.command, jail.with_env(watch.env), timeout_s))
         reports = await in_thread(self._reports, watch, finished.output)
         return _counted(Trial(run=self._run(check.run, finished, started, timeout_s), reports=reports))
 
-    def _watch(self, index: int, env: dict[str, str]) -> Watch:
+    def _watch(self, index: int, command: str, env: dict[str, str]) -> Watch:
         assert self.lease
         self._started += 1
         check, logs = (
@@ -108,7 +117,7 @@ class Stage(AsyncExitStack):
             self.lease.checkout.scratch / f"probe-{self._started}",
         )
         watch = Watch(
-            check.run,
+            command,
             env,
             self.lease.folder,
             logs,

@@ -25,6 +25,8 @@ class Sign(NamedTuple):
     line: int | None = None
     level: Level | None = None
     """Where it differs from the rule's."""
+    advice: str = ""
+    """For the user alone: which setting to change. It follows the message."""
 
 
 RuleCheck = Callable[[Facts], Iterable[Sign]]
@@ -44,10 +46,21 @@ class Rule:
     """The check reads the change and no result. It is called once, in a thread, while the checks run."""
 
     def finding(
-        self, message: str, path: str | None = None, line: int | None = None, level: Level | None = None
+        self,
+        message: str,
+        path: str | None = None,
+        line: int | None = None,
+        level: Level | None = None,
+        advice: str = "",
     ) -> Finding:
         return Finding(
-            kind=self.kind, level=level or self.level, message=message, path=path, line=line, cause=self.cause
+            kind=self.kind,
+            level=level or self.level,
+            message=f"{message} {advice}".rstrip(),
+            path=path,
+            line=line,
+            cause=self.cause,
+            advice=advice,
         )
 
     def findings(self, facts: Facts) -> list[Finding]:

@@ -18,6 +18,10 @@ from .tap import TAP
 RUNNERS: tuple[Framework, ...] = (PYTHON, JAVASCRIPT, GO, CARGO)
 _COLOUR = regex(r"\x1b\[[0-9;]*[A-Za-z]")
 _LONGEST_DETAIL = 3000
+_OF_AN_OUTER_RUN = (
+    *("TWOKEY_PROBE_BUSY", "TWOKEY_PROBE_PLANT", "TWOKEY_PROBE_FILTER"),
+    *("TWOKEY_LINES", "TWOKEY_LINES_PYTHON"),
+)
 
 
 def plain(output: str) -> str:
@@ -27,7 +31,7 @@ def plain(output: str) -> str:
 def start_watching(watch: Watch) -> None:
     watch.logs.mkdir()
     watch.env |= {"TWOKEY_PROBE": str(watch.logs), "TWOKEY_PROBE_FOLDER": str(watch.folder)}
-    watch.env |= dict.fromkeys(("TWOKEY_PROBE_BUSY", "TWOKEY_PROBE_PLANT", "TWOKEY_PROBE_FILTER"), "")
+    watch.env |= dict.fromkeys(_OF_AN_OUTER_RUN, "")
     for runner in RUNNERS:
         if runner.watch:
             runner.watch(watch)

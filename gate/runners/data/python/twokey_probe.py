@@ -42,6 +42,12 @@ class AfterImport:
 
 def install():
     hooks = {"_pytest.config": watch_pytest, "unittest.runner": watch_unittest}
+    if _environ.get("TWOKEY_LINES_PYTHON"):
+        sys.path.insert(0, _environ["TWOKEY_LINES_PYTHON"])
+        import twokey_lines
+
+        del sys.path[0]
+        hooks.update(twokey_lines.install())
     for name in [name for name in hooks if name in sys.modules]:
         hooks.pop(name)(sys.modules[name])
     sys.meta_path.insert(0, AfterImport(hooks))
