@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -88,6 +88,18 @@ def watched() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
+def confirm(lines: Sequence[str]) -> None:
+    """Show the lines and ask the last one. Anything but yes ends the command."""
+    for line in lines[:-1]:
+        note(line)
+    try:
+        yes = click.confirm(visible(lines[-1]), default=False, err=True)
+    except click.Abort:
+        yes = False
+    if not yes:
+        raise Refusal("Nothing was changed.")
+
+
 def agreed(answer: "Settled") -> None:
     """Pass on the runner's answer; a refusal ends the command."""
     if not answer.ok:
@@ -104,6 +116,18 @@ def print_report(d: "Delegation", as_json: bool) -> None:
         print_json(report(d))
     else:
         print_text_report(d)
+
+
+def print_reports(states: Sequence["Delegation"], as_json: bool) -> None:
+    from ..coordinator.api.reports import report
+
+    if as_json:
+        print_json([report(d) for d in states])
+        return
+    for number, d in enumerate(states):
+        if number:
+            say()
+        print_report(d, as_json)
 
 
 @contextmanager

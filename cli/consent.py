@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..domain.errors import Refusal, UserError
-from ..domain.text import clip
+from ..domain.text import clip, some
 from .common import (
     TakesLists,
     agreed,
+    confirm,
     id_argument,
     json_option,
     note,
     open_client,
     print_report,
+    print_reports,
     reporting_refusals,
     say,
     watched,
@@ -33,9 +35,10 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Don't ask first. Ne
 
 
 @click.command(cls=TakesLists)
-@id_argument
+@click.argument("names", metavar="ID...", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Take all verified changes of this repository.")
 @yes_option
-@click.option("--tree", metavar="ID", help="Refuse if the candidate is not this tree.")
+@click.option("--tree", metavar="ID", help="Refuse unless the change is this git tree.")
 @click.option("--message", "-m", "paragraphs", metavar="MSG", multiple=True, help="The commit message.")
 @click.option("--lane", "lanes", metavar="L…", multiple=True, help="Take these lanes; the rest stay open.")
 @click.option("--only", metavar="PATH…", multiple=True, help="Take these files or folders, verified anew.")
@@ -48,7 +51,8 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Don't ask first. Ne
 @click.option("--pr", is_flag=True, help="Push, and open a pull request with gh or glab.")
 @json_option
 def accept(
-    name: str,
+    names: Sequence[str],
+    everything: bool,
     yes: bool,
     tree: str | None,
     paragraphs: Sequence[str],
@@ -57,12 +61,25 @@ def accept(
     as_json: bool,
     **choices: Any,
 ) -> None:
-    """Commit a delegation's change."""
+    """Commit a delegation's change.
+
+    Several land oldest first, each verified on top of the one before. One that can't land is left waiting
+    and the rest go on. Then the JSON is a list of reports, and the exit code is 0 only if all landed.
+    """
     from ..coordinator.api.landing import narrowed, unopened
     from ..domain.requests import Accept
 
     request = Accept(tree="", message="\n\n".join(paragraphs) if paragraphs else None, **choices)
-    client, delegation = _open(name)
+    if everything == bool(names):
+        raise UserError("Name the delegations to accept, such as `last`, or give --all, but not both.")
+    if everything or len(names) > 1:
+        if tree or paragraphs or lanes or only or request.override or request.apply or request.if_verified:
+            raise UserError(
+                "Several changes take only --reviewed, --branch, --push and --pr. For the rest, name one."
+            )
+        _accept_several(names, request.but(hook_edits=yes), yes, as_json)
+        return
+    client, delegation = _open(names[0])
     _refuse_misuse(client, delegation, request, tree)
     if "" in only:
         raise UserError("--only was given an empty path. Name a file or folder, or leave --only out.")
@@ -73,13 +90,44 @@ def accept(
             _pass_on(_consent(client, offer, request, asking=not yes), as_json)
 
 
+def _accept_several(names: Sequence[str], request: "Accept", yes: bool, as_json: bool) -> None:
+    from ..coordinator.api import refuse_in_child
+    from ..coordinator.api.landing import land_in_turn, line_up, queue_question, verified_waiting
+
+    client = open_client()
+    refuse_in_child(client.folder)
+    ids = [client.resolve(name) for name in names] or verified_waiting(client)
+    for delegation in ids[:1]:
+        _refuse_misuse(client, delegation, request, None)
+    queue, waiting = line_up(client, ids, request), []
+    if not queue:
+        note("No verified change is waiting in this repository.")
+    try:
+        if queue and not yes:
+            _refuse_unasked(yes)
+            if lines := queue_question(queue):
+                confirm(lines)
+        for turn in land_in_turn(client, queue):
+            tell = say if turn.landed and not as_json else note
+            tell(f"{turn.id}: {turn.message}")
+            if not turn.landed:
+                waiting.append(turn.id)
+    finally:
+        if as_json:
+            print_reports([client.get(each.delegation.id) for each in queue], as_json)
+    if waiting:
+        raise Refusal(
+            f"{len(queue) - len(waiting)} of {len(queue)} landed. Left waiting: {some(waiting, 20)}."
+        )
+
+
 def _consent(client: "Client", offer: "Offer", request: "Accept", *, asking: bool) -> "Settled":
     """A formatter costs one more question, about its own edits, and not another command."""
     from ..coordinator.api.landing import after_hooks, consented, question
 
     request = request.but(tree=offer.tree)
     if asking and (lines := question(client, offer, request)):
-        _ask(lines)
+        confirm(lines)
     answer = client.perform(offer.delegation.id, request)
     if answer.ok or not asking or not (again := after_hooks(client, offer)):
         return answer
@@ -108,7 +156,7 @@ def undo(name: str, yes: bool, as_json: bool) -> None:
         lines = undo_question(client.get(delegation))
         _refuse_unasked(yes)
         if not yes:
-            _ask(lines)
+            confirm(lines)
         _pass_on(client.perform(delegation, Undo()), as_json)
 
 
@@ -143,17 +191,6 @@ def _refuse_misuse(client: "Client", delegation: str, request: "Accept", tree: s
 def _refuse_unasked(yes: bool) -> None:
     if not (yes or watched()):
         raise Refusal("There is no terminal to ask in, so nothing was changed. Pass --yes to go ahead.")
-
-
-def _ask(lines: Sequence[str]) -> None:
-    for line in lines[:-1]:
-        note(line)
-    try:
-        yes = click.confirm(lines[-1], default=False, err=True)
-    except click.Abort:
-        yes = False
-    if not yes:
-        raise Refusal("Nothing was changed.")
 
 
 def _pass_on(answer: "Settled", as_json: bool) -> None:

@@ -25,7 +25,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "weigh": ("harden", "Accept or dismiss a hardening's findings."),
     },
     "Delegate": {
-        "run": ("run", "Run a plan or a goal up to the point of consent."),
+        "run": ("run", "Have an agent do a task, a plan, an issue or a list."),
         "ask": ("ask", "Ask a read-only agent about the code or a diff."),
         "steer": ("control", "Redirect a running child, or answer its question."),
         "wait": ("look", "Block until delegations are neither queued nor running."),
@@ -34,9 +34,10 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
     },
     "Decide": {
         "show": ("look", "Print a delegation's report."),
-        "diff": ("look", "Print the candidate as a patch."),
+        "diff": ("diff", "Print the change as a patch, also while a child works."),
+        "shell": ("diff", "Try the change in a throwaway copy."),
         "review": ("screens", "Open plan, claim and verified diff side by side."),
-        "accept": ("consent", "Commit the candidate."),
+        "accept": ("consent", "Commit a change, or several in order."),
         "requeue": ("control", "Send work back, with feedback."),
         "reject": ("control", "Discard a delegation or drop a lane. Its work is kept."),
         "undo": ("consent", "Add a commit that reverts an accepted delegation."),

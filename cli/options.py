@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from ..coordinator.api.plans import Options
+from ..domain.dial import DIALS
 from ..domain.route import ROUTE_FIELDS, Wish
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -40,6 +41,11 @@ budget_option = click.option(
 background_option = click.option("--background", is_flag=True, help="Return as soon as it has started.")
 
 
+routing_option = click.option(
+    "--routing", type=click.Choice(DIALS), help="Whether the router favours a low cost or a likely pass."
+)
+
+
 def route_options(command: F) -> F:
     decorate: Callable[[F], F] = _all_of(
         click.option(
@@ -57,10 +63,16 @@ def route_options(command: F) -> F:
 def start_options(command: F) -> F:
     decorate: Callable[[F], F] = _all_of(
         route_options,
+        routing_option,
         click.option("--attempts", type=click.IntRange(1), metavar="N", help="The most attempts for a lane."),
         budget_option,
         click.option("--timeout", type=POSITIVE, metavar="SECONDS", help="The time limit of an attempt."),
-        click.option("--from", "start", metavar="REF", help="Start from a commit, or from your `worktree`."),
+        click.option(
+            "--from",
+            "start",
+            metavar="REF",
+            help="Start from a commit, another delegation's change, or your `worktree`.",
+        ),
         click.option(
             "--cluster", metavar="ADDRESS", help="Run attempts on the workers of this Dask scheduler."
         ),
@@ -82,5 +94,6 @@ def options_of(given: dict[str, Any]) -> Options:
         no_check=given.get("no_check", False),
         start=given["start"],
         cluster=given["cluster"],
+        routing=given.get("routing"),
         second_opinion=given.get("second_opinion"),
     )

@@ -2,26 +2,36 @@
 
 import os
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
 from ..coordinator.api import Client
 from ..coordinator.api.hardening import linked
-from ..coordinator.api.plans import load_plan, plan_from
+from ..coordinator.api.plans import plan_from
 from ..coordinator.api.reports import cost, size
 from ..domain.delegation import Delegation
 from ..domain.errors import UserError
 from ..domain.plan import MAX_BEST_OF, Plan
 from ..domain.terms import Proposal
 from ..domain.words import headline
-from .common import TakesLists, finish, id_argument, json_option, note, open_client, print_report
+from .backlog import read_list, run_backlog
+from .common import (
+    TakesLists,
+    confirm,
+    finish,
+    id_argument,
+    json_option,
+    note,
+    open_client,
+    print_report,
+    watched,
+)
 from .options import options_of, start_options
 from .printing import note_proposal
 from .progress import following
-
-_PLAN_SUFFIXES = (".toml", ".json", ".yaml", ".yml")
+from .work import issue_option, read_work
+from .work import names_a_file as names_a_file
 
 _no_check = click.option("--no-check", is_flag=True, help="Run no check. The result is `unverified` at best.")
 _second_opinion = click.option(
@@ -29,18 +39,11 @@ _second_opinion = click.option(
 )
 
 
-def names_a_file(text: str) -> bool:
-    """Whether an argument is a plan's path rather than a goal."""
-    one_word = len(text.split()) == 1
-    return (
-        text == "-"
-        or os.path.exists(text)
-        or (one_word and (text.lower().endswith(_PLAN_SUFFIXES) or "/" in text))
-    )
-
-
 @click.command(cls=TakesLists)
-@click.argument("work", metavar="PLAN_OR_GOAL")
+@click.argument("work", metavar="TASK", required=False)
+@issue_option
+@click.option("--each", metavar="FILE", help="Start one delegation for each item of this Markdown list.")
+@click.option("--yes", "-y", is_flag=True, help="Start an issue or a list without asking first.")
 @click.option("--check", "checks", multiple=True, metavar="CMD", help="A command that must pass. Repeatable.")
 @click.option("--scope", multiple=True, metavar="GLOB", help="What the child may change. Repeatable.")
 @click.option(
@@ -54,21 +57,34 @@ def names_a_file(text: str) -> bool:
 @_second_opinion
 @start_options
 @json_option
-def run(work: str, as_json: bool, **given: Any) -> None:
-    """Run a plan file, or a goal, up to the point of consent. It never commits.
+def run(
+    work: str | None, issue: str | None, each: str | None, yes: bool, as_json: bool, **given: Any
+) -> None:
+    """Have an agent do a task, and check its work. It never commits: `twokey accept` does.
 
-    Exits with 0 only if the result is verified.
+    TASK is text in quotes, a Markdown file, a plan file, or `-` for stdin. The first line of a text is the
+    goal, and the rest is background. Exits with 0 only if the result is verified.
     """
     if given["no_check"] and given["checks"]:
         raise UserError("--check and --no-check contradict each other. Give one of them.")
+    if each is not None and (work is not None or issue is not None):
+        raise UserError("--each takes all its tasks from the list. Leave out the other task.")
     client = open_client()
     client.repo.head()
     _refuse_scope_from_here(client, given["scope"])
-    plan = load_plan(Path(work)) if names_a_file(work) else plan_from({"goal": work}, "The goal")
-    proposal = client.propose(adjusted := _adjusted(plan, given), options_of(given))
-    if names_a_file(work):
-        proposal = linked(proposal, Path(work), adjusted=adjusted != plan or given["no_check"])
-    finish(carry_out(client, proposal, given["background"], as_json), as_json)
+    options, asks = options_of(given), watched() and not yes
+    if each is not None:
+        plans = [_adjusted(plan, given) for plan in read_list(each)]
+        run_backlog(client, plans, options, asks=asks, background=given["background"], as_json=as_json)
+        return
+    plan, file = read_work(client, work, issue)
+    proposal = client.propose(adjusted := _adjusted(plan, given), options)
+    if file:
+        proposal = linked(proposal, file, adjusted=adjusted != plan or given["no_check"])
+    note_proposal(proposal)
+    if issue is not None and asks:
+        confirm(["Hand this issue to an agent?"])
+    finish(_see_through(client, proposal, given["background"], as_json), as_json)
 
 
 def _refuse_scope_from_here(client: Client, scope: tuple[str, ...]) -> None:
@@ -96,6 +112,10 @@ def _adjusted(plan: Plan, given: dict[str, Any]) -> Plan:
 def carry_out(client: Client, proposal: Proposal, background: bool, as_json: bool) -> Delegation:
     """The state once only a person can move it on. In the background, the command ends here instead."""
     note_proposal(proposal)
+    return _see_through(client, proposal, background, as_json)
+
+
+def _see_through(client: Client, proposal: Proposal, background: bool, as_json: bool) -> Delegation:
     delegation = client.open(proposal)
     note(f"delegation: {delegation}")
     if background:

@@ -10,6 +10,7 @@ from ...domain.candidate import Landing
 from ...domain.change import FileChange, touched
 from ...domain.delegation import Delegation
 from ...domain.errors import Refusal, TwokeyError, UserError
+from ...domain.lines import LINE_WORDS
 from ...domain.requests import Accept, Amend, Request, Select
 from ...domain.scope import clean_glob, in_scope
 from ...domain.text import count, one_line, some
@@ -49,7 +50,7 @@ def narrowed(
         if lanes:
             _take_lanes(client, before, lanes)
         d = client.get(delegation)
-        offer = whole = _offer(client, retried(d, request, tree) or d, request)
+        offer = whole = offer_of(client, retried(d, request, tree) or d, request)
         if only and d.ending:
             _refuse_unlanded(client, d, only)
         elif only:
@@ -91,7 +92,7 @@ def _take_lanes(client: Client, d: Delegation, names: Sequence[str]) -> None:
     _perform(client, d.id, Select(lanes=tuple(names)))
 
 
-def _offer(client: Client, d: Delegation, request: Accept) -> Offer:
+def offer_of(client: Client, d: Delegation, request: Accept) -> Offer:
     if d.ending and d.landings:
         return Offer(d, next(each.tree for each in reversed(d.landings) if not each.reverts), ())
     handed_back = all(lane.tree and lane.status in ("judging", "stopped") for lane in d.required)
@@ -110,7 +111,7 @@ def _take_paths(client: Client, whole: Offer, words: Sequence[str], request: Acc
     if left_out := dict.fromkeys(file.path for file in whole.files if file.path not in taken):
         part = ReviewSession(client, d).subset(candidate.base, candidate.tree, left_out)
         _perform(client, d.id, Amend(tree=part, of=candidate.tree, how="subset"))
-        offer = _offer(client, client.get(d.id), request)
+        offer = offer_of(client, client.get(d.id), request)
         if offer.tree != part:
             raise Refusal("The change was replaced just now. Look at it, then accept again.")
         return offer
@@ -192,32 +193,39 @@ def question(client: Client, offer: Offer, request: Accept) -> list[str]:
         consented(d, request)
     subject = (request.message or draft_message(d, repo)).strip().partition("\n")[0]
     verdict = OUTCOME_WORDS[d.verdict] if d.verdict else "the gate is still running"
-    findings = [f"{each.kind}: {one_line(each.message, 160)}" for each in d.findings if each.level != "note"]
+    marks = [f"{place.label}: {LINE_WORDS[place.status]}" for place in d.lines.marks] if d.lines else []
     return [
         f"{subject}  ({verdict})",
         *_listed(f"{count(len(offer.files), 'file')}:", [_file_line(file) for file in offer.files]),
         *_listed("You have not opened:", [one_line(path) for path in request.unopened]),
-        *_listed("Open findings:", findings),
+        *_listed("Open findings:", open_findings(d)),
+        *_listed("Lines that the tests don't hold:", [one_line(mark) for mark in marks]),
         _asking(d, client, request),
     ]
+
+
+def open_findings(d: Delegation) -> list[str]:
+    return [f"{each.kind}: {one_line(each.message, 160)}" for each in d.findings if each.level != "note"]
+
+
+def destination(client: Client, d: Delegation, request: Accept) -> str:
+    if d.candidate is None:
+        return one_line(request.branch or d.proposal.branch or "the detached HEAD")
+    target = target_of(d, client.repo_of(d), d.candidate, request)
+    return one_line(f"the new branch {target.label}" if target.new else target.label)
 
 
 def _asking(d: Delegation, client: Client, request: Accept) -> str:
     when = " if it verifies" if request.if_verified else ""
     if request.apply:
         return f"Write this into your files{when}, uncommitted?"
-    where = request.branch or d.proposal.branch or "the detached HEAD"
-    if d.candidate:
-        target = target_of(d, client.repo_of(d), d.candidate, request)
-        where = f"the new branch {target.label}" if target.new else target.label
     then = ", push it and open a pull request" if request.pr else " and push it" if request.push else ""
-    return f"Commit this on {one_line(where)}{when}{then}?"
+    return f"Commit this on {destination(client, d, request)}{when}{then}?"
 
 
 def _file_line(file: FileChange) -> str:
-    size = "binary" if file.binary else f"+{file.added} −{file.removed}"
     moved = f"{file.old_path} → " if file.old_path else ""
-    return f"{file.status:<8} {one_line(moved + file.path)}  {size}"
+    return f"{file.status:<8} {one_line(moved + file.path)}  {file.extent}"
 
 
 def _listed(title: str, items: Sequence[str]) -> list[str]:

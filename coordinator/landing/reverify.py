@@ -39,7 +39,7 @@ def _merged(run: Run, candidate: Candidate, target: Target, own_edits: bool) -> 
             "takes those in. Use --apply, or commit your edits first."
             if own_edits
             else f"{target.label} has moved, and conflicts with this change in {some(conflict.paths)}. "
-            f"Commit it on a new branch with --branch NAME, or start over with `twokey rerun {run.id}`."
+            f"`twokey update {run.id}` has the child resolve that; --branch NAME commits it on a new branch."
         ) from None
     files = trees.changes(run.repo, target.parent, tree)
     if not files:

@@ -5,19 +5,22 @@ import re
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...domain.base import Model
-from ...domain.change import FileChange
+from ...domain.change import FileChange, touched
 from ...domain.delegation import Delegation
 from ...domain.errors import Refusal
-from ...domain.hunks import ADDED, HUNK, REMOVED, FilePatch, split_lines
+from ...domain.hunks import ADDED, HUNK, REMOVED, FilePatch, parse, split_lines
 from ...domain.requests import Comment
+from ...domain.secrets import Secrets
 from ...workspace import trees
 from ...workspace.repo import Repo
 from ...workspace.subset import LeftOut, file_patches, subset
+from .readable import converted, known_secrets, masked_patch, masked_values
 
 if TYPE_CHECKING:
     from ..client import Client
@@ -119,18 +122,31 @@ class ReviewSession:
         found = file_patches(self.repo, old, new, files)
         if missing := [file.path for file in files if file.path not in found]:
             raise Refusal(f"git gave no patch for {missing[0]}. Read it with `git diff {old} {new}`.")
-        return found
+        if unreadable := [file for file in converted(self.repo, files) if file.binary]:
+            readable = parse(trees.patch(self.repo, old, new, touched(unreadable), form="textconv"))
+            found |= {each.path: each for each in readable}
+        return {
+            path: replace(each, body=masked_patch(each.body, self.secrets)) for path, each in found.items()
+        }
+
+    @cached_property
+    def secrets(self) -> Secrets:
+        return known_secrets(self.client, self.delegation)
 
     def whole(self, tree: str, patch: FilePatch) -> FilePatch:
         """A patch with the rest of its file around the hunks."""
         content = self.repo.read(tree, os.fsdecode(patch.raw_path))
-        return patch if content is None or patch.retyped or b"\0" in content[:8000] else patch.whole(content)
+        return (
+            patch
+            if content is None or patch.retyped or b"\0" in content[:8000]
+            else patch.whole(masked_values(content, self.secrets))
+        )
 
     def text(self, tree: str, path: str) -> str:
         content = self.repo.read(tree, path)
         if content is None or b"\0" in content[:8000]:
             raise Refusal(f"{path} is not a text file of this tree, so it can't be shown.")
-        return content.decode("utf-8", "backslashreplace")
+        return masked_values(content, self.secrets).decode("utf-8", "backslashreplace")
 
     def subset(self, base: str, tree: str, left_out: LeftOut) -> str:
         part = subset(self.repo, base, tree, left_out)

@@ -73,7 +73,7 @@ def test_a_moved_repository_takes_its_delegations_and_rules_along(shop, home, tm
 def test_a_diff_counts_as_opened_only_where_a_person_can_read_it(shop, home, answer, monkeypatch):
     d = ready(home)
     for watched in (False, True):
-        monkeypatch.setattr("twokey.cli.look.watched", lambda watched=watched: watched)
+        monkeypatch.setattr("twokey.cli.diff.watched", lambda watched=watched: watched)
         twokey("diff", d.id)
         answer("n\n")
         assert ("You have not opened" in twokey("accept", d.id).err) != watched

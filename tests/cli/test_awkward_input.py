@@ -32,7 +32,7 @@ def test_closed_streams_stop_no_work_and_keep_the_exit_code(shop, home):
     ("check", "cause"),
     [
         (f"true {NOT_UTF8}", "not valid UTF-8"),
-        (f"curl -H {KEY}", "holds the value of OPENAI_API_KEY"),
+        (f"curl -H {KEY}", "holds the value of SOME_API_KEY"),
         ("cd '{shop}/billing' && true", "your own checkout"),
     ],
     ids=["bytes", "key", "checkout"],

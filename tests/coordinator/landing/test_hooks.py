@@ -1,6 +1,7 @@
 """The user's hooks and signing apply to the final commit, and to nothing else."""
 
 import subprocess
+import venv
 
 from support.delegations import act, client
 from support.landing import TOTAL, accepted, program, ready, refused, status, trailers
@@ -100,10 +101,14 @@ def test_a_commit_that_slips_in_while_hooks_run_is_not_overwritten(shop, home, t
 
 
 def test_lent_tools_see_the_change_and_stay_out_of_the_commit(shop, home):
-    commit(shop, {".gitignore": "node_modules/\n.venv/\n"})
-    write(shop, {".venv/lib/python3/site-packages/shop.pth": f"{shop}/billing\n", "node_modules/dep/x": ""})
+    commit(shop, {".gitignore": "node_modules/\n.venv/\n__pycache__/\n"})
+    venv.create(shop / ".venv", symlinks=True)
+    write(next(shop.glob(".venv/lib/*/site-packages")), {"shop.pth": f"{shop}/billing\n"})
+    write(shop, {"node_modules/dep/x": ""})
     (shop / "node_modules/billing").symlink_to("../billing")
-    sees = f"cmp {TOTAL} node_modules/billing/total.py && cmp {TOTAL} $PYTHONPATH/total.py"
+    imports = ".venv/bin/python -c 'import total; assert total.total([0.334] * 3) == 1'"
+    assert b"AssertionError" in subprocess.run(imports, shell=True, capture_output=True).stderr
+    sees = f"cmp {TOTAL} node_modules/billing/total.py && {imports}"
     hook(shop, "pre-commit", f'{sees} && test "$UV_NO_SYNC" = 1 && git add --all')
     d = ready(home)
     assert accepted(d)["tree"] == d.candidate.tree

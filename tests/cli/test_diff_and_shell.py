@@ -1,0 +1,88 @@
+"""Reading and trying files while children work on them, and what a printed patch hides or reveals."""
+
+import subprocess
+from pathlib import Path
+
+from support.delegations import child, client, configure, start, twokey, until, until_exists, until_said
+from support.landing import TOTAL, accepted, program, ready
+from support.repos import FIXED, QUICK_CHECK, commit, git, write
+from support.shop_plans import file_plan
+from twokey.coordinator.api.review import LiveView, ReviewSession
+
+
+def test_diff_and_shell_see_a_running_child_and_disturb_nothing(shop, home, tmp_path, capfd):
+    commit(shop, {".gitignore": ".env\n", "twokey.toml": 'copy = [".env"]\nsetup = "echo ready > built"\n'})
+    write(shop, {".env": "A=1\n"})
+    waits = f"head -c 3000000 /dev/zero > big.log; echo slot $TWOKEY_SLOT.; {until_exists(tmp_path / 'go')}"
+    files = {TOTAL: FIXED, "new file": "x\n", "README.md": None}
+    configure(home, {"mine": child(files, script=f"{waits}; rm big.log")})
+    delegation = start({"goal": "Round once.", "tags": ["feature"], "checks": [QUICK_CHECK]})
+    try:
+        until_said(delegation, "slot ")
+        d = client().get(delegation)
+        slot = Path(d.lanes[0].last.checkout).parent
+        indexes = [(slot / name).read_bytes() for name in ("index", "git/index")]
+        ran = twokey("diff", delegation, "--json")
+        assert "Unverified" in ran.err and "big.log" in ran.err and ran.json["live"]
+        assert git(shop, "diff", "--name-only", d.base, ran.json["tree"]).split("\n") == sorted(files)
+        view = LiveView(client())
+        assert view.refresh(d).tree == ran.json["tree"]
+        write(slot / "work", {"new file": "y\n"})
+        assert git(shop, "show", f"{view.refresh(d).tree}:new file") == "y"
+        tries = f"{QUICK_CHECK} && cat .env built && echo slot $TWOKEY_SLOT. && rm {TOTAL} && pwd; exit 7"
+        assert twokey("shell", delegation, "--", "sh", "-c", tries).code == 7
+        *prepared, own_slot, folder = capfd.readouterr().out.splitlines()
+        assert prepared == ["A=1", "ready"] and not Path(folder).exists()
+        said = [line.text for batch in client().store.output(delegation) for line in batch.lines]
+        assert own_slot != "slot ." and own_slot not in said
+        assert [(slot / name).read_bytes() for name in ("index", "git/index")] == indexes
+    finally:
+        (tmp_path / "go").touch()
+    d = until(delegation, lambda d: not d.busy)
+    assert (d.verdict, sorted(file.path for file in d.candidate.files)) == ("verified", sorted(files))
+    assert twokey("diff", delegation, "--json").json["live"] is False
+    assert twokey("shell", delegation, "--", "no-such-program").code == 127
+    assert twokey("shell", delegation, "--json", "--", "sh", "-c", "kill $$").json["exit_code"] == 143
+
+
+def test_eight_running_lanes_show_together_and_alone(shop, home, tmp_path):
+    names = list("abcdefgh")
+    script = "mkdir $TWOKEY_LANE; echo x > $TWOKEY_LANE/out.txt; echo wrote $TWOKEY_LANE; "
+    configure(home, {"mine": child(script=script + until_exists(tmp_path / "go"))}, max_lanes=8)
+    delegation = start(file_plan(*names))
+    try:
+        for name in names:
+            until_said(delegation, f"wrote {name}")
+        assert twokey("diff", delegation).out.count("+x\n") == 8
+        assert twokey("diff", delegation, "--lane", "c").out.count("+x\n") == 1
+        alone = "test -e c/out.txt && test ! -e d"
+        assert twokey("shell", delegation, "--lane", "c", "--", "sh", "-c", alone).code == 0
+    finally:
+        twokey("cancel", delegation)
+
+
+def test_an_encrypted_file_is_read_through_textconv(shop, home, tmp_path):
+    program(tmp_path / "decrypt", 'gzip -dcf "$1"')
+    settings = {"filter.crypt.clean": "gzip -n", "filter.crypt.smudge": "gzip -dcf"}
+    for name, value in {**settings, "diff.crypt.textconv": str(tmp_path / "decrypt")}.items():
+        git(shop, "config", name, value)
+    commit(shop, {".gitattributes": "vault filter=crypt diff=crypt\n", "vault": "limit 1\n"})
+    d = ready(home, {TOTAL: FIXED, "vault": "limit 2\n", "logo": b"\0\1"})
+    ran = twokey("diff", d.id)
+    assert "-limit 1\n+limit 2\n" in ran.out and ran.out.count("GIT binary patch") == 1
+    patches = ReviewSession(client(), d).patches(d.base, d.candidate.tree, d.candidate.files)
+    assert patches["vault"].lines[1:] == [b"-limit 1", b"+limit 2"]
+    subprocess.run(["git", "apply", "--check"], input=twokey("diff", d.id, "--exact").raw, check=True)
+    accepted(d)
+    assert (shop / "vault").read_text() == "limit 2\n"
+
+
+def test_secrets_are_masked_in_a_patch_and_its_lines_keep_their_numbers(shop, home, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "hunter2-9f8e7d")
+    key = "\n".join(["-----BEGIN PRIVATE KEY-----", "A" * 40, "B" * 40, "-----END PRIVATE KEY-----"])
+    d = ready(home, {TOTAL: FIXED, "settings": f"hunter2-9f8e7d\n{key}\nlast\n"})
+    ran = twokey("diff", d.id)
+    assert "+[masked]\n" * 5 + "+last\n" in ran.out and "masked" in ran.err
+    patches = ReviewSession(client(), d).patches(d.base, d.candidate.tree, d.candidate.files)
+    assert patches["settings"].lines[1:] == [b"+[masked]"] * 5 + [b"+last"]
+    assert "+hunter2-9f8e7d" in twokey("diff", d.id, "--exact").out

@@ -1,0 +1,56 @@
+"""Reading a checkout while a child works in it. Nothing is written there, or to an index that it uses."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from .checkout import Checkout
+from .filling import git_for
+from .git import name
+
+
+class LiveFiles:
+    """It keeps an index of its own, so a second look costs only the search for what has changed."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        self._folder = tempfile.TemporaryDirectory(prefix="twokey-")
+        index = Path(self._folder.name, "index")
+        shutil.copy2(checkout.git.env["GIT_INDEX_FILE"], index)
+        self._git = git_for(checkout.repo.git_dir, checkout.folder, index).with_config("index.skipHash=true")
+        self._git.attempt("update-index", "-q", "--refresh")
+        self._tree: str | None = None
+
+    def look(self, largest: float) -> tuple[str, tuple[str, ...]]:
+        """The files as a tree, and those that are left out of it for being over `largest` bytes."""
+        changed = list(self._changed())
+        large = {path for path in changed if self._size(path) > largest}
+        if taken := b"".join(path + b"\0" for path in changed if path not in large):
+            # A file that vanishes as it is read fails this look, and the next one mends that.
+            self._git.attempt("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=taken)
+        if taken or self._tree is None:
+            self._tree = self._git.text("write-tree")
+        return self._tree, tuple(sorted(map(name, large)))
+
+    def _changed(self) -> Iterator[bytes]:
+        edited = self._git.run("diff-files", "-z", "--name-only", "--ignore-submodules").split(b"\0")
+        new = self._git.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
+        placed = tuple(os.fsencode(path).rstrip(b"/") + b"/" for path in self._placed())
+        for path in filter(None, (*edited, *new)):
+            is_repository = path.endswith(b"/")
+            if not (is_repository or (path + b"/").startswith(placed) or b"/__pycache__/" in b"/" + path):
+                yield path
+
+    def _placed(self) -> list[str]:
+        with suppress(OSError, ValueError):
+            return list(json.loads(self._checkout.placed.read_text()))
+        return []
+
+    def _size(self, path: bytes) -> int:
+        with suppress(OSError):
+            return (self._checkout.folder / os.fsdecode(path)).lstat().st_size
+        return 0
