@@ -2,8 +2,8 @@
 
     python bench/commits.py CLONE [-n 20] [--skip 0] [--check COMMAND]...
 
-It uses the clone's twokey.toml, so run `twokey init` there first. Nothing is committed, and history is kept in a
-temporary folder. Where a commit is rejected, its checks are run again in a plain clone, to show who is wrong.
+It uses the clone's twokey.toml, so run `twokey init` there first. Nothing is committed, and history is
+temporary. A rejected commit's checks are run again in a plain clone, to show who is wrong.
 """
 
 import argparse

@@ -84,16 +84,12 @@ def project_with(tmp_path, tracked, ignored=()):
         ({"package.json": '{"scripts": 3}'}, [], {}),
         ({"package.json": '{"scripts": {"test": "echo Error: no test specified"}}'}, [], {}),
         (
-            {
-                "package.json": '\ufeff{"scripts": {"test": "jest", "lint": "eslint"}, "devDependencies": {"a": "1"}}'
-            },
+            {"package.json": '\ufeff{"scripts": {"test": "jest", "lint": "x"}, "dependencies": {"a": "1"}}'},
             [],
             {"setup": "npm install --no-package-lock", "checks": ["npm test", "npm run lint"]},
         ),
         (
-            {
-                "package.json": '{"scripts": {"test": "npm run typecheck", "typecheck": "tsc", "lint": "x --fix"}}'
-            },
+            {"package.json": '{"scripts": {"test": "run typecheck", "typecheck": "x", "lint": "x --fix"}}'},
             [],
             {"checks": "npm test"},
         ),
