@@ -1,10 +1,7 @@
 """The second opinion: a read-only reviewer who sees the plan and the diff, and never the claim."""
 
 import re
-from collections.abc import Callable
-from typing import Any
-
-from pydantic import ValidationError
+from collections.abc import Callable, Sequence
 
 from ..agents.protocol import ProviderFailure
 from ..agents.registry import agent_for
@@ -12,18 +9,23 @@ from ..domain.activity import Line, Session, Usage
 from ..domain.attempt import Handback, Order
 from ..domain.base import fold_key
 from ..domain.brief import Brief
-from ..domain.claim import json_objects, texts
-from ..domain.delta import DELTA_LISTS, Delta, read_delta
+from ..domain.bugs import cause
+from ..domain.counterexample import COUNTEREXAMPLE, TESTS_KEY, Counterexample, split_off_tests
+from ..domain.delta import DELTA_KEYS, Delta, delta_from
+from ..domain.replies import Unreadable, find_reply, unwrapped
+from ..domain.reply_values import Fields, texts
 from ..domain.route import Route
-from ..domain.text import clip, count, one_line
+from ..domain.text import clip, count, mask, one_line
 from ..domain.verdict import SECOND_OPINION, Finding, Judgement, Level
+from ..gate.gate import Gate
+from ..gate.lines.counterexamples import run_counterexamples
 from ..workspace.clock import time_limit
-from ..workspace.repo import Repo
 from ..workspace.site import Site
 from ..workspace.threads import in_thread
 from ..workspace.trees import patch
 from .child import job_for
 
+_KEYS = (*DELTA_KEYS, TESTS_KEY)
 LONGEST_DIFF = 120_000
 _MOST_DOUBTS = 20
 _REFERENCE = re.compile(r"([^\s`'\"(]+):(\d{1,9})\b")
@@ -42,19 +44,26 @@ async def second_opinion(
     if not (order.reviewers and order.review_brief):
         return _without(judgement, "no other provider is available. Add one with `twokey agents`", emit)
     diff = await in_thread(patch, site.repo, order.criteria.base, handback.tree)
-    text = diff.decode(errors="replace")
+    secrets = await in_thread(site.config.secrets_in, site.repo.root, order.criteria.preparation)
+    text = mask(diff.decode(errors="replace"), secrets)
     brief, reasons = _with_diff(order.review_brief, clip(text, LONGEST_DIFF)), []
     for route in order.reviewers:
         emit(Line("notice", f"Asking {route.label} for a second opinion."))
         try:
-            delta = await _ask(site, order, handback.tree, route, brief, emit)
+            fields = await _ask(site, order, handback.tree, route, brief, emit)
         except _NoOpinion as reason:
             reasons.append(f"{route.label} {one_line(str(reason), 300).rstrip('.')}")
             continue
         if len(text) > LONGEST_DIFF:
             cut = "The second opinion's brief held only the start and the end of this long diff."
-            judgement = judgement.but(uncertain=(*judgement.uncertain, cut))
-        return await in_thread(_with_opinion, site.repo, judgement, route, delta)
+            judgement = _limited(judgement, cut)
+        fields, tests = split_off_tests(unwrapped(fields, _KEYS))
+        tests = [test.but(doubt=mask(test.doubt, secrets), code=mask(test.code, secrets)) for test in tests]
+        if tests:
+            emit(Line("notice", f"Running {count(len(tests), 'test')} that {route.label} attached."))
+        tests = await _tried(site, order, handback.tree, tests)
+        files = set(await in_thread(site.repo.files, handback.tree))
+        return _with_opinion(judgement, _Reviewer(route, files), _delta(fields), tests)
     return _without(judgement, "; ".join(reasons), emit)
 
 
@@ -64,7 +73,7 @@ def _with_diff(brief: Brief, diff: str) -> Brief:
     return brief.but(text=brief.text + addition, short=brief.short and brief.short + addition)
 
 
-async def _ask(site: Site, order: Order, tree: str, route: Route, brief: Brief, emit: Emit) -> Delta:
+async def _ask(site: Site, order: Order, tree: str, route: Route, brief: Brief, emit: Emit) -> Fields:
     def hear(said: Line | Usage | Session) -> None:
         # The lane's session stays the implementer's.
         if not isinstance(said, Session):
@@ -82,52 +91,79 @@ async def _ask(site: Site, order: Order, tree: str, route: Route, brief: Brief, 
             raise _NoOpinion(f"failed: {failure}") from None
         except Exception as error:
             # An optional reviewer's trouble must not cost the verdict that the checks have given.
-            raise _NoOpinion(f"could not start: {error}") from error
-    for data in (reply.data or {}, *reversed(list(json_objects(reply.text)))):
-        if delta := _delta(data):
-            return delta
-    raise _NoOpinion("did not reply with a delta")
-
-
-def _delta(data: dict[str, Any]) -> Delta | None:
-    """Forgives a reply's shape, so that a doubt is not lost over it."""
-    fields = {fold_key(key): value for key, value in data.items()}
-    if isinstance(inner := fields.get("delta"), dict):
-        fields |= {fold_key(key): value for key, value in inner.items()}
-    lists = {name: texts(fields.get(name)) for name in DELTA_LISTS}
-    objections = texts(fields.get("objections"))
-    if fold_key(fields.get("decision")) == "disagree" and not objections:
-        objections = texts(fields.get("summary") or "It disagrees with the change.")
-    lists["challenges"] += objections
+            raise _NoOpinion(f"could not start: {cause(error, site.home, site.repo.root)}") from error
     try:
-        return read_delta({**lists, "confidence": fold_key(fields.get("confidence"))})
-    except ValidationError:
-        return read_delta({**lists, "confidence": "medium"}) if any(lists.values()) else None
+        fields = reply.data or find_reply(reply.text, (*_KEYS, "delta", "decision"))
+    except Unreadable as error:
+        raise _NoOpinion(f"gave a reply that can't be read: {error}") from None
+    if not (fields and _has_an_opinion(unwrapped(fields, _KEYS))):
+        raise _NoOpinion("did not reply with a delta")
+    return fields
 
 
-def _with_opinion(repo: Repo, judgement: Judgement, route: Route, delta: Delta) -> Judgement:
-    doubts = (*delta.challenges, *delta.conflicts, *delta.gaps, *delta.discard_recommendations)
+def _has_an_opinion(fields: Fields) -> bool:
+    says_something = any(fields.get(key) for key in _KEYS)
+    return says_something or fold_key(fields.get("decision")) == "disagree"
+
+
+def _delta(fields: Fields) -> Delta:
+    delta = delta_from(fields)
+    if fold_key(fields.get("decision")) == "disagree" and not delta.challenges:
+        return delta.but(challenges=tuple(texts(fields.get("summary") or "It disagrees with the change.")))
+    return delta
+
+
+async def _tried(site: Site, order: Order, tree: str, tests: list[Counterexample]) -> list[Counterexample]:
+    try:
+        return await run_counterexamples(Gate(site), order.criteria, tree, tests)
+    except OSError as error:
+        return [test.but(output=str(error)) for test in tests]
+
+
+class _Reviewer:
+    def __init__(self, route: Route, files: set[str]) -> None:
+        self.name, self.files = f"Second opinion ({route.label})", files
+
+    def says(self, text: str, level: Level, more: str = "", kind: str = SECOND_OPINION) -> Finding:
+        text = one_line(text, 1000)
+        places = ((path, int(line)) for path, line in _REFERENCE.findall(text) if path in self.files)
+        path, line = next(places, (None, None))
+        message = f"{self.name}: {text.rstrip('.')}. {more}" if more else f"{self.name}: {text}"
+        return Finding(kind=kind, level=level, message=message, path=path, line=line, cause="lane")
+
+    def shows(self, test: Counterexample, level: Level) -> Finding:
+        """`level` is that of a doubt which nothing has settled."""
+        if test.outcome == "failed":
+            return self.says(test.doubt, "review", f"Its test fails: {test.gist}", COUNTEREXAMPLE)
+        if test.outcome == "passed":
+            return self.says(test.doubt, "note", "Its test for this passes.")
+        return self.says(test.doubt, level, f"Its test could not be run: {test.gist}")
+
+
+def _with_opinion(
+    judgement: Judgement, reviewer: _Reviewer, delta: Delta, tests: Sequence[Counterexample]
+) -> Judgement:
+    listed = (*delta.challenges, *delta.conflicts, *delta.gaps, *delta.discard_recommendations)
+    doubts = [text for text in listed if not any(test.is_about(text) for test in tests)]
     level: Level = "note" if delta.confidence == "low" else "review"
-    files, who = set(repo.files(judgement.tree)), f"Second opinion ({route.label})"
-    findings = [_finding(who, text, level, files) for text in doubts[:_MOST_DOUBTS]]
-    findings += [_finding(who, text, "note", files) for text in delta.follow_up_questions[:_MOST_DOUBTS]]
-    judged = judgement.but(second_opinion=delta).with_findings(findings)
-    if doubts:
-        said = f"{who}: {count(len(doubts), 'doubt')}, with {delta.confidence} confidence."
-        return judged.but(uncertain=(*judged.uncertain, said))
-    return judged.but(
-        verified=(*judged.verified, f"{who}: no objection, with {delta.confidence} confidence.")
-    )
-
-
-def _finding(who: str, text: str, level: Level, files: set[str]) -> Finding:
-    text = one_line(text, 1000)
-    places = ((path, int(line)) for path, line in _REFERENCE.findall(text) if path in files)
-    path, line = next(places, (None, None))
-    return Finding(kind=SECOND_OPINION, level=level, message=f"{who}: {text}", path=path, line=line)
+    findings = [reviewer.shows(test, level) for test in tests]
+    findings += [reviewer.says(text, level) for text in doubts[:_MOST_DOUBTS]]
+    findings += [reviewer.says(text, "note") for text in delta.follow_up_questions[:_MOST_DOUBTS]]
+    judged = judgement.but(second_opinion=delta, counterexamples=tuple(tests)).with_findings(findings)
+    if standing := len(doubts) + sum(test.outcome != "passed" for test in tests):
+        said = f"{reviewer.name}: {count(standing, 'doubt')}, with {delta.confidence} confidence."
+        return _limited(judged, said)
+    said = "its tests for its doubts pass" if tests else f"no objection, with {delta.confidence} confidence"
+    return judged.but(verified=(*judged.verified, f"{reviewer.name}: {said}."))
 
 
 def _without(judgement: Judgement, why: str, emit: Emit) -> Judgement:
     message = f"No second opinion could be had: {why}."
     emit(Line("notice", message))
-    return judgement.but(uncertain=(*judgement.uncertain, message))
+    return _limited(judgement, message)
+
+
+def _limited(judgement: Judgement, limit: str) -> Judgement:
+    return judgement.but(
+        uncertain=(*judgement.uncertain, limit), opinion_limits=(*judgement.opinion_limits, limit)
+    )

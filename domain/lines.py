@@ -1,6 +1,6 @@
 """What the checks showed about each changed line of code outside the tests."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from .base import Model
@@ -25,7 +25,15 @@ LINE_WORDS: dict[LineStatus, str] = {
     "not_run": "no test ran this line",
     "not_measured": "whether a test ran this line was not measured",
 }
+UNTESTED = "untested_lines"
+"""The kind of the finding that `require_tested` gives."""
 _MOST_NAMED = 50
+_WORST_FIRST: tuple[LineStatus, ...] = (*MARKED, "not_measured", "unprobed", "noticed", "run")
+
+
+def worst_status(statuses: Iterable[LineStatus]) -> LineStatus:
+    """That of a line with several statements on it."""
+    return min(statuses, key=_WORST_FIRST.index)
 
 
 class Span(Model):
@@ -72,8 +80,12 @@ class FileLines(Model):
 
 class LineEvidence(Model):
     files: tuple[FileLines, ...] = ()
+    unread: tuple[str, ...] = ()
+    """Source files that were too large or too many to read."""
     probes: Literal["off", "due", "done"] = "off"
     """`due` until the probes have ended, and for good if they were cut off."""
+    trouble: str = ""
+    """Why the probes ended early, if not for their budget."""
 
     def statuses(self, path: str) -> dict[int, LineStatus]:
         """For a gutter. A line that is left out is not changed code."""
@@ -101,7 +113,7 @@ class LineEvidence(Model):
 
     @property
     def not_measured(self) -> list[str]:
-        return list(dict.fromkeys(place.path for place in self.places("not_measured")))
+        return [*dict.fromkeys(place.path for place in self.places("not_measured")), *self.unread]
 
     def labels(self, *statuses: LineStatus) -> list[str]:
         """Each as `path:line` or `path:first-last`, with neighbours joined."""
@@ -150,8 +162,10 @@ class LineEvidence(Model):
             yield f"No test fails when {_named(labels)} is removed, put back or broken"
         if paths := self.not_measured:
             yield f"Which changed lines ran was not measured in {_named(paths)}"
-        if unprobed := self.total("unprobed"):
+        if self.probes != "off" and (unprobed := self.total("unprobed")):
             yield f"The probes have not reached {count(unprobed, 'changed line')} that ran"
+        if self.trouble:
+            yield f"The probes broke off: {one_line(self.trouble)}"
 
     def feedback(self) -> str:
         """The message that sends the marked lines back to the child. Empty when there are none."""
@@ -166,10 +180,23 @@ class LineEvidence(Model):
         )
         return "\n".join([ask, *listed])
 
+    def probed(self, found: Mapping[str, Mapping[int, Sequence[LineStatus]]]) -> "LineEvidence":
+        """With what the probes have shown about the statements on each line that waited for them."""
+
+        def latest(file: FileLines) -> FileLines:
+            statuses = file.statuses()
+            for line, shown in found.get(file.path, {}).items():
+                if statuses.get(line) == "unprobed":
+                    statuses[line] = worst_status(shown)
+            return FileLines.of(file.path, file.blob, statuses)
+
+        return self.but(files=tuple(map(latest, self.files)))
+
     def only(self, paths: Iterable[str]) -> "LineEvidence":
         """The part that is about these files, such as one lane's."""
         wanted = set(paths)
-        return self.but(files=tuple(file for file in self.files if file.path in wanted))
+        files = tuple(file for file in self.files if file.path in wanted)
+        return self.but(files=files, unread=tuple(path for path in self.unread if path in wanted))
 
     def updated(self, whole: "LineEvidence") -> "LineEvidence":
         """A lane's evidence, with what the whole result showed about each file that is the same there."""
@@ -180,7 +207,7 @@ class LineEvidence(Model):
             shown = newer.get((file.path, file.blob), file).statuses()
             return FileLines.of(file.path, file.blob, {line: shown.get(line, own[line]) for line in own})
 
-        return LineEvidence(files=tuple(map(latest, self.files)), probes=whole.probes)
+        return whole.but(files=tuple(map(latest, self.files)), unread=self.unread)
 
 
 def _named(places: list[str]) -> str:

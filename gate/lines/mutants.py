@@ -1,0 +1,138 @@
+"""Ways to remove a statement, to put a hunk back and to break a statement slightly."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...domain.hunks import Hunk
+from ..syntax.tree import Node, Source
+from .changed import FileCode
+from .statements import Statement
+
+MOST_BREAKS = 3
+_PROBED = ("python", "javascript", "typescript", "tsx", "go")
+_REMOVABLE_TYPES = (
+    "return_statement raise_statement throw_statement break_statement continue_statement delete_statement"
+    " call call_expression await await_expression yield yield_expression assignment assignment_expression"
+    " assignment_statement augmented_assignment augmented_assignment_expression update_expression"
+    " inc_statement dec_statement defer_statement"
+)
+_REMOVABLE = frozenset(_REMOVABLE_TYPES.split())
+_OPPOSITES = (("<", ">="), (">", "<="), ("==", "!="), ("===", "!=="), ("+", "-"), ("*", "/"))
+_SWAPS = dict(_OPPOSITES) | {second: first for first, second in _OPPOSITES}
+_SWAPS |= {"and": "or", "or": "and", "&&": "||", "||": "&&", "??": "&&", "//": "*", "%": "//"}
+_SWAPS |= {"in": "not in", "not in": "in", "is": "is not", "is not": "is"}
+_TRUTHS = {"True": "False", "False": "True", "true": "false", "false": "true"}
+_NOT_VALUES = ("type", "type_annotation", "type_arguments")
+
+
+class Edit(NamedTuple):
+    """New text for a stretch of a file's bytes."""
+
+    start: int
+    end: int
+    text: str
+
+    def applied(self, source: Source) -> bytes:
+        return source.content[: self.start] + self.text.encode() + source.content[self.end :]
+
+
+def can_be_probed(file: FileCode, statement: Statement) -> bool:
+    # Bytes that were not UTF-8 can't be written back.
+    if (
+        file.source.grammar not in _PROBED
+        or not file.source.is_whole
+        or "\ufffd".encode() in file.source.content
+    ):
+        return False
+    return bool(removal(statement) or breaks(statement) or file.hunk_of(statement).old)
+
+
+def removal(statement: Statement) -> Edit | None:
+    node = statement.node
+    in_expression = node.parent.kind == "function" or node.parent.type.endswith("_expression")
+    if node.type not in _REMOVABLE or in_expression or _is_constant(node):
+        return None
+    if node.source.grammar == "go":
+        # Go refuses to compile with a variable or an import that nothing uses.
+        return Edit(node.start, node.end, f"if false {{ {node.text} }}")
+    if node.source.grammar == "python":
+        return Edit(node.start, node.end, "pass")
+    if node.type == "return_statement" and not node.children:
+        return Edit(node.start, node.end, ";")
+    return Edit(node.start, node.end, ";" if node.text.endswith(";") else "void 0")
+
+
+def _is_constant(node: Node) -> bool:
+    """A name that is set outside any function is there for users too, so only its value is probed."""
+    return node.kind == "assignment" and node["left"].kind == "name" and not node.around("function")
+
+
+def breaks(statement: Statement) -> list[Edit]:
+    """The crudest first, since one that a test notices ends the search."""
+    node = statement.node
+    if node.type in ("raise_statement", "throw_statement", "assert_statement"):
+        return []
+    condition = node["condition"]
+    if condition and node.type != "for_statement":
+        negated = f"not ({condition.text})" if node.source.grammar == "python" else f"!({condition.text})"
+        return [Edit(condition.start, condition.end, negated)]
+    edits = [edit for part in _own_nodes(statement) if (edit := _slip(part))]
+    return edits[:MOST_BREAKS]
+
+
+def _own_nodes(statement: Statement) -> Iterator[Node]:
+    node, inner = statement.node, {each.index for each in statement.inner}
+    skip_to = 0
+    for part in node.source.nodes[node.index : node.stop]:
+        if part.index < skip_to:
+            continue
+        if part.index in inner or part.type in _NOT_VALUES:
+            skip_to = part.stop
+        else:
+            yield part
+
+
+def _slip(node: Node) -> Edit | None:
+    if node.kind == "binary" and len(node.children) == 2:
+        between = node.source.content[node[0].end : node[1].start].decode()
+        operator = " ".join(between.replace("(", " ").replace(")", " ").split())
+        if operator in _SWAPS and (node.source.grammar == "python" or operator not in ("in", "%")):
+            return Edit(node[0].end, node[1].start, between.replace(operator, _SWAPS[operator], 1))
+    if node.kind == "number":
+        return Edit(node.start, node.end, "1" if node.value == 0 else f"({node.text} * 2 + 1)")
+    if not node.children and node.text in _TRUTHS:
+        return Edit(node.start, node.end, _TRUTHS[node.text])
+    return None
+
+
+def reversal(file: FileCode, hunk: Hunk) -> bytes | None:
+    """The file with one hunk as it was. None for a hunk that only adds, or can't be put back alone."""
+    if not hunk.old:
+        return None
+    old, new = (source.content.split(b"\n") for source in (file.diff.old, file.source))
+    content = b"\n".join(
+        [*new[: hunk.new.start], *old[hunk.old.start : hunk.old.stop], *new[hunk.new.stop :]]
+    )
+    return content if Source(file.path, content.decode()).is_whole else None
+
+
+def changes_a_value(file: FileCode, hunk: Hunk) -> bool:
+    """Whether it alters literals or operators. One that only renames or regroups should go unnoticed."""
+    return bool(hunk.old) and _values(file.diff.old, hunk.old) != _values(file.source, hunk.new)
+
+
+def _values(source: Source, lines: range) -> set[object]:
+    first, last = (
+        bisect_left(source.nodes, line + 1, key=lambda node: node.lines[0])
+        for line in (lines.start, lines.stop)
+    )
+    values: set[object] = set()
+    for node in source.nodes[first:last]:
+        if node.kind in ("string", "number"):
+            values.add(node.value)
+        elif node.kind == "binary":
+            values.add(node.operator)
+        elif node.type in ("true", "false", "none", "null", "not_operator", "unary_expression"):
+            values.add(node.type)
+    return values

@@ -1,0 +1,152 @@
+"""Which of the changed lines that ran could be put back, removed or broken with no test failing."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+from ...domain.bugs import cause
+from ...domain.hunks import Hunk
+from ...domain.lines import LineEvidence, LineStatus
+from ...domain.verdict import Criteria, Judgement
+from ...workspace.clock import time_limit
+from ...workspace.threads import in_thread
+from ...workspace.trees import changes
+from ..execution.cache import RoundCache
+from ..execution.stage import Stage
+from ..execution.trials import Round
+from ..gate import Gate
+from ..syntax.change import read_change
+from .changed import ChangedCode, FileCode, changed_code
+from .mutants import breaks, can_be_probed, changes_a_value, removal, reversal
+from .statements import Statement
+from .trying import Trying
+
+LEAST_BUDGET_S = 10
+_TO_END_S = 0.5
+"""Kept back from the budget, for ending the run that it cuts off."""
+
+OnProgress = Callable[[LineEvidence], None]
+
+
+def wants_probes(judgement: Judgement, budget: float) -> bool:
+    lines = judgement.lines
+    if lines is None or lines.probes == "done" or judgement.verdict == "rejected":
+        return False
+    return budget > 0 and lines.total("unprobed") > 0
+
+
+def budget_s(judgement: Judgement, budget: float) -> float:
+    return max(LEAST_BUDGET_S, budget * sum(run.seconds for run in judgement.runs if run.step == "check"))
+
+
+async def probe_lines(
+    gate: Gate, criteria: Criteria, judgement: Judgement, budget: float, on_progress: OnProgress
+) -> LineEvidence:
+    """`budget` is in runs of the checks. What it does not reach stays `unprobed`."""
+    assert judgement.lines
+    probes = _Probes(judgement.lines.but(probes="due"), on_progress)
+    try:
+        with suppress(TimeoutError):
+            async with time_limit(budget_s(judgement, budget) - _TO_END_S):
+                await probes.run(gate, criteria, judgement.tree)
+    except Exception as error:
+        # The verdict has been given, and must not be lost over its marks.
+        trouble = cause(error, gate.site.home, gate.site.repo.root)
+        return probes.lines().but(probes="done", trouble=trouble)
+    return probes.lines().but(probes="done")
+
+
+class _Probes:
+    def __init__(self, before: LineEvidence, on_progress: OnProgress) -> None:
+        self.before, self.on_progress, self.told_at = before, on_progress, 0.0
+        self.code = ChangedCode()
+        self.statuses: dict[str, LineStatus] = {}
+
+    async def run(self, gate: Gate, criteria: Criteria, tree: str) -> None:
+        repo, terms = gate.site.repo, await gate.conditions(criteria)
+        files = await in_thread(changes, repo, criteria.base, tree)
+        change = await in_thread(read_change, repo, criteria.base, tree, files)
+        self.code = await in_thread(changed_code, repo, tree, change)
+        self.statuses = {statement.id: "unprobed" for statement in self._waiting()}
+        judged = await in_thread(lambda: RoundCache(terms).recall(Round, tree))
+        known = [trial.coverage for trial in judged.trials] if judged else [None for _ in criteria.checks]
+        async with Stage(terms, tree) as stage:
+            if not await stage.build_up_to(0):
+                return
+            trying = Trying(stage, self.code, known)
+            await trying.prepare()
+            ran = {id for control in trying.controls.values() for id in control.coverage.ran}
+            due = [(file, each) for file, each in self._all() if each.id in self.statuses and each.id in ran]
+            await self._put_back(trying, due)
+            await self._break(trying, await self._remove(trying, due))
+
+    def _all(self) -> Iterator[tuple[FileCode, Statement]]:
+        return ((file, statement) for file in self.code.files for statement in file.statements)
+
+    def _waiting(self) -> Iterator[Statement]:
+        for file in self.code.files:
+            lines = self.before.statuses(file.path)
+            for statement, changed in file.statements.items():
+                if any(lines.get(line) == "unprobed" for line in changed) and can_be_probed(file, statement):
+                    yield statement
+
+    async def _put_back(self, trying: Trying, due: list[tuple[FileCode, Statement]]) -> None:
+        hunks: dict[tuple[FileCode, Hunk], list[Statement]] = defaultdict(list)
+        for file, statement in due:
+            hunks[file, file.hunk_of(statement)].append(statement)
+        for (file, hunk), statements in hunks.items():
+            content = await in_thread(reversal, file, hunk) if changes_a_value(file, hunk) else None
+            if content is None:
+                continue
+            outcome = await trying.outcome(file, content, [each.id for each in statements])
+            if outcome == "passed":
+                self._set("revertible", *statements)
+            elif outcome == "failed" and len(statements) == 1:
+                self._set("noticed", *statements)
+
+    async def _remove(
+        self, trying: Trying, due: list[tuple[FileCode, Statement]]
+    ) -> list[tuple[FileCode, Statement]]:
+        """Gives those that are still in doubt. That a removal crashes says little about the tests."""
+        untried, crashed = [], []
+        for file, statement in due:
+            if self.statuses[statement.id] != "unprobed":
+                continue
+            edit = removal(statement)
+            outcome = (
+                await trying.outcome(file, edit.applied(file.source), [statement.id]) if edit else "unclear"
+            )
+            if outcome == "unclear":
+                untried.append((file, statement))
+                continue
+            self._set("removable" if outcome == "passed" else "noticed", statement)
+            if outcome == "crashed":
+                crashed.append((file, statement))
+        return [*untried, *crashed]
+
+    async def _break(self, trying: Trying, due: list[tuple[FileCode, Statement]]) -> None:
+        for file, statement in due:
+            edits, survived = breaks(statement), 0
+            for edit in edits:
+                if await trying.outcome(file, edit.applied(file.source), [statement.id]) != "passed":
+                    break
+                survived += 1
+            if edits and survived == len(edits):
+                self._set("breakable", statement)
+            elif self.statuses[statement.id] == "unprobed":
+                self._set("run", statement)
+
+    def _set(self, status: LineStatus, *statements: Statement) -> None:
+        self.statuses |= {statement.id: status for statement in statements}
+        if time.monotonic() - self.told_at >= 1:
+            self.told_at = time.monotonic()
+            self.on_progress(self.lines())
+
+    def lines(self) -> LineEvidence:
+        found: dict[str, dict[int, list[LineStatus]]] = defaultdict(lambda: defaultdict(list))
+        for file, statement in self._all():
+            if status := self.statuses.get(statement.id):
+                for line in file.statements[statement]:
+                    found[file.path][line].append(status)
+        return self.before.probed(found)
