@@ -35,7 +35,7 @@ def commands(script: str) -> Iterator[Command]:
         redirects += [each for each in node.children if each.field == "redirect"]
         words = _words(node) + [word for each in redirects for word in _redirection(each)]
         outer = [node, *node.ancestors()]
-        observed = ">" in words or any(each.kind in _CAPTURES or _is_piped(each) for each in outer)
+        observed = ">" in words or any(each.type in _CAPTURES or _is_piped(each) for each in outer)
         heredoc = "".join(part.text for each in redirects for part in each.children if _is_heredoc(part))
         yield Command(words, observed, node.start >= end or any(map(_is_forgiven, outer)), heredoc)
 
@@ -53,7 +53,7 @@ def _words(node: Node) -> list[str]:
 
 
 def _word(node: Node) -> str:
-    if node.kind in _CAPTURES:
+    if node.type in _CAPTURES:
         return "$()"
     if node.kind in ("template", "concatenation", "command_name"):
         return _OWN_FOLDER.sub("", "".join(map(_word, node.children)))

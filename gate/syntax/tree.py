@@ -7,12 +7,14 @@ from functools import cached_property
 
 import tree_sitter
 
-from .languages import KINDS, PLACEHOLDERS, RENAMED, WRAPPERS, grammar_of, language
+from .languages import GRAMMARS, grammar_of, parse
+from .respelling import can_be_respelt, respelt
 
 Value = str | float
 
 DEEPEST = 200
 """What is nested further is kept as text, so that no walk of a tree costs more than this many passes."""
+_LONGEST_TAIL = 1000
 _QUOTED = re.compile(r"""(?s)([A-Za-z$]*)(#*)("{3}|'{3}|["'`/])(.*)\3\2[a-z]*""")
 _NUMBER = re.compile(r"0[xX][\da-fA-F]{1,64}|[\d.]{1,64}(?:[eE][-+]?\d{1,2})?")
 _OPTIONAL_BRACKETS = frozenset({"tuple", "import_from_statement", "with_clause"})
@@ -28,9 +30,9 @@ class Node:
         *("start", "end", "at", "until", "index", "stop"),
     )
 
-    def __init__(self, source: "Source", parent: "Node | None", type: str, field: str = "") -> None:
+    def __init__(self, source: "Source", parent: "Node | None", type: str, kind: str, field: str) -> None:
         self.source, self.parent = source, parent or self
-        self.type, self.kind, self.field = type, KINDS.get(type, type), field
+        self.type, self.kind, self.field = type, kind, field
         self.children: list[Node] = []
         self.operator = ""
         self.value: Value = ""
@@ -68,9 +70,27 @@ class Node:
     def statements(self) -> list["Node"]:
         return self.children if self.kind == "block" or not self else [self]
 
+    @property
+    def next(self) -> "Node":
+        """Its next sibling."""
+        return self.source.nodes[self.stop] if self.stop < self.parent.stop else NOTHING
+
+    @property
+    def comments(self) -> list["Node"]:
+        """Those within it, and after it on its last line."""
+        source = self.source
+        end = source.content.find(b"\n", self.end, self.end + _LONGEST_TAIL)
+        places = (self.start, max(end, self.end))
+        first, last = (bisect_left(source.comments, at, key=lambda node: node.start) for at in places)
+        return source.comments[first:last]
+
     def all(self, *kinds: str) -> list["Node"]:
         """It and all within it, as far as they are of these kinds."""
-        return [node for node in self.source.nodes[self.index : self.stop] if node.kind in kinds]
+        found = []
+        for kind in kinds:
+            indexes = self.source.indexes.get(kind, [])
+            found += indexes[bisect_left(indexes, self.index) : bisect_left(indexes, self.stop)]
+        return [self.source.nodes[index] for index in sorted(found)]
 
     def ancestors(self) -> Iterator["Node"]:
         node = self
@@ -82,11 +102,11 @@ class Node:
 
 
 class Source:
-    """A file without a grammar has an empty tree."""
+    """A file has an empty tree if it has no grammar, is given `""` for one, or can't be parsed."""
 
     def __init__(self, path: str, text: str, grammar: str | None = None) -> None:
         self.path, self.content = path, text.replace("\r\n", "\n").encode(errors="replace")
-        self.grammar = grammar or grammar_of(path) or ""
+        self.grammar = (grammar_of(path) or "") if grammar is None else grammar
         self.is_js = self.grammar in ("javascript", "typescript", "tsx")
         self.nodes: list[Node] = []
         self.comments: list[Node] = []
@@ -94,9 +114,24 @@ class Source:
         self.code = self.masked = ""
         self.is_whole = False
         """Whether the grammar understood all of it."""
-        if self.grammar:
-            _Builder(self).build()
-        self.root = self.nodes[0] if self.nodes else Node(self, None, "")
+        if self.grammar and (tree := parse(self.grammar, self.content)):
+            _Builder(self, tree).build()
+        self.root = self.nodes[0] if self.nodes else Node(self, None, "", "", "")
+
+    @cached_property
+    def readable(self) -> "Source":
+        """Itself or, for a language such as Java, what TypeScript's grammar makes of it."""
+        if self.grammar or not can_be_respelt(self.path):
+            return self
+        return Source(self.path, respelt(self.path, self.content.decode()), "typescript")
+
+    @cached_property
+    def indexes(self) -> dict[str, list[int]]:
+        """For each kind, where its nodes are in `nodes`."""
+        found: dict[str, list[int]] = {}
+        for node in self.nodes:
+            found.setdefault(node.kind, []).append(node.index)
+        return found
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -104,10 +139,6 @@ class Source:
 
     def line_at(self, byte: int) -> int:
         return bisect_right(self._line_starts, byte)
-
-    def comments_between(self, start: int, end: int) -> list[Node]:
-        first, last = (bisect_left(self.comments, at, key=lambda node: node.start) for at in (start, end))
-        return self.comments[first:last]
 
     def node_at(self, offset: int, until: int = 0) -> Node:
         """The smallest node around a stretch of `code`."""
@@ -122,6 +153,10 @@ class Source:
 
 
 NOTHING = Source("", "").root
+
+
+def is_readable(path: str) -> bool:
+    return bool(grammar_of(path)) or can_be_respelt(path)
 
 
 def same_behaviour(path: str, old: str, new: str) -> bool:
@@ -139,11 +174,11 @@ def _shape(source: Source) -> tuple[object, ...]:
 
 
 class _Builder:
-    def __init__(self, source: Source) -> None:
-        self.source, self.renamed = source, RENAMED.get(source.grammar, {})
+    def __init__(self, source: Source, tree: tree_sitter.Tree) -> None:
+        grammar = GRAMMARS[source.grammar]
+        self.source, self.tree, self.cursor = source, tree, tree.walk()
+        self.kinds, self.renamed, self.wrappers = grammar.kinds, grammar.renamed, {*grammar.wrappers.split()}
         self.code, self.masked, self.length = ["\n"], ["\n"], 1
-        self.tree = tree_sitter.Parser(language(source.grammar)).parse(source.content)
-        self.cursor = self.tree.walk()
 
     def build(self) -> None:
         self.source.is_whole = not self.tree.root_node.has_error
@@ -165,9 +200,10 @@ class _Builder:
     def _visit(self, parent: Node | None, field: str, depth: int) -> None:
         source, raw = self.source, self.cursor.node
         assert raw
-        node = Node(source, parent, self.renamed.get(raw.type, raw.type), field)
+        type = self.renamed.get(raw.type, raw.type)
+        node = Node(source, parent, type, self.kinds.get(type, type), field)
         node.start, node.end, node.at = raw.start_byte, raw.end_byte, self.length
-        only = _parts(raw) if node.type in WRAPPERS else []
+        only = _parts(raw) if node.type in self.wrappers else []
         is_wrapper = len(only) == 1 and (node.type != "expression_statement" or raw.child_count < 3)
         if node.kind == "comment" or (is_wrapper and source.grammar == "python" and _is_docstring(raw)):
             source.comments.append(node)
@@ -194,6 +230,11 @@ class _Builder:
             node.value = self._string(node, raw)
         if node.kind == "string":
             self._write('"' + str(node.value).replace('"', "'") + '"', is_string=True)
+        elif node.kind == "text":
+            node.value = node.text
+            self._write(re.sub(r"\\?[\"']", "'", node.text).replace("\n", r"\n"), is_string=True)
+        elif node.type in ("string_start", "string_end"):
+            self._write('"')
         elif node.kind == "number":
             node.value = _number(node.text)
             self._write(f"{node.value:.15g}" if source.is_js else node.text.lower())
@@ -213,7 +254,7 @@ class _Builder:
             child = cursor.node
             assert child
             token = child.type
-            if comma and token not in (")", "]", "}", ">") and KINDS.get(token) != "comment":
+            if comma and token not in (")", "]", "}", ">") and not token.endswith("comment"):
                 self._write(",")
                 comma = False
             if child.is_named:
@@ -245,7 +286,7 @@ class _Builder:
             quoted = None if node.type in ("word", "heredoc_body") else _QUOTED.fullmatch(text)
             texts.append(quoted[4] if quoted and node.type != "regex" else text)
             prefixes |= set(quoted[1].lower() if quoted else "")
-            if any(child.type in PLACEHOLDERS for child in piece.named_children):
+            if any(self.kinds.get(child.type) == "placeholder" for child in piece.named_children):
                 node.kind = "template"
         if self.source.grammar == "python":
             node.type = "string" + "".join(sorted(prefixes - {"u"}))
@@ -258,7 +299,7 @@ def _is_wordy(character: str) -> bool:
 
 
 def _parts(raw: tree_sitter.Node) -> list[tree_sitter.Node]:
-    return [child for child in raw.named_children if KINDS.get(child.type) != "comment"]
+    return [child for child in raw.named_children if not child.type.endswith("comment")]
 
 
 def _is_docstring(statement: tree_sitter.Node) -> bool:

@@ -21,6 +21,7 @@ from twokey.gate.syntax.tree import Source, same_behaviour
             "from a import b,c\nfor (x,y) in z: f(\\\n1)",
             "from a import (b, c,)\nfor x, y in z:\n  f(1)",
         ),
+        ("a.py", "x = f'{a} b'", 'x = f"{a} b"'),
         ("a.js", "const f=x=>({'a':.50})", "/** Doc. */\nconst f = (x) => ({\n  a: 0.5,\n});\n"),
         ("a.ts", "let f=x=>x as number", "let f = (x) => x as number; // note\n"),
         (
@@ -45,6 +46,7 @@ def test_comments_docstrings_and_layout_are_no_behaviour(path, old, new):
         ("a.py", "x = 1", "x = 1.0"),
         ("a.py", r"x = '\n'", r"x = r'\n'"),
         ("a.py", "x = f'{a:>3}'", "x = f'{a:>4}'"),
+        ("a.py", r"x = f'a\n{b}'", r"x = f'c\n{b}'"),
         ("a.py", "x = 'a b'", "x = 'a  b'"),
         ("a.py", "x = (", "x =  ("),
         ("a.js", "function f() { return 1 }", "function f() { return\n1 }"),
@@ -84,6 +86,19 @@ def test_a_command_knows_whether_its_output_or_its_failure_counts():
 def test_nesting_past_the_limit_is_kept_as_text():
     source = Source("a.js", "x = " + "[" * 5000 + "]" * 5000)
     assert len(source.nodes) < 300 and not source.is_whole
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [("a.py", "".join(" " * depth + "if 'a':\n" for depth in range(700))), ("a.js", "/* " * 30_000)],
+    ids=["would crash the parser", "would take it quadratic time"],
+)
+def test_what_the_parser_cannot_take_has_no_tree(path, text):
+    assert not Source(path, text).root
+
+
+def test_a_character_may_straddle_the_pieces_that_the_parser_reads():
+    assert Source("a.py", "x = 1\n" + "é語 = 2\n" * 5000).is_whole
 
 
 def test_a_grammar_is_loaded_only_when_a_file_needs_it():
