@@ -62,7 +62,7 @@ def candidate_of(d: Delegation) -> Candidate:
     if d.candidate is None and d.combine_failure:
         raise Refusal(f"{d.combine_failure.message} Accept some of the lanes with --lane NAME.")
     if d.candidate is None and any(lane.active for lane in d.lanes):
-        part = ", or take some lanes with --lane NAME" * (len(d.lanes) > 1)
+        part = ", or take some lanes with --lane NAME" if len(d.lanes) > 1 else ""
         raise Refusal(f"It is still at work. Wait with `twokey wait {d.id}`{part}.")
     if d.candidate is None:
         ready = [lane.name for lane in d.leading if lane.verdict not in (None, "rejected") and lane.files]

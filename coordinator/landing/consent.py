@@ -5,7 +5,7 @@ from ...domain.change import touched
 from ...domain.errors import Refusal
 from ...domain.events import CandidateFormed
 from ...domain.requests import Accept
-from ...domain.text import count, some
+from ...domain.text import count, mask, some
 from ...workspace import hooks, trees
 from ...workspace.commits import make_commit
 from ...workspace.threads import in_thread
@@ -13,10 +13,11 @@ from ...workspace.worktree import holder_of, own_worktree
 from ..runner.context import Run
 from .conditions import consented, earlier_landing
 from .land import BranchMoved, land_commit, land_files, recover_landing, refuse_if_busy
-from .message import draft_message, trailers_for, with_trailers
+from .message import draft_message
 from .publish import publish_landing, refuse_unpublishable
 from .reverify import carry_over, look_again, verify_again
 from .target import Target, moved_checkout, on_own_edits, target_of
+from .trailers import trailers_for, with_trailers
 from .undo import undo
 
 __all__ = ["accept", "recover_landing", "undo"]
@@ -59,7 +60,7 @@ async def _apply(run: Run, candidate: Candidate) -> str:
     unchecked = await in_thread(_has_other_edits, run, candidate)
     landing = Landing(tree=candidate.tree, parent=candidate.base, lanes=candidate.lanes)
     written = await in_thread(land_files, run, landing)
-    doubt = " Your files hold other edits, which the gate has not run it with." * unchecked
+    doubt = " Your files hold other edits, which the gate has not run it with." if unchecked else ""
     return f"Applied the change to {count(len(written), 'file')}, uncommitted.{doubt}{_rest(run, candidate)}"
 
 
@@ -93,7 +94,7 @@ async def _commit(run: Run, candidate: Candidate, request: Accept) -> str:
             unwritten = await in_thread(land_commit, run, landing)
         except BranchMoved:
             continue
-        said = await _wrap_up(run, landing, unwritten) + _rest(run, candidate)
+        said = await _wrap_up(run, landing, unwritten) + _rest(run, candidate) + _unpushed(run, request)
         return said + await in_thread(publish_landing, run, landing, request)
     raise Refusal(f"{target.label} keeps moving while the change is verified. Try again once it is quiet.")
 
@@ -109,6 +110,7 @@ def _open_target(run: Run, candidate: Candidate, request: Accept) -> Target:
 async def _through_hooks(run: Run, candidate: Candidate, request: Accept, target: Target) -> hooks.Draft:
     d = run.state
     text = (request.message or "").strip() or await in_thread(draft_message, d, run.repo)
+    text = mask(text, run.store.secrets_of(d))
     draft = hooks.Draft(candidate.tree, with_trailers(text, trailers_for(d, candidate, request.override)))
     return await hooks.before_commit(
         run.site,
@@ -159,3 +161,9 @@ def _rest(run: Run, landed: Candidate) -> str:
     names = [] if d.ending else [lane.name for lane in d.leading if not lane.spec.read_only]
     left_out = f" Left out, in whole or part: {some(landed.left_out)}." if landed.left_out else ""
     return left_out + (f" Still open: {some(names)}." if names else "")
+
+
+def _unpushed(run: Run, request: Accept) -> str:
+    if run.state.following_up and not (request.push or request.pr):
+        return f" `twokey accept {run.id} --push` adds it to the pull request."
+    return ""

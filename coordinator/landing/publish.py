@@ -70,7 +70,7 @@ def _open_pull_request(run: Run, remote: str, branch: str, message: str) -> str 
     repo, start = run.repo, run.state.proposal.branch
     upstream = remotes.upstream_of(repo, remote, start)
     source, target = remotes.project_of(repo, remote, pushing=True), remotes.project_of(repo, upstream)
-    title, _, body = mask(message, run.store.secrets).partition("\n")
+    title, _, body = mask(message, run.store.secrets_of(run.state)).partition("\n")
     new = NewPullRequest(
         title=title,
         body=without_html(body.strip()[:_LONGEST_BODY]),

@@ -67,7 +67,7 @@ def _usual_target(d: Delegation, repo: Repo, candidate: Candidate) -> Target:
             "Say where to commit with --branch NAME."
         )
     elsewhere = proposal.base != proposal.head and not proposal.from_worktree and not d.landings
-    if elsewhere and not repo.is_ancestor(candidate.base, tip):
+    if elsewhere and not d.stacked_on and not repo.is_ancestor(candidate.base, tip):
         carry = f", or --branch {branch} to carry just this change over" if branch else ""
         raise Refusal(
             f"This started from {proposal.base[:10]}, which is not on {branch or 'HEAD'}. "

@@ -10,7 +10,7 @@ from ...workspace.repo import Repo
 from ...workspace.threads import in_thread
 from ..runner.context import Run
 from .land import BranchMoved, land_commit, land_files, refuse_if_busy
-from .message import with_trailers
+from .trailers import with_trailers
 
 
 def undoable(d: Delegation) -> list[Landing]:

@@ -148,6 +148,10 @@ class ReviewSession:
             raise Refusal(f"{path} is not a text file of this tree, so it can't be shown.")
         return masked_values(content, self.secrets).decode("utf-8", "backslashreplace")
 
+    def resolution(self) -> tuple[str, str] | None:
+        """After a conflict: the tree with the markers, and the resolved one."""
+        return next(filter(None, (lane.resolution for lane in self.delegation.leading)), None)
+
     def subset(self, base: str, tree: str, left_out: LeftOut) -> str:
         part = subset(self.repo, base, tree, left_out)
         if part == self.repo.tree_of(base):

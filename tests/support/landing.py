@@ -1,9 +1,13 @@
 """Delegations that wait for consent, and the user's side of a repository."""
 
+import os
+from pathlib import Path
+
 from support.delegations import child, configure, delegate, twokey
 from support.repos import FIXED, QUICK_CHECK, git, write
 
 TOTAL = "billing/total.py"
+TOOLS = Path(__file__).parents[2] / ".tools/landing"
 
 
 def ready(home, files=None, *, checks=(QUICK_CHECK,), reply=None, script="", plan=None, **options):
@@ -52,3 +56,11 @@ def trailers(root, commit="HEAD"):
 def program(path, script):
     write(path.parent, {path.name: f"#!/bin/sh\n{script}\n"})
     path.chmod(0o755)
+
+
+def use_tool(name, tmp_path, monkeypatch):
+    """Put one program of `tests/tools/install_landing_tools.sh` on PATH."""
+    assert (TOOLS / "bin" / name).exists(), "Run tests/tools/install_landing_tools.sh first."
+    (tmp_path / "tools").mkdir(exist_ok=True)
+    (tmp_path / "tools" / name).symlink_to((TOOLS / "bin" / name).resolve())
+    monkeypatch.setenv("PATH", f"{tmp_path}/tools{os.pathsep}{os.environ['PATH']}")
