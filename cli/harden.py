@@ -6,7 +6,7 @@ from typing import Any, get_args
 import click
 
 from ..coordinator.api.hardening import HELPERS, helpers_for, points, propose_hardening
-from ..coordinator.api.plans import load_plan, plan_from
+from ..coordinator.api.plans import TEXT_SUFFIXES, plan_from
 from ..domain.errors import UserError
 from ..domain.planning import Commission, Weight
 from ..domain.requests import Weigh
@@ -26,11 +26,14 @@ from .common import (
 from .options import wish_of
 from .planning import conduct, limits_of, planning_options
 from .printing import note_proposal
-from .run import names_a_file
+from .work import issue_option, read_work
+
+_SETTLING_S = 2
 
 
 @click.command(cls=TakesLists)
-@click.argument("work", metavar="PLAN_OR_GOAL")
+@click.argument("work", metavar="PLAN_OR_GOAL", required=False)
+@issue_option
 @click.option("--light", is_flag=True, help="Take your plan as it is, and run only the independent agents.")
 @click.option("-o", "--output", type=click.Path(path_type=Path), metavar="DIR", help="The bundle's folder.")
 @click.option(
@@ -50,8 +53,10 @@ from .run import names_a_file
 )
 @planning_options
 @json_option
-def harden(work: str, light: bool, output: Path | None, as_json: bool, **given: Any) -> None:
-    """Take a plan file, or a goal, through stages A to J, and write the bundle.
+def harden(work: str | None, light: bool, output: Path | None, as_json: bool, **given: Any) -> None:
+    """Have independent agents try to break a plan, and write the bundle.
+
+    Takes what `run` takes: text, `-` for stdin, a Markdown file or a plan file.
 
     The route options fix the planner's route; with --light, which has no planner, that of the independent
     agents. The same command goes on with a run that stopped. Exits with 0 only if the plan is code-ready.
@@ -59,10 +64,12 @@ def harden(work: str, light: bool, output: Path | None, as_json: bool, **given: 
     named = tuple(name for name in HELPERS if name in given["helpers"])
     if light and named:
         raise UserError("--light has no stage A for a helper to serve. Give one of --light and --helper.")
-    client, from_plan = open_client(), names_a_file(work)
+    client = open_client()
     client.repo.head()
-    plan = load_plan(Path(work)) if from_plan else plan_from({"goal": work}, "The goal")
-    if from_plan and output and Path(work).resolve() == output.resolve() / "plan.toml":
+    plan, file = read_work(client, work, given["issue"])
+    is_plan_file = file is not None and file.suffix.lower() not in TEXT_SUFFIXES
+    from_plan = light or is_plan_file or any(lane.steps for lane in plan.lanes)
+    if file and output and file.resolve() == output.resolve() / "plan.toml":
         raise UserError(f"The new bundle would replace {work} itself. Give -o another folder.")
     if given["checks"]:
         plan = plan_from({**plan.model_dump(), "checks": given["checks"]}, "The options")
@@ -111,4 +118,5 @@ def weigh(name: str, as_json: bool, **labels: tuple[str, ...]) -> None:
     with reporting_refusals(client, d.id, as_json):
         for label, weight in weights.items():
             agreed(client.perform(d.id, Weigh(finding=ids[label], weight=weight)))
+    client.wait([d.id], _SETTLING_S)
     print_report(client.get(d.id), as_json)

@@ -17,7 +17,7 @@ from ..coordinator.api.hardening import (
     propose_revision,
     start_of,
 )
-from ..coordinator.api.plans import advise, plan_from, plan_to_toml
+from ..coordinator.api.plans import advise, plan_to_toml
 from ..coordinator.api.reports import report
 from ..domain.delegation import Delegation
 from ..domain.errors import Refusal, UserError
@@ -27,10 +27,12 @@ from .common import json_option, note, open_client, print_json, say
 from .options import wish_of
 from .planning import conduct, limits_of, planning_options
 from .planning_report import whats_next
+from .work import issue_option, read_work
 
 
 @click.command()
 @click.argument("goal", required=False)
+@issue_option
 @click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE", help="Write the plan here.")
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 @click.option("--revise", metavar="ID", help="Instead of a goal: revise the plan that a child objects to.")
@@ -40,9 +42,10 @@ from .planning_report import whats_next
 def plan(goal: str | None, output: Path | None, revise: str | None, as_json: bool, **given: Any) -> None:
     """Have a read-only planner study the repository and draft a plan. Nothing is run or changed.
 
+    GOAL is what `run` takes: text, `-` for stdin, or a Markdown file.
     Prints the plan as TOML, unless -o is given. Exits with 0 only if the draft is valid.
     """
-    if (goal is None) == (revise is None):
+    if (goal is None and given["issue"] is None) == (revise is None):
         raise UserError('Give either a goal, as in `twokey plan "Round once."`, or --revise ID.')
     if output:
         _check_output(output, given["force"])
@@ -51,7 +54,7 @@ def plan(goal: str | None, output: Path | None, revise: str | None, as_json: boo
     if revise is not None:
         proposal = propose_revision(client, client.get(client.resolve(revise)), None, commission, options)
     else:
-        proposal = propose_draft(client, plan_from({"goal": goal}, "The goal"), commission, options)
+        proposal = propose_draft(client, read_work(client, goal, given["issue"]).plan, commission, options)
     for warning in proposal.warnings:
         note(f"note: {warning}")
     d = conduct(client, proposal, given)
@@ -62,7 +65,8 @@ def plan(goal: str | None, output: Path | None, revise: str | None, as_json: boo
         print_json({**report(d), "file": str(output) if drafted and output else None})
     elif drafted and not output:
         say(plan_to_toml(drafted).rstrip())
-    for text in _remarks(d, drafted, output) if drafted else whats_next(d):
+    remarks = _remarks(d, drafted, output) if drafted else whats_next(d)
+    for text in remarks:
         note(text)
     sys.exit(0 if drafted else 1)
 
@@ -97,8 +101,6 @@ def _remarks(d: Delegation, drafted: Plan, output: Path | None) -> list[str]:
     if revised := d.planned.commission.revises:
         diff = plan_diff(d.proposal.plan, drafted) or ["The planner would leave the plan as it is."]
         return [*diff, f"{lead} twokey requeue {revised} --plan {file}"]
-    advice, start = advise(drafted), f" --from {start_of(d)}" * bool(start_of(d))
-    return [
-        f"{'Worth delegating.' if advice.delegate else 'Think twice.'} {advice.reason}",
-        f"{lead} twokey run {file}{start}  or  twokey harden {file} --light{start}",
-    ]
+    advice, start = advise(drafted), f" --from {start_of(d)}" if start_of(d) else ""
+    way = f"{lead} twokey run {file}{start}  or  twokey harden {file} --light{start}"
+    return [way] if advice.delegate else [f"Think twice. {advice.reason}", way]

@@ -57,7 +57,8 @@ def conduct(
     requests: list[Request] = []
     if earlier:
         limits = {"budget_usd": given["budget"], "timeout_s": given["timeout"], "attempts": given["attempts"]}
-        requests += [] if given["answer"] is None else [Answer(to=question, text=given["answer"])]
+        if given["answer"] is not None:
+            requests.append(Answer(to=question, text=given["answer"]))
         requests += [GoOn(commission=proposal.commission, **limits)]
     d = _served(client, delegation, requests)
     while (question := d.planned.waiting) and d.state == "needs_attention" and watched():

@@ -1,28 +1,39 @@
 """A drafting or a hardening as text for a terminal."""
 
+from collections.abc import Iterator
+
 from ..coordinator.api.hardening import (
     LEDGER,
     STAGES,
     Standing,
     awaits_revision,
-    caveats,
     final_plan,
+    holds,
     in_force,
+    is_held,
     is_ready,
     next_command,
     parts_of,
-    probe_text,
+    still_open,
     track,
     who_ran,
 )
 from ..coordinator.api.plans import plan_to_toml
 from ..coordinator.api.reports import cost, title
 from ..domain.delegation import Delegation
+from ..domain.planning import BLOCKED, UNUSABLE
 from ..domain.text import count, one_line
 from .common import say
 
 _MOST_FINDINGS = 40
-_SIGNS = {"complete": "✔", "rejected": "✘", "blocked_by_agent_unavailable": "!", "in_progress": "…"}
+_SIGNS = {"complete": "✔", "rejected": "✘", BLOCKED: "!", UNUSABLE: "!", "in_progress": "…"}
+_STATUS_WORDS = {
+    "complete": "",
+    "pending": "not started",
+    "in_progress": "under way",
+    "stale": "to be done again",
+    UNUSABLE: "no usable reply",
+}
 LEADS = {
     "questions": "The planner asks:",
     "request": "The request, as the planner understands it:",
@@ -34,10 +45,12 @@ def print_planning(d: Delegation) -> None:
     say(title(d))
     say(" · ".join((d.id, one_line(d.plan.goal, 200), cost(d))))
     if d.proposal.bundle:
+        unsettled = still_open(d)
+        _print_rows("Still open", unsettled)
         say()
         for each in track(d):
             say(_stage_line(d, each))
-        _print_findings(d)
+        _print_rows("Other findings", [row for row in _findings(d) if row not in unsettled])
         say(f"\nBundle: {d.proposal.bundle}")
     elif is_ready(d) and (plan := final_plan(d)):
         say(f"\n{plan_to_toml(plan).strip()}")
@@ -45,16 +58,18 @@ def print_planning(d: Delegation) -> None:
         say(text)
 
 
-def _print_findings(d: Delegation) -> None:
+def _findings(d: Delegation) -> Iterator[str]:
     planning = d.planned
-    found = [point for part in parts_of(d) if part.independent for point in in_force(planning, part.name)]
-    rows = [f"{x.label} {x.kind}{', accepted' * (x.weight == 'accepted')}: {x.marked}" for x in found]
-    probes = planning.product("probes").probes
-    rows += [f"F probe: {probe_text(probe)}" for probe in probes if probe.result == "failed"]
-    rows += [f"H condition: {text}" for text in planning.product("readiness").conditions]
-    rows = [*caveats(d), *rows]
+    for part in parts_of(d):
+        for point in in_force(planning, part.name):
+            kind = f"{point.kind}, accepted" if point.weight == "accepted" else point.kind
+            yield f"{point.label} {kind}: {point.marked}"
+    yield from (f"H condition: {text}" for text in planning.product("readiness").conditions)
+
+
+def _print_rows(title: str, rows: list[str]) -> None:
     if rows:
-        say("\nFindings")
+        say(f"\n{title}")
     for row in rows[:_MOST_FINDINGS]:
         say(f"  {one_line(row, 300)}")
     if len(rows) > _MOST_FINDINGS:
@@ -67,7 +82,9 @@ def _stage_line(d: Delegation, each: Standing) -> str:
     raised = sum(len(in_force(d.planned, part.name)) for part in each.parts)
     broken = sum(bool(ref.problem) for _, step in steps for ref in step.product.references)
     facts = (
-        each.status if each.status != "complete" else "",
+        "a probe failed"
+        if (each.stage, each.status) == ("F", "rejected")
+        else _STATUS_WORDS.get(each.status, each.status),
         ", ".join(ran),
         count(raised, "finding") if raised else "",
         count(broken, "unresolved reference") if broken else "",
@@ -81,12 +98,17 @@ def whats_next(d: Delegation) -> list[str]:
     if command := next_command(d):
         return [f"Next: {command}"]
     if d.busy or d.ending in ("completed", "discarded"):
-        return [f"Next: twokey wait {d.id}"] * d.busy
+        return [f"Next: twokey wait {d.id}"] if d.busy else []
     if question := planning.waiting:
         ways = "--yes" if question.kind == "probes" else "--answer TEXT or --yes"
         items = (f"  - {item}" for item in question.items)
         return [LEADS[question.kind], *items, f"Next: the same command in a terminal, or with {ways}"]
     problem = planning.halt or d.interruption
-    resume = f"twokey resume {d.id}" + " --budget USD" * d.over_budget
-    way = "revise the plan, and harden it again" if awaits_revision(planning) else resume
+    way = f"twokey resume {d.id} --budget USD" if d.over_budget else f"twokey resume {d.id}"
+    if awaits_revision(planning):
+        way = "revise the plan, and harden it again"
+    elif is_held(planning):
+        labels = " ".join(point.label for point in holds(planning))
+        does = "mend the cause, then" if planning.commission.light else "have the planner answer it, with"
+        way = f"{does} {way}\nOr, if it doesn't matter: twokey weigh {d.id} --dismiss {labels}"
     return [*filter(None, [problem]), f"Next: {way}"]

@@ -9,11 +9,21 @@ from .delta import Delta
 from .plan import Plan
 from .route import Wish
 
-Status = Literal["pending", "in_progress", "complete", "rejected", "stale", "blocked_by_agent_unavailable"]
+Status = Literal[
+    "pending",
+    "in_progress",
+    "complete",
+    "rejected",
+    "stale",
+    "blocked_by_agent_unavailable",
+    "unusable_reply",
+]
 Readiness = Literal["approved", "approved_with_conditions", "rejected"]
 Weight = Literal["open", "accepted", "dismissed"]
 
 BLOCKED: Status = "blocked_by_agent_unavailable"
+UNUSABLE: Status = "unusable_reply"
+"""The agent ran, and none of its replies could be used."""
 
 
 class Commission(Model):
@@ -45,6 +55,8 @@ class Reference(Model):
     text: str
     problem: str = ""
     """Empty when it resolves."""
+    meant: str = ""
+    """The whole path, where the text gives only its end."""
 
 
 class Option(Model):
@@ -68,7 +80,16 @@ class Ruling(Model):
 
     label: str
     accepted: bool
+    text: str = ""
+    """What now holds. Reviewers and the coder read it, but never `reason`."""
     reason: str = ""
+
+
+class ProbeAnswer(Model):
+    """H's word on why the plan stands although a probe failed."""
+
+    label: str
+    text: str
 
 
 class Probe(Model):
@@ -110,7 +131,11 @@ class Product(Model):
     verdict: Readiness | None = None
     conditions: tuple[str, ...] = ()
     reopen: str | None = None
+    probe_answers: tuple[ProbeAnswer, ...] = ()
     code_ready: bool = False
+    """J's opinion. An open contradiction or a failed probe still holds the plan back."""
+    order: tuple[str, ...] = ()
+    verification: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
 
@@ -169,4 +194,5 @@ class Planning(Model):
     def with_step(self, step: Step) -> "Planning":
         old = self.step(step.name)
         replaced = old.attempt is not None and old.attempt != step.attempt
-        return self.but(steps={**self.steps, step.name: step}, past=(*self.past, *[old] * replaced))
+        past = (*self.past, old) if replaced else self.past
+        return self.but(steps={**self.steps, step.name: step}, past=past)

@@ -1,14 +1,22 @@
 """Having a plan drafted or hardened, and reading the result."""
 
 from ...planning.stages.drafts import plan_diff
-from ...planning.stages.findings import Point, in_force, points
+from ...planning.stages.findings import Point, holds, in_force, points
 from ...planning.stages.material import probe_text
-from ...planning.stages.notes import LEDGER, cost_of, sections, who_ran
-from ...planning.stages.result import checks_in, final_plan, reviewed_plan
+from ...planning.stages.notes import LEDGER, cost_of, sections, still_open, who_ran
+from ...planning.stages.result import checks_in, final_plan, reviewed_plan, start_of
 from ...planning.stages.steps import DRAFT, HELPERS, STAGES, Part, has_agent, parts_of
-from ...planning.stages.track import Standing, author, awaits_revision, next_parts, track
+from ...planning.stages.track import (
+    Standing,
+    author,
+    awaits_revision,
+    is_held,
+    is_held_by_probes,
+    next_parts,
+    track,
+)
 from ..planning.manifest import linked
-from ..planning.report import caveats, is_ready, next_command, planning_report
+from ..planning.report import is_ready, next_command, planning_report
 from ..planning.starting import (
     begin,
     helpers_for,
@@ -16,7 +24,6 @@ from ..planning.starting import (
     propose_draft,
     propose_hardening,
     propose_revision,
-    start_of,
     unfinished,
 )
 
@@ -31,13 +38,15 @@ __all__ = [
     "author",
     "awaits_revision",
     "begin",
-    "caveats",
     "checks_in",
     "cost_of",
     "final_plan",
     "has_agent",
     "helpers_for",
+    "holds",
     "in_force",
+    "is_held",
+    "is_held_by_probes",
     "is_ready",
     "linked",
     "next_command",
@@ -54,6 +63,7 @@ __all__ = [
     "reviewed_plan",
     "sections",
     "start_of",
+    "still_open",
     "track",
     "unfinished",
     "who_ran",

@@ -3,19 +3,21 @@
 import json
 from typing import NamedTuple
 
-from ...domain.attempt import Order, Result
+from ...domain.attempt import Handback, Order, Result
 from ...domain.brief import Brief
 from ...domain.events import LaneAdded, LaneQueued, LaneStopped, Rejudged, Why
 from ...domain.lane import Attempt
 from ...domain.plan import Lane
 from ...domain.planning import Product
+from ...domain.replies import Unreadable, find_reply, json_objects, unwrapped
+from ...domain.reply_values import Fields
 from ...domain.route import Choice, Route
 from ...domain.text import dollars, one_line, some
 from ...domain.verdict import Criteria, Finding
 from ...domain.words import OUTCOME_WORDS
 from ...planning.stages.briefs import asked_again, brief_for
 from ...planning.stages.references import check_references
-from ...planning.stages.replies import Malformed, fields_of
+from ...planning.stages.replies import Malformed
 from ...planning.stages.steps import Part
 from ...workspace.threads import in_thread
 from ..lanes.life import attempt
@@ -28,7 +30,11 @@ _DELTA_TRIES = 2
 
 
 class Blocked(Exception):
-    """No agent gave a reply that can be used."""
+    """No agent could be run to its end."""
+
+
+class Unusable(Exception):
+    """The agent ran, and none of its replies could be used."""
 
 
 class Stopped(Exception):
@@ -61,20 +67,35 @@ async def ask(run: Run, part: Part) -> Answered:
         try:
             if before.files:
                 raise Malformed(f"You changed {some(file.path for file in before.files)}. Change no file.")
-            product = part.read(fields_of(before.handback.reply), shown)
+            product = part.read(_fields(before.handback, part), shown)
             if product.plan and (problems := await in_thread(plan_problems, run, product.plan)):
                 raise Malformed(*problems)
         except Malformed as error:
             _reject(run, part, before, str(error))
             problem, reply = one_line(str(error), 600), before.handback.reply
-            said = json.dumps(reply, ensure_ascii=False) if reply else before.handback.answer
+            said = before.handback.answer.strip() or json.dumps(reply or {}, ensure_ascii=False)
             brief = asked_again(shown, first, said, error.problems)
             if left:
                 enqueue(run, part, "gap", problem)
         else:
             return Answered(await in_thread(_with_references, run, product, before), before.number)
     assert before
-    raise Blocked(f"{before.route.label} gave no usable reply. The last one: {problem}")
+    raise Unusable(f"{before.route.label} gave no usable reply. The last one: {problem}")
+
+
+def _fields(handback: Handback, part: Part) -> Fields:
+    """A program's structured output, or else the reply in its last message."""
+    if handback.reply and handback.reply not in json_objects(handback.answer):
+        return unwrapped(handback.reply, part.keys)
+    try:
+        fields = find_reply(handback.answer, part.keys)
+    except Unreadable as error:
+        raise Malformed(str(error)) from None
+    if fields is None and any(json_objects(handback.answer)):
+        raise Malformed(f"Its JSON object has none of the keys asked for, such as `{part.keys[0]}`.")
+    if fields is None:
+        raise Malformed("It holds no JSON object.")
+    return fields
 
 
 async def _reply(run: Run, part: Part, brief: Brief, before: Attempt | None) -> Attempt:

@@ -3,17 +3,17 @@
 import asyncio
 
 from ...domain import events as e
-from ...domain.planning import BLOCKED, Planning, Product, Question, Reopening, Step
+from ...domain.planning import BLOCKED, UNUSABLE, Planning, Product, Question, Reopening, Status, Step
 from ...domain.text import count, one_line, some
 from ...planning.stages.briefs import material_for
-from ...planning.stages.findings import standing
+from ...planning.stages.findings import holds, standing
 from ...planning.stages.steps import USERS_STAGES, Part, has_agent, parts_of
 from ...planning.stages.track import next_parts, reopened_steps
 from ...store.database import StoreError
 from ...workspace.threads import in_thread
 from ..runner.context import Run
 from ..runner.recovery import cause, rescue
-from .asking import Blocked, Stopped, ask, enqueue
+from .asking import Blocked, Stopped, Unusable, ask, enqueue
 from .bundle import write_bundle
 from .probing import run_probes, with_checks
 
@@ -50,16 +50,16 @@ def halt(run: Run, reason: str) -> None:
     run.record(*(e.LaneStopped(lane=name, reason=reason) for name in queued), e.Halted(reason=reason))
 
 
-def block(run: Run, part: Part, reason: str) -> None:
+def block(run: Run, part: Part, reason: str, status: Status = BLOCKED) -> None:
     """The parent never stands in for an agent. Only a helper can be done without."""
-    run.record(e.StepRecorded(step=run.state.planned.step(part.name).but(status=BLOCKED, message=reason)))
+    run.record(e.StepRecorded(step=run.state.planned.step(part.name).but(status=status, message=reason)))
     if part.optional:
         run.record(e.LaneDropped(lane=part.name))
+    elif not part.stage:
+        halt(run, f"No plan. {reason}")
     else:
-        halt(
-            run,
-            f"Stage {part.stage} ({part.name}) is blocked. {reason}" if part.stage else f"No plan. {reason}",
-        )
+        trouble = "is blocked" if status == BLOCKED else "has no result"
+        halt(run, f"Stage {part.stage} ({part.name}) {trouble}. {reason}")
     keep(run)
 
 
@@ -70,6 +70,8 @@ async def _guarded(run: Run, part: Part) -> None:
         pass
     except Blocked as error:
         block(run, part, str(error))
+    except Unusable as error:
+        block(run, part, str(error), UNUSABLE)
     except StoreError:
         raise
     except Exception as error:
@@ -102,8 +104,23 @@ async def _work(run: Run, part: Part) -> None:
         _reject(run, step, "H", product.reopen)
     elif part.name == "compile" and not product.code_ready:
         _reject(run, step, "J", None)
+    elif part.name == "compile":
+        keep(run, *conclusion(run.state.planned, step))
     else:
         keep(run, e.StepRecorded(step=step.but(status="complete")))
+
+
+def conclusion(planning: Planning, compiled: Step) -> list[e.Event]:
+    """J has found the plan ready. It is, unless a failed probe or a contradiction is still open."""
+    ready = compiled.but(status="complete")
+    held = holds(planning.with_step(ready))
+    if not held:
+        return [e.StepRecorded(step=ready)]
+    why = some((f"{point.label} {point.kind}: {one_line(point.text, 200)}" for point in held), 3)
+    return [
+        e.StepRecorded(step=compiled.but(status="rejected")),
+        e.Halted(reason=f"The plan is held back. {why}"),
+    ]
 
 
 def _question(planning: Planning, step: Step) -> Question | None:
@@ -117,7 +134,8 @@ def _question(planning: Planning, step: Step) -> Question | None:
 
 
 def reopening(planning: Planning, name: str, by: str, stage: str) -> list[e.Event]:
-    reasons = (*(point.marked for point in standing(planning, name)), *planning.step(name).product.conditions)
+    found = (point.marked for point in (*holds(planning), *standing(planning, name)))
+    reasons = tuple(dict.fromkeys((*found, *planning.step("readiness").product.conditions)))
     return [
         e.StageReopened(reopening=Reopening(stage=stage, by=by, reasons=reasons)),
         *(e.StepRecorded(step=step) for step in reopened_steps(planning, stage)),
@@ -137,13 +155,12 @@ def _reject(run: Run, step: Step, by: str, stage: str | None) -> None:
         end = f"Stage H rejects the plan and reopens stage {stage}, after {count(done + 1, 'round')}."
     else:
         end = ""
-    # In one transaction, so that a crash can't win the run a further round.
-    keep(
-        run,
-        e.StepRecorded(step=step),
-        *(reopening(planning, step.name, by, stage) if stage else ()),
-        *[e.Halted(reason=f"{end} {why}".strip())] * bool(end),
-    )
+    events: list[e.Event] = [e.StepRecorded(step=step)]
+    if stage:
+        events += reopening(planning, step.name, by, stage)
+    if end:
+        events.append(e.Halted(reason=f"{end} {why}".strip()))
+    keep(run, *events)  # In one transaction, so that a crash can't win the run a further round.
 
 
 async def _probe(run: Run, part: Part) -> None:

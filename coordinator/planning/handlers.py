@@ -7,13 +7,14 @@ from ...attempt.signals import end
 from ...domain import events as e
 from ...domain import requests as r
 from ...domain.errors import Refusal, UserError
-from ...domain.planning import Exchange, Question
+from ...domain.planning import Exchange, Planning, Question
 from ...domain.text import dollars
-from ...planning.stages.findings import every_point
+from ...planning.stages.findings import contradictions, every_point, failed_probes
 from ...planning.stages.steps import part_named
+from ...planning.stages.track import is_held
 from ..runner import lane_requests
 from ..runner.context import Run
-from .conductor import block, keep, reopening
+from .conductor import block, conclusion, keep, reopening
 
 _ASSUME = "No answer. Assume the likeliest one, and say that you did."
 
@@ -63,6 +64,9 @@ async def weigh(run: Run, request: r.Weigh) -> str:
         raise UserError(f"{run.id} has no finding {request.finding!r}.")
     if not keep(run, e.FindingWeighed(finding=request.finding, weight=request.weight)):
         raise Refusal(run.state.planned.halt)
+    planning = run.state.planned
+    if is_held(planning) and not run.state.ending:
+        keep(run, e.Reopened(), *conclusion(planning, planning.step("compile")))
     return ""
 
 
@@ -78,20 +82,30 @@ async def resume(run: Run, request: r.Resume | r.GoOn) -> str:
         )
     if d.but(terms=terms).over_budget and not run.tasks:
         raise Refusal(f"The budget of {dollars(terms.budget_usd)} is spent. Give a larger one with --budget.")
-    events: list[e.Event] = [e.Reopened(), *[e.TermsChanged(terms=terms)] * (terms != d.terms)]
+    events: list[e.Event] = [e.Reopened()]
+    if terms != d.terms:
+        events.append(e.TermsChanged(terms=terms))
     planning = d.planned
     if isinstance(request, r.GoOn):
         wanted = request.commission
         events.append(e.Recommissioned(commission=wanted.but(helpers=planning.commission.helpers)))
         if (question := planning.waiting) and not wanted.attended:
-            events += _answered(run, question, r.Answer(commands=question.items * wanted.run_probes))
-    not_ready = (
-        planning.step("compile").status == "rejected" and planning.step("readiness").status == "complete"
-    )
-    if not_ready and planning.step("closure").status == "complete" and not planning.commission.light:
-        events += reopening(planning, "compile", "J", "E")
+            events += _answered(run, question, r.Answer(commands=question.items if wanted.run_probes else ()))
+    if stage := _stage_to_reopen(planning):
+        events += reopening(planning, "compile", "J", stage)
     keep(run, *events)
     return ""
+
+
+def _stage_to_reopen(planning: Planning) -> str | None:
+    """After J has stopped the plan: the planner's, or with no planner the one whose finding holds it."""
+    if (planning.step("compile").status, planning.step("readiness").status) != ("rejected", "complete"):
+        return None
+    if not planning.commission.light:
+        return "E"
+    if failed_probes(planning):
+        return "F"
+    return "H" if contradictions(planning) else None
 
 
 async def _stop(run: Run) -> None:

@@ -2,14 +2,15 @@
 
 import os
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from ...domain.delegation import Delegation
-from ...domain.plan import Plan
+from ...domain.plan import Lane, Plan
 from ...domain.planning import Probe
-from ...domain.scope import in_scope
-from ...domain.text import clip, storable
-from ...planning.stages.grounding import ungrounded
+from ...domain.terms import Terms
+from ...domain.text import clip, some, storable
+from ...planning.stages.grounding import is_a_mistake, ungrounded, unmatched
 from ...planning.stages.result import checks_in, reviewed_plan
 from ...workspace.preparation import prepare
 from ...workspace.process import run_shell
@@ -23,18 +24,24 @@ _A_CHECK = "This check can run on the base."
 
 def plan_problems(run: Run, plan: Plan) -> list[str]:
     """What is wrong with a model's plan, as far as can be told without running any of it."""
-    d, root = run.state, run.repo.root
-    files, preparation = run.repo.files(d.base), d.terms.preparation
+    d = run.state
+    files = run.repo.files(d.base)
+    return ungrounded(plan, d.proposal.plan, files, program_finder(run.repo.root, files, d.terms))
+
+
+def program_finder(root: Path, files: Sequence[str], terms: Terms) -> Callable[[str], bool]:
+    """Tells whether a check could start a program, by its name or its path."""
+    preparation = terms.preparation
     folders = [*(str(root / link / "bin") for link in preparation.links), os.environ.get("PATH", os.defpath)]
 
     def can_run(program: str) -> bool:
-        if d.terms.cluster or os.path.normpath(program) in files or ("/" in program and preparation.setup):
+        if terms.cluster or os.path.normpath(program) in files or ("/" in program and preparation.setup):
             return True
         look = ["/bin/sh", "-c", 'command -v -- "$0"', program]
         env, there = {"PATH": os.pathsep.join(folders)}, root if root.is_dir() else None
         return subprocess.run(look, cwd=there, env=env, capture_output=True, check=False).returncode == 0
 
-    return ungrounded(plan, d.proposal.plan, files, can_run)
+    return can_run
 
 
 def with_checks(d: Delegation, proposed: Sequence[Probe], confined: bool) -> tuple[Probe, ...]:
@@ -65,18 +72,20 @@ def with_checks(d: Delegation, proposed: Sequence[Probe], confined: bool) -> tup
 
 async def run_probes(run: Run, probes: Sequence[Probe]) -> tuple[Probe, ...]:
     files = await in_thread(run.repo.files, run.state.base)
-    scopes = dict.fromkeys(glob for lane in reviewed_plan(run.state).lanes for glob in lane.scope)
-    looks = await in_thread(lambda: [_look(glob, files) for glob in scopes])
+    plan = reviewed_plan(run.state)
+    looks = await in_thread(lambda: [_look(plan, lane, files) for lane in plan.lanes if lane.scope])
     return (*looks, *[await _run(run, probe) for probe in probes])
 
 
-def _look(glob: str, files: Sequence[str]) -> Probe:
-    probe = Probe(assumption=f"The scope {glob} exists.", result="passed")
-    if any(in_scope(path, (glob, glob.rstrip("/") + "/")) for path in files):
+def _look(plan: Plan, lane: Lane, files: Sequence[str]) -> Probe:
+    """A path that matches nothing is a new file, unless nothing in the plan accounts for the whole scope."""
+    probe = Probe(assumption=f"The scope of {lane.name} fits the repository.", result="passed")
+    new = unmatched(lane.scope, files)
+    if not new:
         return probe
-    return probe.but(
-        result="failed", detail="No file matches it, which is right only if the work creates it."
-    )
+    if is_a_mistake(lane, new, f"{plan.goal_of(lane)} {plan.background}"):
+        return probe.but(result="failed", detail=f"No file matches {some(new)}, and no step creates it.")
+    return probe.but(detail=f"No file matches {some(new)} yet.")
 
 
 async def _run(run: Run, probe: Probe) -> Probe:

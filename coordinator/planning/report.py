@@ -1,6 +1,5 @@
 """What a drafting or a hardening adds to a delegation's report."""
 
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,17 +8,16 @@ from ...domain.delegation import Delegation
 from ...domain.text import one_line, some
 from ...domain.words import headline
 from ...planning.advice import advise
-from ...planning.briefs import bullets, joined, section
 from ...planning.plans import plan_to_toml
+from ...planning.prose import bullets, joined, section
 from ...planning.stages.drafts import plan_diff
-from ...planning.stages.findings import defences, points, unanswered
+from ...planning.stages.findings import defences, points
 from ...planning.stages.material import probe_text
-from ...planning.stages.notes import cost_of, ledger
-from ...planning.stages.result import final_plan, oversteps
+from ...planning.stages.notes import caveats, cost_of, ledger, still_open
+from ...planning.stages.result import final_plan, run_command
 from ...planning.stages.steps import Part, has_agent
 from ...planning.stages.track import author, track
 from .manifest import PLAN
-from .starting import start_of
 
 
 def is_ready(d: Delegation) -> bool:
@@ -29,17 +27,7 @@ def is_ready(d: Delegation) -> bool:
 def next_command(d: Delegation) -> str | None:
     if not (is_ready(d) and d.proposal.bundle):
         return None
-    start = start_of(d)
-    return shlex.join(
-        ["twokey", "run", str(Path(d.proposal.bundle, PLAN)), *(["--from", start] if start else ())]
-    )
-
-
-def caveats(d: Delegation) -> Iterator[str]:
-    """What a reader of the stages' own findings would not expect."""
-    yield from (f"{point.label} has no answer: blue ran without it." for point in unanswered(d.planned))
-    if oversteps(d):
-        yield "J's plan was set aside and its notes kept: it changed your lanes or widened a scope."
+    return run_command(d, str(Path(d.proposal.bundle, PLAN)))
 
 
 def doubts_about(d: Delegation) -> Iterator[str]:
@@ -93,6 +81,7 @@ def planning_report(d: Delegation) -> dict[str, Any]:
         "code_ready": plan is not None,
         "bundle": d.proposal.bundle,
         "next_command": next_command(d),
+        "open": still_open(d),
         "stages": stages,
         **shared,
     }

@@ -14,11 +14,12 @@ from ...domain.requests import GoOn
 from ...domain.route import Wish
 from ...domain.terms import Kind, Proposal
 from ...domain.words import lane_reason
-from ...planning.briefs import joined
 from ...planning.problems import scope_problems, wording_problems
+from ...planning.prose import joined, listed
+from ...planning.stages.grounding import check_fault
 from ...planning.stages.helpers import suggest_helpers
-from ...planning.stages.material import listed, plan_text
-from ...planning.stages.result import final_plan
+from ...planning.stages.material import plan_text
+from ...planning.stages.result import final_plan, start_of
 from ...planning.stages.track import parent_provider
 from ...planning.suggest import suggest_checks
 from ...store.summaries import Query
@@ -26,6 +27,7 @@ from ..client import Client
 from ..proposal import WORKTREE, Options
 from ..routing.choosing import Need, choose
 from .bundle import check_folder
+from .probing import program_finder
 
 _RECENT = 50
 _UNFINISHED = ("queued", "running", "needs_attention", "interrupted", "cancelled")
@@ -99,11 +101,13 @@ def _propose(client: Client, kind: Kind, plan: Plan, commission: Commission, opt
     proposal = client.propose(plan.but(lanes=lanes), replace(options, wish=Wish()))
     root = client.repo.root
     checks = load_project(root).checks.get("default") or None if plan.checks is None else plan.checks
+    can_run = program_finder(root, client.repo.files(proposal.base), proposal.terms)
+    likely = tuple(command for command in suggest_checks(root) if not check_fault(command, can_run))
     return proposal.but(
         kind=kind,
         plan=plan.but(checks=checks),
         routes={},
-        commission=commission.but(likely_checks=suggest_checks(root)),
+        commission=commission.but(likely_checks=likely),
     )
 
 
@@ -138,12 +142,6 @@ def begin(client: Client, proposal: Proposal) -> str:
     ):
         raise Refusal(answer.message)
     return earlier.id
-
-
-def start_of(d: Delegation) -> str | None:
-    """Where the plan must start from, to meet the files that it was made for; None is HEAD."""
-    proposal = d.proposal
-    return WORKTREE if proposal.from_worktree else None if proposal.base == proposal.head else proposal.base
 
 
 def propose_dispatch(client: Client, d: Delegation) -> Proposal:

@@ -8,7 +8,8 @@ from pathlib import Path
 from ...domain.brief import Brief
 from ...domain.delegation import Delegation
 from ...domain.text import clip
-from ..briefs import bullets, joined, section, without_path
+from ..briefs import without_path
+from ..prose import bullets, joined, section
 from .material import MATERIAL
 from .parent import may_ask
 from .steps import Part
@@ -36,7 +37,7 @@ def is_from_prompt(text: str) -> bool:
 def material_for(d: Delegation, part: Part) -> dict[str, str]:
     """What is shown, by its name. Of independent agents, only one whose stage was reopened is told why."""
     reopened = any(each.stage == part.stage for each in d.planned.reopenings[-1:])
-    names = (*part.material, *["reopening"] * reopened)
+    names = (*part.material, "reopening") if reopened else part.material
     return {name: text for name in names if (text := MATERIAL[name][1](d).strip())}
 
 

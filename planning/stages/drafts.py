@@ -7,28 +7,18 @@ from pydantic import ValidationError
 
 from ...domain.documents import explain
 from ...domain.plan import Lane, Plan
-from ...domain.text import storable
 from ..plans import plan_to_toml
 from ..problems import check_problems, scope_problems, wording_problems
-from .replies import Fields, Malformed, fields_of, is_blank
-
-_OF_A_LANE = ("name", "goal", "steps", "scope", "tags", "checks", "read_only")
-"""Routes, retries and excused failures are the user's to set, never a model's."""
-_OF_A_PLAN = ("goal", "background", "tags", "constraints", "checks", "lanes")
-_NOT_A_MODELS = (set(Plan.keys()) | set(Lane.keys()) | {"questions"}) - {*_OF_A_PLAN, *_OF_A_LANE}
+from .plan_shapes import OF_A_LANE, as_a_plan
+from .replies import Malformed, is_blank
 
 
 def read_plan(written: object, before: Plan) -> Plan:
     """`before` gives the default checks, and what the user has fixed. Raises Malformed."""
     if not isinstance(written, dict):
         raise Malformed("`plan` must be an object.")
-    data = _allowed(written)
-    if isinstance(data.get("lanes"), list):
-        data["lanes"] = [_allowed(lane) if isinstance(lane, dict) else lane for lane in data["lanes"]]
-    elif isinstance(data.get("lanes"), dict):
-        data["lanes"] = [_allowed(data["lanes"])]
     try:
-        plan = _with_users_choices(Plan.model_validate(data), before)
+        plan = _with_users_choices(Plan.model_validate(as_a_plan(written)), before)
     except ValidationError as error:
         raise Malformed(explain(error)) from None
     problems = [*_hollow(plan), *wording_problems(plan), *scope_problems(plan)]
@@ -43,17 +33,13 @@ def read_plan(written: object, before: Plan) -> Plan:
     return plan
 
 
-def _allowed(table: Fields) -> Fields:
-    return {key: value for key, value in fields_of(table).items() if key not in _NOT_A_MODELS}
-
-
 def _with_users_choices(plan: Plan, before: Plan) -> Plan:
     """Only the user may go without checks or a scope, so a model's empty list counts as none given."""
     common = _common_lane(before)
 
     def restored(lane: Lane) -> Lane:
         old = next((each for each in before.lanes if each.name == lane.name), common)
-        own = {key: getattr(lane, key) for key in _OF_A_LANE}
+        own = {key: getattr(lane, key) for key in OF_A_LANE}
         own["tags"] = lane.tags or (old.tags if old and old.name == lane.name else ())
         own["read_only"] = lane.read_only or bool(old and old.name == lane.name and old.read_only)
         if not (lane.scope or own["read_only"]) and sum(not each.read_only for each in plan.lanes) == 1:
@@ -61,10 +47,12 @@ def _with_users_choices(plan: Plan, before: Plan) -> Plan:
         unchecked = old is not None and old.checks == ()
         return (old or lane).but(**own).but(checks=lane.checks or (() if unchecked else None))
 
-    return plan.but(
-        background=storable(plan.background),
+    return before.but(
+        goal=plan.goal,
+        background=plan.background,
+        tags=plan.tags,
+        constraints=plan.constraints,
         checks=plan.checks or before.checks,
-        known_failures=before.known_failures,
         lanes=tuple(map(restored, plan.lanes)),
     )
 

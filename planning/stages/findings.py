@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...domain.planning import Planning, Step, Weight
+from ...domain.planning import Planning, Probe, Step, Weight
 
 KINDS = {
     "challenges": "challenge",
@@ -19,6 +19,7 @@ _LETTERS = {
     "reality": "Y",
     "blind-spot": "S",
     "critique": "D",
+    "probes": "F",
     "red": "R",
     "blue": "B",
     "readiness": "H",
@@ -40,8 +41,9 @@ class Point(NamedTuple):
 
     @property
     def marked(self) -> str:
-        doubt = f" [cites {', '.join(self.unresolved)}, not found in the repository]"
-        return self.text + doubt * bool(self.unresolved)
+        if not self.unresolved:
+            return self.text
+        return f"{self.text} [cites {', '.join(self.unresolved)}, not found in the repository]"
 
 
 def points(planning: Planning, step: Step) -> list[Point]:
@@ -63,10 +65,20 @@ def _raised(step: Step) -> Iterator[tuple[str, str, str]]:
     delta, defences = step.product.delta, step.product.defences
     for defence in defences:
         yield "rule" if defence.is_rule else "risk", defence.text, defence.attack
-    for field, kind in KINDS.items() if delta else ():
+    for probe in step.product.probes:
+        if probe.result == "failed":
+            yield "probe", _failure(probe), ""
+    if delta is None:
+        return
+    for field, kind in KINDS.items():
         for text in getattr(delta, field):
             if not any(text.endswith(defence.text) for defence in defences):
                 yield kind, text, ""
+
+
+def _failure(probe: Probe) -> str:
+    command = f" `{probe.run}`" if probe.run else ""
+    return f"[does not hold] {probe.assumption}{command}"
 
 
 def standing(planning: Planning, name: str) -> list[Point]:
@@ -100,3 +112,23 @@ def unanswered(planning: Planning) -> list[Point]:
     blue = planning.step("blue")
     answered = {defence.attack for defence in blue.product.defences}
     return [each for each in attacks(planning) if blue.status == "complete" and each.text not in answered]
+
+
+def failed_probes(planning: Planning) -> list[Point]:
+    """Those that neither H nor the user has answered."""
+    review = planning.product("readiness")
+    answered = {answer.label for answer in review.probe_answers}
+    failed = points(planning, planning.step("probes")) if planning.product("probes").probes else []
+    return [point for point in failed if point.weight == "open" and point.label not in answered]
+
+
+def contradictions(planning: Planning) -> list[Point]:
+    """Those that H or J still see. Accepting one settles nothing: the coder would have to choose."""
+    steps = (planning.step(name) for name in ("readiness", "compile"))
+    current = (step.name for step in steps if step.status in ("complete", "rejected"))
+    return [point for name in current for point in standing(planning, name) if point.kind == "conflict"]
+
+
+def holds(planning: Planning) -> list[Point]:
+    """What keeps the plan from being code-ready, whatever J says."""
+    return [*failed_probes(planning), *contradictions(planning)]

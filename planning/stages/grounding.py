@@ -32,7 +32,7 @@ def ungrounded(plan: Plan, users: Plan, files: Sequence[str], can_run: Callable[
         return can_run(program) or ("/" in program and in_scope(str(PurePosixPath(program)), scopes))
 
     for check in checks_in(plan):
-        if check.run not in own_checks and (fault := _check_fault(check.run, exists)):
+        if check.run not in own_checks and (fault := check_fault(check.run, exists)):
             problems.append(f"The check {one_line(check.run, 80)!r} {fault}")
     return problems
 
@@ -45,10 +45,24 @@ def _copied(plan: Plan) -> Iterator[str]:
             yield f"{one_line(text, 80)!r} is a placeholder, or copies these instructions. Write your own."
 
 
+def unmatched(scope: Sequence[str], files: Sequence[str]) -> list[str]:
+    """The globs that match no file."""
+    inside, listed = [path for path in files if in_scope(path, scope)], set(files)
+    return [
+        glob for glob in scope if glob not in listed and not any(in_scope(path, (glob,)) for path in inside)
+    ]
+
+
+def is_a_mistake(lane: Lane, missing: Sequence[str], goal: str) -> bool:
+    """Whether a scope matches no file at all, and neither the goal nor a step names any part of it."""
+    words = " ".join((goal, *lane.steps))
+    return len(missing) == len(lane.scope) and not any(_names(words, glob) for glob in missing)
+
+
 def _scope_problems(lane: Lane, goal: str, files: Sequence[str]) -> Iterator[str]:
     steps = " ".join(lane.steps)
-    missing = [glob for glob in lane.scope if not any(in_scope(path, (glob,)) for path in files)]
-    unexplained = [glob for glob in missing if not _names(f"{goal} {steps}", glob)]
+    missing = unmatched(lane.scope, files)
+    is_mistaken = is_a_mistake(lane, missing, goal)
     for glob in missing:
         alike = [path for path in files if _last_name(glob) in path.split("/")]
         if alike and glob.rstrip("/") not in _words(steps):
@@ -56,7 +70,7 @@ def _scope_problems(lane: Lane, goal: str, files: Sequence[str]) -> Iterator[str
                 f"The scope {glob!r} matches no file, but there is {some(alike, 3)}."
                 " Correct it, or if it is new, give its whole path in a step."
             )
-        elif glob in unexplained and unexplained == list(lane.scope):
+        elif is_mistaken:
             yield (
                 f"The scope {glob!r} matches no file. Name what lane {lane.name!r} changes,"
                 " or if it is new, name it in a step."
@@ -82,7 +96,7 @@ def _names(text: str, glob: str) -> bool:
     return (PurePosixPath(_last_name(glob)).stem or glob).lower() in text.lower()
 
 
-def _check_fault(command: str, exists: Callable[[str], bool]) -> str | None:
+def check_fault(command: str, exists: Callable[[str], bool]) -> str | None:
     if _PROVES_NOTHING.fullmatch(command.strip()):
         return "passes whatever the code does. Give one that passes only once the work is done."
     if (

@@ -3,6 +3,7 @@
 import re
 
 _FEW_WORDS = 6
+_LONGEST_READ = 2000
 _VAGUE = re.compile(
     r"\b(better|improve\w*|nicer|clean(er| up)|somehow|moderni[sz]e|robust|stuff|etc)\b", re.I
 )
@@ -18,6 +19,27 @@ _NON_GOALS = re.compile(r"\b(non-goals?|out of scope|do not|don't|must not|witho
 _FAILURES = re.compile(r"\b(fail\w*|errors?|invalid|retr(y|ies)|time-?outs?|roll ?back|fall ?back)\b", re.I)
 
 
+_OPPOSITES = (
+    ("always", "never"),
+    ("all|every|any", "none"),
+    ("accept|allow|permit", "reject|refuse|forbid|deny"),
+    ("keep|retain|preserve", "remove|delete|drop"),
+    ("required?|mandatory", "optional"),
+    ("enable", "disable"),
+    ("change|rename|replace", "unchanged|the same"),
+)
+_NEGATED = re.compile(r"(?:\b(?:not|never|no|without)|n't)\s+(?:(?:be|an?|the|any)\s+)?([a-z]{4,})")
+
+
+def _may_contradict(request: str) -> bool:
+    """Whether it asks for two opposites, or both for and against the same word."""
+    words = request.lower()[:_LONGEST_READ]
+    if any(all(re.search(rf"\b(?:{side})(?:s|d|ed)?\b", words) for side in pair) for pair in _OPPOSITES):
+        return True
+    affirmed = {word[:5] for word in re.findall("[a-z]{4,}", _NEGATED.sub(" ", words))}
+    return any(word[:5] in affirmed for word in _NEGATED.findall(words))
+
+
 def suggest_helpers(request: str) -> dict[str, str]:
     """Each suggested helper, with the reason."""
     suggested = {}
@@ -25,6 +47,8 @@ def suggest_helpers(request: str) -> dict[str, str]:
         suggested["intent"] = "the request names a solution first"
     elif len(request.split()) < _FEW_WORDS or _VAGUE.search(request):
         suggested["intent"] = "the request is vague"
+    elif _may_contradict(request):
+        suggested["intent"] = "the request may contradict itself"
     if _ASSERTS.search(request):
         suggested["reality"] = "the request asserts things about the repository"
     patterns = (("non-goals", _NON_GOALS), ("failure handling", _FAILURES))

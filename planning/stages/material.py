@@ -3,46 +3,36 @@
 from collections.abc import Callable, Iterable
 
 from ...domain.delegation import Delegation
-from ...domain.plan import Plan
-from ...domain.planning import Probe, Product
+from ...domain.plan import Lane, Plan
+from ...domain.planning import Probe, Reference
 from ...domain.text import clip
-from ..briefs import bullets, joined
+from ..prose import bullets, joined, listed
 from .findings import defences, standing
-from .result import reviewed_plan
+from .result import answered_probes, decisions, requirements, reviewed_plan, run_command
 
 _LONGEST_OUTPUT = 600
 _PROBE_WORDS = {"passed": "holds", "failed": "does not hold", "not_run": "not run", None: "not run yet"}
 
 
-def listed(title: str, items: Iterable[str]) -> str:
-    body = bullets(item.replace("\n", "\n  ") for item in items)
-    return f"{title}:\n{body}" if body else ""
+def _lane_text(lane: Lane) -> str:
+    title = f"Lane {lane.name} (read-only)" if lane.read_only else f"Lane {lane.name}"
+    return joined(
+        listed(title, filter(None, (lane.goal, *lane.steps))),
+        f"{lane.name} starts from the results of: {', '.join(lane.after)}" if lane.after else "",
+        f"Scope of {lane.name}: {', '.join(lane.scope)}" if lane.scope else "",
+        listed(f"Checks of {lane.name}", (check.run for check in lane.checks or ())),
+    ).strip()
 
 
 def plan_text(plan: Plan) -> str:
-    lanes = (
-        joined(
-            listed(
-                f"Lane {lane.name}{' (read-only)' * lane.read_only}", filter(None, (lane.goal, *lane.steps))
-            ),
-            f"Scope of {lane.name}: {', '.join(lane.scope)}" if lane.scope else "",
-            listed(f"Checks of {lane.name}", (check.run for check in lane.checks or ())),
-        ).strip()
-        for lane in plan.lanes
-    )
     return joined(
         f"Goal: {plan.goal}",
         f"Background: {plan.background}" if plan.background else "",
-        *lanes,
+        *map(_lane_text, plan.lanes),
         listed("Constraints", plan.constraints),
         listed("Checks", (check.run for check in plan.checks or ())),
         f"Tags: {', '.join(plan.tags)}" if plan.tags else "",
     ).strip()
-
-
-def requirements_text(product: Product) -> str:
-    each = (f"{requirement.text} Verified by: {requirement.verify}" for requirement in product.requirements)
-    return joined(bullets(each), listed("Parts of the work", product.split)).strip()
 
 
 def probe_text(probe: Probe) -> str:
@@ -54,17 +44,27 @@ def probe_text(probe: Probe) -> str:
 def _request(d: Delegation) -> str:
     framed = d.planned.product("preprocess")
     approved = f"As the user approved it: {framed.request}" if framed.request else ""
-    return joined(d.proposal.plan.goal, approved, listed("Non-goals", framed.non_goals))
+    plan = d.proposal.plan
+    background = "" if d.planned.commission.from_plan else plan.background
+    return joined(plan.goal, background, approved, listed("Non-goals", framed.non_goals))
 
 
 def _users_plan(d: Delegation) -> str:
     commission, plan = d.planned.commission, d.proposal.plan
-    return plan_text(plan) if commission.from_plan else ""
+    if commission.from_plan:
+        return plan_text(plan)
+    has_more = plan.constraints or plan.tags or any(lane.steps or lane.scope for lane in plan.lanes)
+    return plan_text(plan.but(background="")) if has_more else ""
 
 
 def _repository(d: Delegation) -> str:
-    checks = [*(check.run for check in d.proposal.plan.checks or ()), *d.planned.commission.likely_checks]
-    return joined(listed("Likely checks", dict.fromkeys(checks)), listed("Its rules", d.terms.rules))
+    own = [check.run for check in d.proposal.plan.checks or ()]
+    likely = [command for command in d.planned.commission.likely_checks if command not in own]
+    return joined(
+        listed("The user's checks", own),
+        listed("Checks that its files suggest, and whose programs are installed", likely),
+        listed("Its rules", d.terms.rules),
+    )
 
 
 def _answers(d: Delegation) -> str:
@@ -81,18 +81,23 @@ def _delta(d: Delegation, name: str) -> str:
     product = d.planned.product(name)
     if product.delta is None:
         return ""
-    raised = [
-        f"{point.label} ({point.kind}{', user accepts' * (point.weight == 'accepted')}): {point.marked}"
-        for point in standing(d.planned, name)
-    ]
-    references = (
-        each.text + f" (does not resolve: {each.problem})" * bool(each.problem) for each in product.references
-    )
     return joined(
-        listed("Findings", raised) or "No findings.",
+        listed("Findings", _raised(d, name)) or "No findings.",
         listed("Confirmed", product.delta.facts),
-        listed("Evidence", references),
+        listed("Evidence", map(_reference, product.references)),
     )
+
+
+def _raised(d: Delegation, name: str) -> Iterable[str]:
+    for point in standing(d.planned, name):
+        kind = f"{point.kind}, user accepts" if point.weight == "accepted" else point.kind
+        yield f"{point.label} ({kind}): {point.marked}"
+
+
+def _reference(reference: Reference) -> str:
+    if reference.problem:
+        return f"{reference.text} (does not resolve: {reference.problem})"
+    return f"{reference.text} ({reference.meant})" if reference.meant else reference.text
 
 
 def _helpers(d: Delegation) -> str:
@@ -105,17 +110,31 @@ def _kept_option(d: Delegation) -> str:
 
 
 def _requirements(d: Delegation) -> str:
-    if d.planned.commission.light:
+    planning = d.planned
+    if planning.commission.light:
         return plan_text(reviewed_plan(d))
-    closed = d.planned.product("closure")
-    return requirements_text(closed if closed.requirements else d.planned.product("requirements"))
+    split = planning.product("closure").split or planning.product("requirements").split
+    return joined(bullets(requirements(planning)), listed("Parts of the work", split))
+
+
+def _decisions(d: Delegation) -> str:
+    return bullets(decisions(d.planned))
 
 
 def _closure(d: Delegation) -> str:
     if d.planned.commission.light:
         return ""
-    closures = (f"{each.dependency}: {each.resolution}" for each in d.planned.product("closure").closures)
-    return joined(listed("Dependencies, closed", closures), plan_text(reviewed_plan(d)))
+    return joined(listed("Decided", decisions(d.planned)), plan_text(reviewed_plan(d)))
+
+
+def _probes(d: Delegation) -> str:
+    planning = d.planned
+    labels = {point.text: point.label for point in standing(planning, "probes")}
+    lines = []
+    for text in map(probe_text, planning.step("probes").product.probes):
+        label = next((label for failure, label in labels.items() if text.startswith(failure)), None)
+        lines.append(f"{label}: {text}" if label else text)
+    return bullets(lines)
 
 
 def _earlier_plan(d: Delegation) -> str:
@@ -134,14 +153,25 @@ def _rules(d: Delegation) -> str:
 
 def _verdict(d: Delegation) -> str:
     review = d.planned.product("readiness")
-    return joined(review.verdict or "", listed("Conditions", review.conditions))
+    return joined(
+        review.verdict or "",
+        listed("Conditions", review.conditions),
+        listed("Its answers to failed probes", answered_probes(d.planned)),
+    )
 
 
 def _reopening(d: Delegation) -> str:
     if not d.planned.reopenings:
         return ""
     last = d.planned.reopenings[-1]
-    return joined(f"Stage {last.by} sent the work back to stage {last.stage}.", bullets(last.reasons))
+    stale = [step.name for step in d.planned.steps.values() if step.status == "stale"]
+    found = (text for name in stale for text in _raised(d, name))
+    return joined(
+        f"Stage {last.by} sent the work back to stage {last.stage}.",
+        bullets(last.reasons),
+        listed("What the later stages had found", found),
+        f"The probes of that round:\n{probes}" if "probes" in stale and (probes := _probes(d)) else "",
+    )
 
 
 MATERIAL: dict[str, tuple[str, Callable[[Delegation], str]]] = {
@@ -155,10 +185,10 @@ MATERIAL: dict[str, tuple[str, Callable[[Delegation], str]]] = {
     "requirements": ("Requirements", _requirements),
     "critique": ("The critique", lambda d: _delta(d, "critique")),
     "closure": ("Closure", _closure),
-    "probes": (
-        "Probes, run before any change",
-        lambda d: bullets(probe_text(x).replace("\n", "\n  ") for x in d.planned.product("probes").probes),
-    ),
+    "final_requirements": ("Requirements", lambda d: bullets(requirements(d.planned))),
+    "decisions": ("Rulings and closed dependencies", _decisions),
+    "probes": ("Probes, run before any change", _probes),
+    "next_command": ("The next command", lambda d: f"`{run_command(d, 'plan.toml')}`"),
     "earlier_plan": ("Your plan of the round before", _earlier_plan),
     "red": ("The red team's findings", lambda d: _delta(d, "red")),
     "plan": ("The plan", lambda d: plan_text(reviewed_plan(d))),

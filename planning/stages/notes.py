@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from ...domain.activity import total_cost
 from ...domain.delegation import Delegation
-from ...domain.planning import Planning, Step
+from ...domain.planning import Planning, Reference, Ruling, Step
 from ...domain.text import dollars, one_line, visible
-from ..briefs import bullets, joined
-from .findings import Point, points
+from ..prose import bullets, joined
+from .findings import Point, defences, holds, points, standing, unanswered
 from .material import plan_text, probe_text
+from .result import companion_notes, oversteps, requirements, run_command
 from .steps import STAGES, Part, has_agent
 from .track import Standing, attempts_of, author, parent_provider, track
 
@@ -20,13 +21,51 @@ Section = tuple[str, list[str]]
 
 def notes(d: Delegation) -> dict[str, str]:
     """Each file's text, by its path in the bundle."""
-    files = {LEDGER: ledger(d), **{standing.note: _note(d, standing) for standing in track(d)}}
-    if (compiled := d.planned.product("compile")).code_ready:
-        files[COMPANION] = joined("# Companion notes", *compiled.notes or ["Stage J added none."])
+    files = {LEDGER: ledger(d), **{each.note: _note(d, each) for each in track(d)}}
+    if d.planned.product("compile").code_ready:
+        files[COMPANION] = _companion(d)
     briefs = {
         f"briefs/{lane.name}-{each.number}.md": each.brief.text for lane in d.lanes for each in lane.attempts
     }
     return {name: visible(text) for name, text in (files | briefs).items()}
+
+
+def _companion(d: Delegation) -> str:
+    found = [*companion_notes(d.planned), ("Requirements", requirements(d.planned))]
+    return joined(
+        "# Companion notes",
+        *(_list(title, list(items), "##") for title, items in found),
+        f"## Next command\n\nFrom the repository: `{run_command(d, f'{d.proposal.bundle}/plan.toml')}`",
+    )
+
+
+def still_open(d: Delegation) -> list[str]:
+    """What a reader must still decide or bear, the most pressing first."""
+    planning = d.planned
+    held = holds(planning)
+    ruled = {ruling.label for ruling in planning.product("closure").rulings}
+    ended = [
+        name for name in ("readiness", "compile") if planning.step(name).status in ("complete", "rejected")
+    ]
+    read = ["critique"] if planning.product("critique").delta else []
+    loose = [
+        point
+        for name in (*ended, *read)
+        for point in standing(planning, name)
+        if point.weight == "open" and point.label not in ruled and point not in held
+    ]
+    return [
+        *(f"{point.label} {point.kind}: {point.marked}" for point in held),
+        *caveats(d),
+        *(f"{point.label} {point.kind}: {point.marked}" for point in (*loose, *defences(planning, "risk"))),
+    ]
+
+
+def caveats(d: Delegation) -> Iterator[str]:
+    """What a reader of the stages' own findings would not expect."""
+    yield from (f"{point.label} has no answer: blue ran without it." for point in unanswered(d.planned))
+    if oversteps(d):
+        yield "J's plan was set aside and its notes kept: it changed the lanes or widened a scope."
 
 
 def sections(step: Step) -> list[Section]:
@@ -36,18 +75,24 @@ def sections(step: Step) -> list[Section]:
         ("Questions", [*product.questions]),
         ("Reframed request", [product.request]),
         ("Non-goals", [*product.non_goals]),
-        ("Options", [f"{x.name}{' (kept)' * x.kept}: {x.summary}" for x in product.options]),
-        ("Reasoning", [product.reasoning]),
         (
-            "Rulings",
-            [f"{x.label} {'accepted' if x.accepted else 'declined'}. {x.reason}" for x in product.rulings],
+            "Options",
+            [
+                f"{x.name} (kept): {x.summary}" if x.kept else f"{x.name}: {x.summary}"
+                for x in product.options
+            ],
         ),
+        ("Reasoning", [product.reasoning]),
+        ("Rulings", [_ruling(each) for each in product.rulings]),
         ("Requirements", [f"{x.text}\nVerified by: {x.verify}" for x in product.requirements]),
         ("Parts of the work", [*product.split]),
         ("Dependencies, closed", [f"{x.dependency}: {x.resolution}" for x in product.closures]),
         ("Probes", [probe_text(probe) for probe in product.probes]),
-        ("Verdict", [(product.verdict or "") + f"; reopen {product.reopen}" * bool(product.reopen)]),
+        ("Verdict", [f"rejected; reopen {product.reopen}" if product.reopen else product.verdict or ""]),
         ("Conditions", [*product.conditions]),
+        ("Answers to failed probes", [f"{x.label}: {x.text}" for x in product.probe_answers]),
+        ("Order of work", [*product.order]),
+        ("How to verify", [*product.verification]),
         ("Notes for the coder", [*product.notes]),
         ("Confirmed", [*product.delta.facts] if product.delta and not product.defences else []),
         ("Plan", [plan_text(product.plan)] if product.plan else []),
@@ -55,13 +100,19 @@ def sections(step: Step) -> list[Section]:
     return [(title, items) for title, items in found if any(items)]
 
 
+def _ruling(ruling: Ruling) -> str:
+    decision = "accepted" if ruling.accepted else "declined"
+    return " ".join(filter(None, (f"{ruling.label} {decision}.", ruling.text, ruling.reason)))
+
+
 def who_ran(d: Delegation, part: Part, step: Step) -> str:
     if not has_agent(d, part):
         return "twokey" if part.stage == "F" else "the user"
     if (attempt := author(d, step)) is None:
         return "nobody"
-    alone = part.independent and attempt.route.provider == parent_provider(d)
-    return attempt.route.label + " (the planner's provider)" * alone
+    if part.independent and attempt.route.provider == parent_provider(d):
+        return f"{attempt.route.label} (the planner's provider)"
+    return attempt.route.label
 
 
 def cost_of(d: Delegation, name: str) -> float | None:
@@ -69,22 +120,20 @@ def cost_of(d: Delegation, name: str) -> float | None:
 
 
 def _list(title: str, items: list[str], level: str = "###") -> str:
-    # Indenting keeps an agent's text inside its bullet, where it can't pass for a heading of ours.
-    body = bullets(item.strip().replace("\n", "\n  ") for item in items)
-    return f"{level} {title}\n\n{body}" if items else ""
+    return f"{level} {title}\n\n{bullets(items)}" if items else ""
 
 
-def _note(d: Delegation, standing: Standing) -> str:
+def _note(d: Delegation, stage: Standing) -> str:
     front = (
-        f"---\nstage: {standing.stage}\nstatus: {standing.status}\nagent_mode: {standing.agent_mode}\n"
+        f"---\nstage: {stage.stage}\nstatus: {stage.status}\nagent_mode: {stage.agent_mode}\n"
         f"delegation: {json.dumps(d.id)}\nbase: {json.dumps(d.base)}\n---"
     )
     planning = d.planned
-    steps = [(part, planning.step(part.name)) for part in standing.parts]
-    earlier = [(part, step) for step in planning.past for part in standing.parts if part.name == step.name]
+    steps = [(part, planning.step(part.name)) for part in stage.parts]
+    earlier = [(part, step) for step in planning.past for part in stage.parts if part.name == step.name]
     return joined(
         front,
-        f"# Stage {standing.stage}: {STAGES[standing.stage]}",
+        f"# Stage {stage.stage}: {STAGES[stage.stage]}",
         *(text for part, step in steps for text in _step(d, part, step, step.status)),
         *(text for part, step in earlier for text in _step(d, part, step, "replaced")),
     )
@@ -106,12 +155,16 @@ def _step(d: Delegation, part: Part, step: Step, status: str) -> Iterator[str]:
     yield bullets(filter(None, facts))
     yield from (_list(title, items) for title, items in sections(step))
     yield _list("Findings", [_point(point) for point in points(d.planned, step)])
-    yield _list(
-        "Evidence",
-        [
-            f"{x.text}: {f'UNRESOLVED, {x.problem}' if x.problem else 'resolved'}"
-            for x in step.product.references
-        ],
+    yield _list("Evidence", [_reference(each) for each in step.product.references])
+
+
+def _reference(reference: Reference) -> str:
+    if reference.problem:
+        return f"{reference.text}: UNRESOLVED, {reference.problem}"
+    return (
+        f"{reference.text}: resolved as {reference.meant}"
+        if reference.meant
+        else f"{reference.text}: resolved"
     )
 
 
@@ -131,6 +184,8 @@ def ledger(d: Delegation, *, linked: bool = True) -> str:
         f"# Ledger: {one_line(d.proposal.plan.goal)}",
         f"Delegation `{d.id}`, at commit `{d.base}`. {dollars(d.cost_usd).capitalize()}.",
         f"Stopped: {one_line(planning.halt)}" if planning.halt else "",
+        _list("Still open", still_open(d), "##") or "## Still open\n\nNothing.",
+        "## Stages",
         "\n".join(("| Stage | Status | Agent |", "|---|---|---|", *rows)),
         _list("Decisions", list(_decisions(planning)), "##"),
         _list("Findings", raised, "##"),
@@ -143,8 +198,7 @@ def _decisions(planning: Planning) -> Iterator[str]:
             (f"The user was asked, in {each.question.step}:", *each.question.items, f"Answer: {each.answer}")
         )
     yield from (f"Kept the option {x.name}." for x in planning.step("divergence").product.options if x.kept)
-    for ruling in planning.step("closure").product.rulings:
-        yield f"The planner {'accepted' if ruling.accepted else 'declined'} {ruling.label}. {ruling.reason}"
+    yield from (f"The planner ruled: {_ruling(each)}" for each in planning.step("closure").product.rulings)
     for reopening in planning.reopenings:
         yield "\n".join((f"Stage {reopening.by} reopened stage {reopening.stage}.", *reopening.reasons))
     yield from (f"A condition of stage H: {text}" for text in planning.product("readiness").conditions)

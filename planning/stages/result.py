@@ -1,24 +1,77 @@
 """The plan that drafting or hardening has arrived at."""
 
-from ...domain.delegation import Delegation
-from ...domain.plan import Check, Plan
-from ...domain.scope import in_scope
-from ..briefs import bullets, joined
-from .findings import defences, every_point
+import shlex
+from collections.abc import Iterator
 
-_LEADS = {"question": "Settle this", "discard": "Leave this out", "risk": "Guard against this"}
+from ...domain.delegation import Delegation
+from ...domain.plan import Check, Lane, Plan
+from ...domain.planning import Planning
+from ...domain.scope import in_scope
+from ..prose import joined, listed
+from .findings import defences, every_point, points
+
+_LEADS = {
+    "question": "Settle this",
+    "discard": "Leave this out",
+    "risk": "Guard against this",
+    "probe": "Allow for this",
+}
 
 
 def reviewed_plan(d: Delegation) -> Plan:
     """The plan that the independent agents look at, with the findings that the user has accepted."""
     closed = d.planned.product("closure").plan
-    plan = _no_weaker(closed, d.proposal.plan) if closed else d.proposal.plan
+    plan = _with_users_words(d, _no_weaker(closed, d.proposal.plan)) if closed else d.proposal.plan
     accepted = (
         f"{_LEADS.get(point.kind, 'Resolve this')}: {point.text}"
         for point in every_point(d.planned)
         if point.weight == "accepted" and point.kind != "rule"
     )
     return plan.but(constraints=tuple(dict.fromkeys((*plan.constraints, *accepted))))
+
+
+def _with_users_words(d: Delegation, plan: Plan) -> Plan:
+    """A traceback or an issue that came with the request reaches the coder as it was written."""
+    users = d.proposal.plan
+    if d.planned.commission.from_plan:
+        return plan
+    pasted = "" if users.background in plan.background else f"From the request:\n{users.background}"
+    return plan.but(
+        background=joined(plan.background, pasted).strip(),
+        constraints=tuple(dict.fromkeys((*users.constraints, *plan.constraints))),
+    )
+
+
+def requirements(planning: Planning) -> list[str]:
+    latest = planning.product("closure").requirements or planning.product("requirements").requirements
+    return [f"{each.text}\nVerified by: {each.verify}" for each in latest]
+
+
+def decisions(planning: Planning) -> list[str]:
+    """What stage E has settled. A ruling goes once the user decides its finding the other way."""
+    closed = planning.product("closure")
+    weights = {point.label: point.weight for point in points(planning, planning.step("critique"))}
+    rulings = (
+        ruling.text
+        for ruling in closed.rulings
+        if ruling.text and weights.get(ruling.label) != ("dismissed" if ruling.accepted else "accepted")
+    )
+    return list(dict.fromkeys((*(f"{x.dependency}: {x.resolution}" for x in closed.closures), *rulings)))
+
+
+def answered_probes(planning: Planning) -> list[str]:
+    failed = {point.label: point.text for point in points(planning, planning.step("probes"))}
+    answers = planning.product("readiness").probe_answers
+    return [f"{failed[each.label]}\n{each.text}" for each in answers if each.label in failed]
+
+
+def companion_notes(planning: Planning) -> list[tuple[str, tuple[str, ...]]]:
+    compiled = planning.product("compile")
+    return [
+        ("Order of work", compiled.order),
+        ("How to verify", compiled.verification),
+        ("Notes for the coder", compiled.notes),
+    ]
 
 
 def checks_in(plan: Plan) -> tuple[Check, ...]:
@@ -30,33 +83,75 @@ def final_plan(d: Delegation) -> Plan | None:
     """None until a draft is valid, or a hardened plan code-ready."""
     planning = d.planned
     if d.proposal.kind == "draft":
-        return planning.product("draft").plan
+        drafted = planning.product("draft").plan
+        return drafted and _with_users_words(d, drafted)
     compiled = planning.product("compile")
     if not compiled.code_ready:
         return None
     reviewed = reviewed_plan(d)
-    plan = _no_weaker(compiled.plan, reviewed) if compiled.plan and not oversteps(d) else reviewed
+    plan = reviewed
+    if compiled.plan and not oversteps(d):
+        plan = _with_users_words(d, _no_weaker(compiled.plan, reviewed))
     rules = [point.text for point in defences(planning, "rule")]
     # J may have copied a rule that the user has dropped since.
     dropped = {point.text for point in every_point(planning) if point.kind == "rule"} - {*rules}
     kept = (text for text in plan.constraints if text in reviewed.constraints or text not in dropped)
-    constraints = (*kept, *rules, *planning.product("readiness").conditions)
-    notes = f"Notes for the coder:\n{bullets(compiled.notes)}" if compiled.notes else ""
-    return plan.but(
-        constraints=tuple(dict.fromkeys(constraints)), background=joined(plan.background, notes).strip()
+    constraints = (
+        *kept,
+        *(f"Not a goal: {text}" for text in planning.product("preprocess").non_goals),
+        *(f"Decided: {text}" for text in decisions(planning)),
+        *rules,
+        *planning.product("readiness").conditions,
     )
+    background = joined(
+        plan.background,
+        listed("Requirements of the whole change", requirements(planning)),
+        listed("Assumptions that were tested and failed", answered_probes(planning)),
+        *(listed(title, items) for title, items in companion_notes(planning)),
+    )
+    return plan.but(constraints=tuple(dict.fromkeys(constraints)), background=background.strip())
+
+
+def start_of(d: Delegation) -> str | None:
+    """Where the plan must start from, to meet the files that it was made for; None is HEAD."""
+    proposal = d.proposal
+    if proposal.from_worktree:
+        return "worktree"
+    return None if proposal.base == proposal.head else proposal.base
+
+
+def run_command(d: Delegation, plan_file: str) -> str:
+    start = start_of(d)
+    return shlex.join(["twokey", "run", plan_file, *(["--from", start] if start else [])])
 
 
 def oversteps(d: Delegation) -> bool:
-    """Whether J, after the review, has changed the lanes of a user's plan or widened a scope."""
+    """Whether J, after the review, has changed the lanes or their order, or widened a scope."""
     compiled = d.planned.product("compile").plan
-    if compiled is None or not d.planned.commission.from_plan:
+    if compiled is None:
         return False
     old, new = reviewed_plan(d).lanes, compiled.lanes
-    scopes = {lane.name: lane.scope for lane in old} if len(old) > 1 else {new[0].name: old[0].scope}
-    return scopes.keys() != {lane.name for lane in new} or not all(
-        glob in scopes[lane.name] or in_scope(glob, scopes[lane.name]) for lane in new for glob in lane.scope
-    )
+    reviewed = {lane.name: lane for lane in old} if len(old) > 1 else {new[0].name: old[0]}
+    if reviewed.keys() != {lane.name for lane in new}:
+        return True
+    return not all(_stays_within(lane, reviewed[lane.name]) for lane in new)
+
+
+def _stays_within(lane: Lane, reviewed: Lane) -> bool:
+    if (set(lane.after), lane.read_only) != (set(reviewed.after), reviewed.read_only):
+        return False
+    if reviewed.scope and not lane.scope:
+        return False
+    new_globs = (glob for glob in lane.scope if glob not in reviewed.scope)
+    return all(in_scope(path, reviewed.scope) for glob in new_globs for path in _widest_paths(glob))
+
+
+def _widest_paths(glob: str) -> Iterator[str]:
+    """Paths that the glob matches, with names that only a wildcard of another glob can match."""
+    path = glob.rstrip("/").replace("**", "*/*/*").replace("*", "\0\0").replace("?", "\0")
+    yield path
+    if in_scope(f"{path}/\0", (glob,)):
+        yield f"{path}/\0"
 
 
 def _no_weaker(plan: Plan, reviewed: Plan) -> Plan:
@@ -71,5 +166,5 @@ def _no_weaker(plan: Plan, reviewed: Plan) -> Plan:
     dropped = tuple(check for check in originals.values() if check not in checks_in(plan))
     return plan.but(
         checks=(*(plan.checks or ()), *dropped) if dropped else plan.checks,
-        constraints=(*reviewed.constraints, *plan.constraints),
+        constraints=tuple(dict.fromkeys((*reviewed.constraints, *plan.constraints))),
     )

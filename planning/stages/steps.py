@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from ...domain.brief import Role
 from ...domain.delegation import Delegation
+from ...domain.delta import DELTA_KEYS
 from ...domain.planning import Product
+from ...domain.reply_values import Fields
 from . import deltas, parent
-from .replies import Fields
 
 STAGES = {
     "A": "preprocess",
@@ -26,6 +27,16 @@ USERS_STAGES = ("A", "B", "C", "E")
 
 _REQUIREMENTS = '"requirements": [{"text": "…", "verify": "…"}], "split": ["…"]'
 _DELTA = "{{delta-shape}}"
+_PACKAGE = ("request", "final_requirements", "decisions", "probes", "plan", "rules")
+"""All that the stages have converged on, without the planner's reasoning or its other options."""
+_PLANNERS_KEYS = {
+    "draft": ("goal", "lanes", "plan", "steps"),
+    "preprocess": ("request", "non_goals"),
+    "divergence": ("options", "kept"),
+    "requirements": ("requirements",),
+    "closure": ("rulings", "requirements", "closures", "open", "plan"),
+    "probes": ("probes",),
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,13 @@ class Part:
     @property
     def independent(self) -> bool:
         return self.role != "plan"
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """An object with one of these is its reply."""
+        if self.independent:
+            return (*DELTA_KEYS, "verdict", "code_ready", "rules")
+        return (*_PLANNERS_KEYS[self.name], "questions")
 
     @property
     def optional(self) -> bool:
@@ -87,7 +105,7 @@ HARDENING = (
         "E",
         "plan",
         (*_PARENT, "kept_option", "requirements", "critique", "earlier_plan"),
-        '{"rulings": [{"finding": "D1", "accepted": true, "reason": "…"}], ' + _REQUIREMENTS + ", "
+        '{"rulings": [{"finding": "D1", "accepted": true, "ruling": "…"}], ' + _REQUIREMENTS + ", "
         '"closures": [{"dependency": "…", "resolution": "…"}], "open": [], "plan": {plan-shape}}',
         parent.read_closure,
         asks=True,
@@ -96,7 +114,7 @@ HARDENING = (
         "probes",
         "F",
         "plan",
-        ("request", "requirements", "closure", "reopening"),
+        ("request", "repository", "requirements", "closure", "reopening"),
         '{"probes": [{"assumption": "…", "run": "…"}]}',
         parent.read_probes,
     ),
@@ -113,16 +131,17 @@ HARDENING = (
         "readiness",
         "H",
         "readiness",
-        ("request", "plan", "rules"),
-        '{{delta-shape}, "verdict": "…", "conditions": ["…"], "reopen": null}',
+        _PACKAGE,
+        '{{delta-shape}, "verdict": "…", "conditions": ["…"], "probe_answers": [], "reopen": null}',
         deltas.read_verdict,
     ),
     Part(
         "compile",
         "J",
         "compile",
-        ("request", "plan", "rules", "verdict"),
-        '{{delta-shape}, "code_ready": "…", "notes": ["…"], "plan": null}',
+        (*_PACKAGE, "verdict", "next_command"),
+        '{{delta-shape}, "code_ready": true, "next_command_ok": true, "order": ["…"], "verification": ["…"], '
+        '"notes": ["…"], "plan": null}',
         deltas.read_compiled,
     ),
 )

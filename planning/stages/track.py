@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 from ...domain.delegation import Delegation
 from ...domain.lane import Attempt
-from ...domain.planning import BLOCKED, Planning, Status, Step
+from ...domain.planning import BLOCKED, UNUSABLE, Planning, Status, Step
+from .findings import failed_probes
 from .steps import HARDENING, STAGES, USERS_STAGES, Part, parts_of
 
-_TELLING_FIRST: tuple[Status, ...] = (BLOCKED, "rejected", "in_progress", "stale")
+_GIVEN_UP = (BLOCKED, UNUSABLE)
+_TELLING_FIRST: tuple[Status, ...] = (BLOCKED, UNUSABLE, "rejected", "in_progress", "stale")
 
 
 class Standing(NamedTuple):
@@ -25,7 +27,7 @@ class Standing(NamedTuple):
 def next_parts(d: Delegation) -> list[Part]:
     """The helpers, which run together, or else one step. Empty when all is done."""
     left = [part for part in parts_of(d) if d.planned.step(part.name).status != "complete"]
-    helpers = [part for part in left if part.optional and d.planned.step(part.name).status != BLOCKED]
+    helpers = [part for part in left if part.optional and d.planned.step(part.name).status not in _GIVEN_UP]
     return helpers or [part for part in left if not part.optional][:1]
 
 
@@ -38,8 +40,21 @@ def _standing(planning: Planning, stage: str, parts: list[Part]) -> Standing:
     helping = any(part.optional and planning.step(part.name).status == "in_progress" for part in parts)
     status = next((each for each in _TELLING_FIRST if each in statuses), None)
     status = status or ("in_progress" if helping or len(statuses) > 1 else statuses.pop())
-    mode = "blocked" if status == BLOCKED else "independent" if parts[-1].independent else "parent"
-    return Standing(stage, status, mode, parts)
+    if stage == "F" and is_held_by_probes(planning):
+        status = "rejected"
+    mode = "independent" if parts[-1].independent else "parent"
+    return Standing(stage, status, "blocked" if status == BLOCKED else mode, parts)
+
+
+def is_held_by_probes(planning: Planning) -> bool:
+    return bool(failed_probes(planning)) and planning.step("compile").status != "complete"
+
+
+def is_held(planning: Planning) -> bool:
+    """J found the plan ready, but a failed probe or a contradiction was open."""
+    compiled = planning.step("compile")
+    reviewed = planning.step("readiness").status == "complete"
+    return reviewed and compiled.status == "rejected" and compiled.product.code_ready
 
 
 def reopened_steps(planning: Planning, stage: str) -> list[Step]:

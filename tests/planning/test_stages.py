@@ -12,12 +12,13 @@ from twokey.domain.events import Entry, Opened, StepRecorded
 from twokey.domain.fold import fold
 from twokey.domain.plan import Plan
 from twokey.domain.planning import Commission, Step
+from twokey.domain.reply_values import fields_of
 from twokey.domain.terms import Proposal
 from twokey.planning.stages.drafts import read_plan
 from twokey.planning.stages.helpers import suggest_helpers
 from twokey.planning.stages.notes import notes
 from twokey.planning.stages.references import check_references
-from twokey.planning.stages.replies import Malformed, fields_of
+from twokey.planning.stages.replies import Malformed
 from twokey.planning.stages.result import final_plan
 from twokey.planning.stages.steps import DRAFT, HARDENING, part_named
 
@@ -43,8 +44,6 @@ def read(name, reply, d=None):
     ("name", "reply", "problem"),
     [
         ("critique", {"confidence": "high"}, "none of the lists"),
-        ("critique", delta(confidence=0.9), "low, medium, high"),
-        ("critique", delta(gaps=[{"text": "x"}]), "plain text"),
         ("critique", delta(gaps=["…"]), "your own words"),
         ("blue", delta(), "R1, R2 unanswered"),
         ("blue", delta(facts=["R1: a rule", "R2:", "another"]), "R2 unanswered"),
@@ -112,9 +111,29 @@ def test_an_agents_text_cannot_pass_for_a_notes_own_lines():
 
 def test_references_resolve_only_to_real_files_and_lines():
     good = ["a/b.py", "./a/b.py:2", "`a/b.py:1-2` (the loop)", "a/", "/lane/a/b.py:1", "odd (1).txt"]
-    bad = ["a/b.py:3", "a/b.py:0", "a/c.py", "../a/b.py", "/etc/hosts", "a:1"]
+    good += [
+        "b.py:2",
+        "b.py",
+        "a/b.py:1,2",
+        "a/b.py line 2",
+        "a/b.py:L1-L2",
+        "a/b.py::two",
+        "b.py:1 the loop",
+    ]
+    bad = [
+        "b.py:3",
+        "same.py:1",
+        "a/b.py::three",
+        "a/b.py:3",
+        "a/b.py:0",
+        "a/c.py",
+        "../a/b.py",
+        "/etc/hosts",
+        "a:1",
+    ]
     said = Delta(evidence_refs=(*good, *bad), gaps=("See z.py:4, not example.com:443.",), confidence="low")
-    found = check_references(said, {"a/b.py", "odd (1).txt"}, lambda path: b"1\n2\n", "/lane")
+    files = {"a/b.py", "odd (1).txt", "a/same.py", "c/same.py"}
+    found = check_references(said, files, lambda path: b"one\ntwo\n", "/lane")
     assert [each.text for each in found if each.problem] == [*bad, "z.py:4"]
 
 
@@ -124,6 +143,8 @@ def test_references_resolve_only_to_real_files_and_lines():
         ("Make it better", ["intent", "blind-spot"]),
         ("Use Redis for sessions only, and fall back to memory", ["intent"]),
         ("total() already rounds; keep that, and reject invalid prices", ["reality"]),
+        ("Accept tokens from the future only, and reject them as invalid", ["intent"]),
+        ("Cache every price lookup, but do not cache anything, on error", ["intent"]),
         ("Reject invalid prices with an error, and leave refunds alone", []),
     ],
 )
@@ -141,3 +162,55 @@ def test_the_users_routes_outlive_a_models_new_lanes():
     assert read_plan(PLAN, users("mine", "mine")).lanes[0].provider == "mine"
     with pytest.raises(Malformed, match="Keep the lanes l0, l1"):
         read_plan(PLAN, users("mine", "other"))
+
+
+def test_what_a_model_adds_to_a_plan_is_understood_or_kept_but_a_persons_plan_stays_strict():
+    lanes = [
+        {"name": "api", "steps": [{"file": "a.py", "line": 3, "text": "Add it."}], "files": "a.py, b.py"},
+        {"id": "docs", "steps": "Tell it.", "scpoe": ["docs/"], "depends_on": "api", "why": "Users ask."},
+    ]
+    extras = {"risks": [{"severity": "low", "text": "Callers break."}], "nonGoals": ["Tax."]}
+    checks = [{"command": "pytest", "expect": "passes"}, "`make lint`"]
+    plan = read(
+        "draft", {"plan": PLAN | {"lanes": lanes, "checks": checks, "tags": list("abcdef")}, **extras}
+    ).plan
+    assert [(lane.name, lane.steps, lane.scope, lane.after) for lane in plan.lanes] == [
+        ("api", ("Add it. (a.py:3)",), ("a.py", "b.py"), ()),
+        ("docs", ("Tell it.",), ("docs/",), ("api",)),
+    ]
+    assert [check.run for check in plan.checks] == ["pytest", "make lint"]
+    assert "Callers break." in plan.background and "Users ask." in plan.background
+    assert plan.constraints == ("Not a goal: Tax.",)
+    with pytest.raises(ValueError, match="unknown key 'risks'"):
+        Plan.model_validate(PLAN | extras)
+
+
+def test_the_planners_tables_are_understood_in_other_shapes():
+    options = {name: {"summary": f"Use {name}.", "risk": "Low"} for name in ("Late", "Decimal", "Cents")}
+    kept = read("divergence", {"options": options, "kept": "Option 2: decimal"}).options[1]
+    assert (kept.kept, kept.summary) == (True, "Use Decimal. (risk: Low)")
+    rulings = [{"finding": "d1 (gap)", "accepted": "partly", "reason": "Zero is allowed."}]
+    closed = read("closure", REPLIES["closure"] | {"rulings": rulings, "closures": {"Currency": "Euro."}})
+    assert (closed.rulings[0].label, closed.rulings[0].text) == ("D1", "Zero is allowed.")
+    assert closed.closures[0].resolution == "Euro."
+
+
+@pytest.mark.parametrize(
+    ("reviewed", "compiled", "stands"),
+    [
+        ("billing/", "billing/**/*.py", True),
+        ("billing/*.py", "billing/total.py", True),
+        ("billing/*.py", "billing/**/*.py", False),
+        ("*/a.py", "**/a.py", False),
+        ("a?.py", "a*.py", False),
+        ("conf.d", "conf.d/", False),
+        ("billing/", "**", False),
+    ],
+)
+def test_j_cannot_widen_the_scope_of_a_plan_that_the_planner_wrote(reviewed, compiled, stands):
+    def plan(scope):
+        return PLAN | {"lanes": [LANE | {"scope": [scope]}]}
+
+    closure = REPLIES["closure"] | {"plan": plan(reviewed)}
+    d = after(closure=closure, compile=delta(code_ready=True, plan=plan(compiled)))
+    assert final_plan(d).lanes[0].scope == (compiled if stands else reviewed,)

@@ -14,6 +14,7 @@ REQUIREMENTS = [{"text": "The total is rounded exactly once.", "verify": "test_r
 PROBE = "grep -q 'def total' billing/total.py"
 RULE, RISK = "An empty cart totals 0.", "Floats stay inexact."
 CONDITION = "Round half to even."
+RULING = "Negative prices are accepted."
 REQUIRED = {"critique": "D", "red": "G", "blue": "G", "readiness": "H", "compile": "J"}
 UNAVAILABLE = "echo 'no capacity' >&2; exit 75"
 
@@ -45,7 +46,7 @@ REPLIES = {
         evidence_refs=["billing/total.py:2", "billing/total.py:99"],
     ),
     "closure": {
-        "rulings": [{"finding": "D1", "accepted": True, "reason": "PRIVATE-E"}],
+        "rulings": [{"finding": "D1", "accepted": True, "ruling": RULING, "reason": "PRIVATE-E"}],
         "requirements": REQUIREMENTS,
         "closures": [{"dependency": "The currency", "resolution": "Two decimals."}],
         "plan": PLAN,

@@ -75,8 +75,6 @@ class DraftScreen(PlanningPage[Plan | str]):
         )
 
     def action_approve(self) -> None:
-        from ..compose.approval import ApprovalScreen
-
         plan, work = self.plan, self._revises
         if plan and work:
             lanes = self.d.planned.commission.lanes
@@ -84,13 +82,11 @@ class DraftScreen(PlanningPage[Plan | str]):
             request = Requeue(lane=kept[0] if len(kept) == 1 else None, plan=plan)
             self.request(self.client, work, request, lambda: self.close(work))
         elif plan:
-            self.push(ApprovalScreen(self.client, plan), self.close)
+            self.go.approve(plan, self.close)
 
     def action_edit(self) -> None:
-        from ..compose.screen import ComposeScreen
-
         def show(revising: Delegation | None) -> None:
-            self.push(ComposeScreen(self.client, plan, revising), self.close)
+            self.go.compose(plan, self.close, revising=revising)
 
         plan, work = self.plan, self._revises
         if self._for_form:

@@ -1,6 +1,6 @@
 """What the drafting and the hardening screen share: following the run, and answering its questions."""
 
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar
 
 from textual.content import Content
 from textual.widgets import Static
@@ -13,11 +13,10 @@ from ...domain.requests import Answer, Cancel
 from ...domain.text import count, one_line
 from ...domain.words import headline
 from ..base import Page, key
-from ..board import actions, opening
+from ..board import actions
 from ..board.cards import Tile
 from ..dialogs import Choose, Confirm, Prompt
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN, joined, line, lines
-from ..shell import Shell
 from ..signs import spent_on
 from ..wording import in_keys
 from .entries import ASKS
@@ -47,10 +46,6 @@ class PlanningPage(Page[R]):
         self.sheet, self.banner = LedgerSheet(), Static()
 
     @property
-    def _shell(self) -> Shell:
-        return cast(Shell, self.app)
-
-    @property
     def lane_name(self) -> str | None:
         """The lane that the keys act on."""
         raise NotImplementedError
@@ -62,12 +57,12 @@ class PlanningPage(Page[R]):
         raise NotImplementedError
 
     def on_mount(self) -> None:
-        self._shell.watched = self.feed.id
+        self.shell.watched = self.feed.id
         self._followed(True)
 
     def on_unmount(self) -> None:
         if self.d.busy:
-            self._shell.watched = None
+            self.shell.watched = None
 
     def _followed(self, changed: bool) -> None:
         if changed:
@@ -112,7 +107,7 @@ class PlanningPage(Page[R]):
 
     def action_log(self) -> None:
         if tile := self._tile:
-            opening.log(self, tile)
+            self.go.log(self.feed, tile.lane.name)
 
     def action_route(self) -> None:
         if tile := self._tile:

@@ -21,7 +21,7 @@ from ...coordinator.api.hardening import (
 )
 from ...domain.delegation import Delegation
 from ...domain.plan import Plan
-from ...domain.planning import BLOCKED, Weight
+from ...domain.planning import BLOCKED, UNUSABLE, Weight
 from ...domain.requests import Weigh
 from ...domain.terms import Proposal
 from ...domain.text import one_line
@@ -44,6 +44,7 @@ _SIGNS: dict[str, Span] = {
     "rejected": ("✘", BAD),
     "stale": ("↻", WARN),
     BLOCKED: ("!", BAD),
+    UNUSABLE: ("!", BAD),
 }
 
 
@@ -188,7 +189,5 @@ class HardeningScreen(PlanningPage[str]):
         return self.client.start(now.but(routes=proposal.routes) if same else proposal)
 
     def action_edit(self) -> None:
-        from ..compose.screen import ComposeScreen
-
         plan = self._plan or reviewed_plan(self.d)
-        self.push(ComposeScreen(self.client, plan, hardened=self.d if self._plan else None), self.close)
+        self.go.compose(plan, self.close, hardened=self.d if self._plan else None)

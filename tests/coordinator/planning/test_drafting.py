@@ -1,8 +1,10 @@
 import json
+import shlex
 from pathlib import Path
 
 from support.delegations import delegate, twokey
 from support.planning import GOAL, LANE, PLAN, REPLIES, UNAVAILABLE
+from support.repos import commit
 from twokey.domain.plan import Plan
 from twokey.planning.plans import load_plan
 
@@ -17,7 +19,7 @@ def test_an_invalid_draft_goes_back_with_all_its_errors_and_the_valid_one_is_pri
     assert (ran.code, load_plan(Path("../out.toml"))) == (0, Plan.model_validate(PLAN))
     assert "overlap" in cast.brief("draft", 2) and "orders a commit" in cast.brief("draft", 2)
     assert cast.env("draft")["TWOKEY_ROLE"] == "plan" and "python -m pytest" in cast.brief("draft")
-    assert "Worth delegating." in ran.err
+    assert "delegating" not in ran.err and "Next: save it" in ran.err
 
 
 def test_drafts_that_stay_invalid_end_in_a_message_and_no_file(cast):
@@ -72,3 +74,20 @@ def test_a_draft_that_misses_the_repository_goes_back_and_is_never_printed(cast)
     assert (ran.code, ran.out) == (1, "")
     told = cast.brief("draft", 2)
     assert "'src/' matches no file" in told and "starts 'no-such-runner'" in told and "'cd'" not in told
+
+
+def test_a_trailing_comma_loses_no_lane_and_a_cut_reply_goes_back_with_its_error(cast):
+    docs = {"name": "docs", "goal": "Say so.", "steps": ["Edit README.md."], "scope": ["README.md"]}
+    whole = json.dumps(PLAN | {"lanes": [LANE, docs]}, indent=2)
+    replies = (whole[:-8], whole.replace('"README.md"\n', '"README.md",\n'))
+    cast.play(draft=[f"printf %s {shlex.quote(reply)}" for reply in replies])
+    plan = twokey("plan", GOAL, "--json").json["plan"]
+    assert [lane["name"] for lane in plan["lanes"]] == ["rounding", "docs"]
+    assert "is never closed" in cast.brief("draft", 2) and "at line" in cast.brief("draft", 2)
+
+
+def test_the_planner_is_offered_only_checks_that_can_start(cast, shop):
+    commit(shop, {"package.json": '{"scripts": {"test": "vitest"}}', "bun.lock": ""})
+    cast.play()
+    twokey("plan", GOAL)
+    assert "python -m pytest" in cast.brief("draft") and "bun run" not in cast.brief("draft")

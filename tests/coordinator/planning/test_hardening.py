@@ -17,6 +17,7 @@ from support.planning import (
     REQUIRED,
     RISK,
     RULE,
+    RULING,
     UNAVAILABLE,
     delta,
     rejects,
@@ -29,7 +30,7 @@ from twokey.coordinator.proposal import Options
 from twokey.coordinator.runner import ownership
 from twokey.domain.events import RunnerStarted
 from twokey.domain.plan import Plan
-from twokey.domain.planning import BLOCKED, Commission
+from twokey.domain.planning import BLOCKED, UNUSABLE, Commission
 from twokey.domain.requests import Accept, Answer, Cancel, Resume, Steer
 from twokey.planning.plans import load_plan
 from twokey.workspace.sandbox import best_level
@@ -67,9 +68,11 @@ def test_each_independent_agent_is_a_separate_read_only_run_with_only_its_own_ma
     assert ran.code == 0, ran.err
     material = {
         "Totals are exact to the cent.": set(REQUIRED),
-        "The total is rounded exactly once.": {"critique", "red", "blue"},
-        "The currency: Two decimals.": {"red", "blue"},
-        PROBE: {"red", "blue"},
+        "The total is rounded exactly once.": set(REQUIRED),
+        "The currency: Two decimals.": {"red", "blue", "readiness", "compile"},
+        RULING: {"red", "blue", "readiness", "compile"},
+        "Non-goals:\n- Tax.": set(REQUIRED),
+        PROBE: {"red", "blue", "readiness", "compile"},
         "Sum the unrounded prices": {"red", "blue", "readiness", "compile"},
         "R1 (challenge): The cart is empty.": {"blue"},
         RULE: {"readiness", "compile"},
@@ -91,7 +94,11 @@ def test_each_independent_agent_is_a_separate_read_only_run_with_only_its_own_ma
     assert "billing/tax.py:3, not found in the repository" in cast.brief("closure")
     assert [lane["files"] for lane in ran.json["lanes"]] == [[]] * 11
     assert git(shop, "status", "--porcelain") == ""
-    assert load_plan(BUNDLE / "plan.toml").constraints == (RULE, CONDITION)
+    plan = load_plan(BUNDLE / "plan.toml")
+    decided = ("Decided: The currency: Two decimals.", f"Decided: {RULING}")
+    assert plan.constraints == ("Not a goal: Tax.", *decided, RULE, CONDITION)
+    assert "The total is rounded exactly once.\n  Verified by: test_rounds_once passes." in plan.background
+    assert "PRIVATE" not in note("plan.toml")
     assert f"Residual risk: {RISK}" in ran.json["uncertain"] and ran.json["verified"] == []
     assert "billing/total.py:2: resolved" in note("D")
     assert "billing/total.py:99: UNRESOLVED, the file has 2 lines" in note("D")
@@ -101,7 +108,7 @@ def test_each_independent_agent_is_a_separate_read_only_run_with_only_its_own_ma
 def test_without_a_sandbox_an_agent_that_writes_is_refused_and_no_proposed_probe_runs(cast):
     cast.play(settings={"sandbox": "off"}, red="touch new.txt; " + says(REPLIES["red"]))
     ran = full("--yes")
-    assert_stopped_at(ran, "G", BLOCKED)
+    assert_stopped_at(ran, "G", UNUSABLE)
     assert "You changed new.txt" in ran.json["problem"]
     assert "[not run] total() is where" in note("60-f-probes.md") and "no sandbox" in note("60-f-probes.md")
 
@@ -135,10 +142,11 @@ def test_a_startup_failure_falls_back_and_a_failed_helper_holds_nothing_up(cast)
     assert (ran.code, ran.json["waiting_for"]["kind"]) == (1, "request")
 
 
-def test_a_malformed_delta_is_asked_for_once_more_and_then_blocks(cast):
+def test_a_malformed_delta_is_asked_for_once_more_and_is_not_an_unavailable_agent(cast):
     half = delta(facts=[f"R1: {RULE}"])
     cast.play(critique=["echo 'Looks fine.'", REPLIES["critique"]], blue=half)
-    assert_stopped_at(light(), "G", BLOCKED)
+    assert_stopped_at(light(), "G", UNUSABLE)
+    assert "unavailable" not in note("G") and "\nagent_mode: independent\n" in note("G")
     assert (cast.runs("critique"), cast.runs("blue")) == (2, 2)
     assert "It holds no JSON object." in cast.brief("critique", 2)
     assert "leaves R2 unanswered" in cast.brief("blue", 2) and "R2 unanswered" in note("G")
@@ -150,7 +158,8 @@ def test_a_rejection_reopens_the_named_stage_for_a_bounded_number_of_rounds(cast
     assert_stopped_at(ran, "H", "rejected")
     assert [statuses(ran.json)[stage] for stage in "DEFG"] == ["complete", "pending", "stale", "stale"]
     assert [cast.runs(lane) for lane in ("critique", "closure", "red", "readiness")] == [1, 2, 2, 2]
-    assert "Negative prices" in cast.brief("closure", 2) and "Negative prices" not in cast.brief("red", 2)
+    assert "are undefined" in cast.brief("closure", 2) and "are undefined" not in cast.brief("red", 2)
+    assert "The cart is empty." in cast.brief("closure", 2) and RULE in cast.brief("closure", 2)
     assert "round 1: replaced" in note("H") and "Stage H reopened stage E." in note("00-ledger.md")
 
 
@@ -257,9 +266,8 @@ def test_goal_draft_hardening_dispatch_and_commit_over_http(shop, home):
         assert [message["role"] for message in request.body["messages"]] == ["system", "user"]
         assert "read" in request.tools and {"edit", "write"}.isdisjoint(request.tools)
         assert name not in REQUIRED or "PRIVATE" not in request.text
-    assert (
-        CONDITION in server.requests[-1].text and "Start from billing/total.py." in server.requests[-1].text
-    )
+    told = (CONDITION, RULE, RULING, "Tax.", "rounded exactly once", "Start from billing/total.py.")
+    assert [text for text in told if text not in server.requests[-1].text] == []
 
 
 def test_a_spent_budget_blocks_the_next_stage_until_it_is_raised(cast, home):
@@ -278,13 +286,6 @@ def test_the_critics_of_a_drafted_plan_avoid_the_provider_that_drafted_it(cast):
         twokey("plan", GOAL, "--provider", drafter)
         shown = light("--fresh").json
         assert shown["stages"][3]["agents"][0]["provider"] == other
-
-
-def test_a_check_that_cannot_start_is_named_in_the_report(cast):
-    cast.play()
-    Path("../plan.json").write_text(json.dumps(PLAN | {"checks": ["no-such-runner"]}))
-    said = twokey("harden", "../plan.json", "--light", "-o", BUNDLE).out
-    assert "F probe: [does not hold] This check can run on the base. `no-such-runner`" in said
 
 
 def test_j_cannot_merge_the_users_lanes_or_widen_a_scope(cast):
