@@ -19,10 +19,12 @@ test-slow: $(VENV)/.dev
 
 test-runners: $(VENV)/.dev
 	sh tests/tools/install_runners.sh
+	sh tests/tools/install_managers.sh
 	$(PYTEST) -q -n 2 -m runners
 
 test-agents: $(VENV)/.dev
 	sh tests/tools/install_agents.sh
+	sh tests/tools/install_landing_tools.sh
 	$(LOOPBACK_ONLY) $(PYTEST) -q -n auto --dist worksteal -m agents
 
 test-cluster: $(VENV)/.dev $(VENV)/.cluster

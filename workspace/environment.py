@@ -40,6 +40,9 @@ def environment(lease: "Lease", *, keys: bool = False, read_only: bool = False) 
     dropped = _NOT_INHERITED if keys else _NOT_INHERITED | lease.site.config.key_names()
     env = {name: value for name, value in os.environ.items() if name not in dropped}
     env |= {"PWD": str(lease.folder), "TWOKEY_SLOT": str(lease.slot)}
+    # mise trusts a project's settings by their path, and a checkout's path is new to it.
+    trusted = [*env.get("MISE_TRUSTED_CONFIG_PATHS", "").split(os.pathsep), str(lease.folder)]
+    env["MISE_TRUSTED_CONFIG_PATHS"] = os.pathsep.join(filter(None, trusted))
     env |= _own_output(lease.checkout.scratch, env, read_only)
     env |= _own_code(lease, env)
     linked = (lease.folder / link / "bin" for link in lease.preparation.links)
