@@ -13,7 +13,7 @@ from ..domain.bugs import cause
 from ..domain.counterexample import COUNTEREXAMPLE, TESTS_KEY, Counterexample, split_off_tests
 from ..domain.delta import DELTA_KEYS, Delta, delta_from
 from ..domain.replies import Unreadable, find_reply, unwrapped
-from ..domain.reply_values import Fields, texts
+from ..domain.reply_values import Fields, fields_of, texts
 from ..domain.route import Route
 from ..domain.text import clip, count, mask, one_line
 from ..domain.verdict import SECOND_OPINION, Finding, Judgement, Level
@@ -57,7 +57,7 @@ async def second_opinion(
         if len(text) > LONGEST_DIFF:
             cut = "The second opinion's brief held only the start and the end of this long diff."
             judgement = _limited(judgement, cut)
-        fields, tests = split_off_tests(unwrapped(fields, _KEYS))
+        fields, tests = split_off_tests(fields)
         tests = [test.but(doubt=mask(test.doubt, secrets), code=mask(test.code, secrets)) for test in tests]
         if tests:
             emit(Line("notice", f"Running {count(len(tests), 'test')} that {route.label} attached."))
@@ -96,7 +96,10 @@ async def _ask(site: Site, order: Order, tree: str, route: Route, brief: Brief, 
         fields = reply.data or find_reply(reply.text, (*_KEYS, "delta", "decision"))
     except Unreadable as error:
         raise _NoOpinion(f"gave a reply that can't be read: {error}") from None
-    if not (fields and _has_an_opinion(unwrapped(fields, _KEYS))):
+    fields = fields_of(fields or {})
+    # A reply may have its confidence outside and its lists within.
+    fields = unwrapped(fields, _KEYS) | unwrapped({"delta": fields.get("delta")}, _KEYS)
+    if not _has_an_opinion(fields):
         raise _NoOpinion("did not reply with a delta")
     return fields
 
