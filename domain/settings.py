@@ -80,7 +80,7 @@ class Pin(Wish):
 
 class Config(UserModel):
     max_lanes: int = Field(default=4, ge=1)
-    attempts: int = Field(default=3, ge=1)
+    attempts: int | None = Field(default=None, ge=1)
     timeout_s: float = Field(default=1200, gt=0)
     check_timeout_s: float = Field(default=600, gt=0)
     stall_s: float = Field(default=180, gt=0)
@@ -110,9 +110,7 @@ class Config(UserModel):
 
     def attempts_at(self, dial: Dial | None = None) -> int:
         """A number that the user has set wins over the dial's."""
-        if "attempts" in self.model_fields_set:
-            return self.attempts
-        return SETTINGS[dial or self.routing].attempts
+        return self.attempts or SETTINGS[dial or self.routing].attempts
 
     def provider(self, name: str) -> Provider:
         if name in self.providers:

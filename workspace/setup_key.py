@@ -8,35 +8,34 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..domain.lazy import regex
 from .site import Lease
 
-_INSTALLER = regex(
+_INSTALLER = re.compile(
     r"(?:\w+=[\w./-]* )*(?:[\w./-]*/)?"
     r"(?:npm (?:ci|install|i)|(?:pnpm|bun) (?:install|i)|yarn(?: install|$|(?= -))"
     r"|corepack enable|uv (?:sync|venv|pip)|(?:poetry|pdm|pipenv|bundle|composer) (?:install|sync)"
     r"|(?:python[\d.]* -m )?pip3? install|python[\d.]* -m venv)(?: [^;|&<>`$()\n]*)?"
 )
-_INPUT = regex(
+_INPUT = re.compile(
     rb"(?:^|/)(?:[^/]*[.-]lock(?:b|\.json|\.yaml)?|npm-shrinkwrap\.json|package\.json|pnpm-workspace\.yaml"
     rb"|\.(?:npmrc|yarnrc|yarnrc\.yml|nvmrc|node-version|python-version|tool-versions|pnpmfile\.cjs)"
     rb"|pyproject\.toml|uv\.toml|setup\.(?:py|cfg)|Pipfile|(?:[^/]*(?:requirements|constraints)[^/]*"
     rb"|requirements/.*)\.(?:txt|in)|Gemfile|[^/]*\.(?:gemspec|patch|prisma|gyp)|composer\.json"
     rb"|go\.(?:mod|sum)|Cargo\.toml|(?:pre|post)install\.\w+)$"
 )
-_DEPENDENCIES = regex(
+_DEPENDENCIES = re.compile(
     r"(?:^|/)(?:node_modules|\.?venv|\.?env|vendor|\.bundle|\.yarn|\.pnp\.[\w.]+|\.pnpm-store|\.husky"
     r"|[^/]*\.egg-info|_version\.py)(?:/|$)"
 )
-_INCLUDE = regex(rb"^\s*(?:-[rc]|--requirement|--constraint)[\s=]*(\S+)", re.MULTILINE)
-_NODE_INSTALL = regex(r"\b(?:npm|pnpm|yarn|bun)\b")
-_OWN_MANIFEST = regex(rb"(?:(?!(?:__)?(?:tests?|fixtures?|examples?)(?:__)?/)[^/]+/)*package\.json")
-_LIFECYCLE = regex(rb'"(?:(?:pre|post)?(?:install|prepare)|prepublish)"\s*:\s*"((?:[^"\\]|\\.)*)"')
-_SELF_CONTAINED = regex(
+_INCLUDE = re.compile(rb"^\s*(?:-[rc]|--requirement|--constraint)[\s=]*(\S+)", re.MULTILINE)
+_NODE_INSTALL = re.compile(r"\b(?:npm|pnpm|yarn|bun)\b")
+_OWN_MANIFEST = re.compile(rb"(?:(?!(?:__)?(?:tests?|fixtures?|examples?)(?:__)?/)[^/]+/)*package\.json")
+_LIFECYCLE = re.compile(rb'"(?:(?:pre|post)?(?:install|prepare)|prepublish)"\s*:\s*"((?:[^"\\]|\\.)*)"')
+_SELF_CONTAINED = re.compile(
     rb"(?:npx (?:-y |--yes )?)?(?:husky|lefthook|simple-git-hooks|patch-package|only-allow|is-ci"
     rb"|prisma generate|playwright install|echo)\b"
 )
-_COPIED_SOURCE = regex(r"/\.pnpm/[^/]*file\+[^/]*$")
+_COPIED_SOURCE = re.compile(r"/\.pnpm/[^/]*file\+[^/]*$")
 _TOOLS = ("node", "python", "python3", "ruby", "php")
 
 

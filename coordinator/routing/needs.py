@@ -29,6 +29,7 @@ def first_need(proposal: Proposal, plan: Plan, terms: Terms, lane: Lane) -> Need
         attempts_left=terms.attempts,
         weak_checks=not any(_RUNS_TESTS.search(check.run) for check in plan.checks_of(lane)),
         read_only=lane.read_only,
+        dial=terms.routing,
     )
 
 

@@ -32,8 +32,9 @@ def _model_options(
     # Any program may read TWOKEY_REASONING without having listed its levels.
     if provider.kind == "command" and not offer.reasoning and asked in EFFORT:
         levels = (None, asked)
+    speeds = (False, True) if offer.fast else (False,)
     for level in levels:
-        for fast in (False, True) if offer.fast else (False,):
+        for fast in speeds:
             route = Route(provider=name, model=model, reasoning=level, fast=fast)
             yield RouteOption(
                 route,

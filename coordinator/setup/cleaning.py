@@ -9,11 +9,21 @@ from pathlib import Path
 from ...domain.errors import TwokeyError
 from ...store.summaries import Query
 from ...workspace.checkout import claim_in, remove
+from ...workspace.installed import walk
 from ...workspace.locks import is_held, try_lock
 from ..client import Client
+from ..review.patching import PatchFolder
+from ..review.session import ReviewSession
 from ..runner.context import Run
 from ..runner.ownership import owning
 from ..runner.recovery import free_folders
+
+_CACHES = {
+    "setup": "setup cache",
+    "gate": "gate cache",
+    "logs": "runner logs",
+    "pull-requests": "forge cache",
+}
 
 
 @dataclass(frozen=True)
@@ -79,15 +89,12 @@ def _caches(client: Client, dry_run: bool) -> Iterator[Reclaimable]:
     """Whatever uses them holds a checkout."""
     data = client.home.data
     in_use = any(is_held(slot.with_suffix(".lock")) for slot in client.home.slots())
-    for kind, name in (("setup cache", "setup"), ("gate cache", "gate"), ("runner logs", "logs")):
+    for name, kind in _CACHES.items():
         for path in sorted(data.glob(f"{name}/*")):
             yield _taken(kind, path, "something is running" if in_use else "", dry_run)
 
 
 def _patch_folders(client: Client, dry_run: bool) -> Iterator[Reclaimable]:
-    from ..review.patching import PatchFolder
-    from ..review.session import ReviewSession
-
     for slot in sorted(client.home.data.glob("desks/*/patch")):
         size, kept = _size(slot), "you may still be patching there"
         with suppress(TwokeyError):
@@ -100,8 +107,7 @@ def _patch_folders(client: Client, dry_run: bool) -> Iterator[Reclaimable]:
 
 def _size(path: Path) -> int:
     total = 0
-    for folder, _, names in os.walk(path) if path.is_dir() else [(str(path.parent), [], [path.name])]:
-        for name in names:
-            with suppress(OSError):
-                total += os.lstat(os.path.join(folder, name)).st_blocks * 512
+    with suppress(OSError):
+        for _, status in walk(path.parent, path.name):
+            total += status.st_blocks * 512
     return total
