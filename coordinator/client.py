@@ -1,48 +1,43 @@
 """Starting, reading and steering delegations from any process. Any call may block."""
 
 import os
-import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..domain.delegation import Delegation
-from ..domain.errors import TwokeyError, UserError
+from ..domain.errors import Refusal, TwokeyError, UserError
 from ..domain.events import Opened, Requested, Settled
 from ..domain.home import CHILD_MARK, Home
-from ..domain.plan import Plan
-from ..domain.requests import Accept, Cancel, Reject, Request
+from ..domain.lane import LaneState
+from ..domain.plan import FOLLOW_UP_LANE, Plan
+from ..domain.requests import Accept, Cancel, Reject, Request, TakeOver
 from ..domain.settings import Config, load_config
 from ..domain.terms import Origin, Proposal
-from ..domain.text import some, storable
+from ..domain.text import storable
+from ..domain.words import lane_reason
 from ..store.store import Store
 from ..store.summaries import Query, Summary
 from ..workspace.repo import Repo
 from ..workspace.site import Site
 from .child_guard import refuse_in_child
+from .drift import Drift, drift, drifts
+from .ids import find_delegation
 from .runner import ownership
-from .runner.launch import Launch
+from .runner.minder import Minder
+from .runner.waiting import Wait, wake
 from .setup.moved_repository import follow_move
 
 if TYPE_CHECKING:
     from .proposal import Options
 
 _POLL_S = 0.05
-_ORPHANED_S = 5
 _START_NO_CHILD = (
-    "accept",
-    "undo",
-    "select",
-    "amend",
-    "allow",
-    "mark_known",
-    "reject",
-    "cancel",
-    "reroute",
-    "weigh",
+    *("accept", "undo", "select", "amend", "allow", "mark_known"),
+    *("reject", "cancel", "reroute", "weigh"),
 )
 
 
@@ -50,11 +45,16 @@ class Client:
     def __init__(self, home: Home, folder: Path, origin: Origin = "cli", caller: str | None = None) -> None:
         self.home, self.folder, self.origin, self.caller = home, folder, origin, caller
         self._config: tuple[object, Config] | None = None
-        self._launches: dict[str, Launch] = {}
+        self.tell: Callable[[str], None] = lambda text: None
+        """Hears what a call is waiting for, once that has taken a second."""
 
     @cached_property
     def store(self) -> Store:
-        return Store(self.home)
+        return Store(self.home, tell=lambda text: self.tell(text))
+
+    @cached_property
+    def _minder(self) -> Minder:
+        return Minder(self.store, self.folder, self.launch)
 
     @cached_property
     def repo(self) -> Repo:
@@ -99,61 +99,38 @@ class Client:
 
     def resolve(self, text: str) -> str:
         """The delegation named by a unique prefix of its id, by a commit that it made, or by `last`."""
-        if text == "last":
-            if found := self.store.search(Query(git_dir=str(self.repo.git_dir), limit=1)):
-                return found[0].id
-            raise UserError("This repository has no delegation yet. Start one with `twokey` or `twokey run`.")
-        plain = re.fullmatch("[0-9a-f]+", text.lower())
-        ids = (self.store.starting_with(text.lower()) if plain else []) or self._makers_of(text)
-        if len(ids) > 1:
-            raise UserError(f"{text!r} could be {some(ids)}. Give more of the id.")
-        if not ids:
+        if (found := find_delegation(self.store, lambda: self.repo, text)) is None:
             raise UserError(f"There is no delegation {text!r}. `twokey history` lists them.")
-        if not os.path.isdir(self.store.load(ids[0]).proposal.git_dir):
+        if not os.path.isdir(self.store.load(found).proposal.git_dir):
             with suppress(UserError):
                 follow_move(self.store, self.repo)
-        return ids[0]
-
-    def _makers_of(self, revision: str) -> list[str]:
-        """By the commit's id, or else by its trailer, which survives a rebase."""
-        try:
-            commit = self.repo.find_commit(revision) if revision and "\0" not in revision else None
-        except UserError:
-            return []
-        if commit is None:
-            return []
-        trailers = re.findall(
-            r"^Twokey-Id: ([0-9a-f]+)$", self.repo.objects.text("cat-file", "commit", commit), re.M
-        )
-        return next(filter(None, map(self.store.starting_with, (commit, *reversed(trailers)))), [])
+        return found
 
     def get(self, delegation: str) -> Delegation:
         """Its state, after recovering it from a dead runner or starting one that it waits for."""
         d = self.store.load(delegation)
         if not d.busy or os.environ.get(CHILD_MARK):
             return d
-        d = ownership.recover_if_dead(self._writable_store(), self._last_good_config, delegation)
-        if ownership.wants_runner(d):
-            self._see_to_runner(d)
+        self._writable_store()
+        self._minder.mind(delegation, self._last_good_config)
         return self.store.load(delegation)
 
-    def _see_to_runner(self, d: Delegation) -> None:
-        launch = self._launches.get(d.id)
-        if launch and not launch.alive and self._has_started(d.id, launch):
-            launch = None
-        if launch and (failure := launch.failure):
-            with ownership.owning(self.store, d.id) as free:
-                if free and ownership.wants_runner(self.store.load(d.id)):
-                    self._launches.pop(d.id, None)
-                    ownership.interrupt(self.store, self._last_good_config, d.id, failure)
-        elif not (launch and launch.alive) and time.time() - d.updated_at > _ORPHANED_S:
-            self.launch(d.id)
+    def load(self, delegation: str) -> Delegation:
+        """Its state as history has it, which changes nothing."""
+        return self.store.load(delegation)
 
-    def _has_started(self, delegation: str, launch: Launch) -> bool:
-        """If it has, its end says nothing about a request that came later."""
-        return any(
-            entry.event.type == "runner_started" for entry in self.store.entries(delegation, launch.after)
-        )
+    def head(self) -> tuple[int, int]:
+        """Grows whenever an event or some output is stored."""
+        return self.store.head()
+
+    def is_probing(self, d: Delegation) -> bool:
+        return ownership.is_probing(self.home, d)
+
+    def drift(self, d: Delegation) -> Drift:
+        return drift(d)
+
+    def drifts(self, delegations: Iterable[Delegation]) -> dict[str, Drift]:
+        return drifts(delegations)
 
     def search(self, query: Query) -> list[Summary]:
         for summary in self.store.search(Query(state=("queued", "running"))):
@@ -177,34 +154,65 @@ class Client:
         d = self.get(delegation)
         if d.proposal.kind != "work":
             raise UserError(f"{d.id} only made a plan, so it can't be rerun. Run that plan instead.")
-        proposal = propose(self.site_of(d), self.store, plan or d.plan, options or Options(), self.origin, d)
+        if d.proposal.existing:
+            raise UserError(f"{d.id} only judged work that was there. Run `twokey verify` again instead.")
+        plan = plan or d.plan
+        if d.following_up:
+            plan = plan.but(lanes=tuple(lane for lane in plan.lanes if lane.name != FOLLOW_UP_LANE))
+        proposal = propose(self.site_of(d), self.store, plan, options or Options(), self.origin, d)
         return proposal.but(rerun_of=d.id)
+
+    def propose_verify(
+        self,
+        revisions: str | None = None,
+        checks: Sequence[str] = (),
+        tags: Sequence[str] = (),
+        options: "Options | None" = None,
+    ) -> Proposal:
+        """To judge a range as `git diff` reads it. With none: the user's files, since the branch began."""
+        from .existing_work import propose_existing
+        from .proposal import Options
+
+        refuse_in_child(self.folder)
+        site = Site(self.repo, self.home, self.config)
+        proposal = propose_existing(
+            site, self.store, revisions, checks, tags, options or Options(), self.origin
+        )
+        return proposal.but(caller=self.caller)
 
     def open(self, proposal: Proposal) -> str:
         """Record an approved proposal. `launch` or `serve` then sets it going."""
         refuse_in_child(self.folder)
         delegation = os.urandom(5).hex()
-        Repo(Path(proposal.repo), Path(proposal.git_dir)).keep(delegation, proposal.base)
+        for object_id in filter(None, (proposal.base, proposal.existing)):
+            Repo(Path(proposal.repo), Path(proposal.git_dir)).keep(delegation, object_id)
         self._writable_store().append(delegation, Opened(proposal=proposal))
         return delegation
 
     def launch(self, delegation: str) -> None:
-        # Asking also reaps those that have ended, which a board or a server would otherwise collect.
-        kept = {name: each for name, each in dict(self._launches).items() if each.alive or each.failure}
-        self._launches = {
-            **kept,
-            delegation: Launch(self.home, self.folder, delegation, self.store.head()[0]),
-        }
+        self._minder.spawn(delegation)
 
-    def serve(self, delegation: str) -> None:
-        """Be its runner, in this thread, if it wants one."""
-        if ownership.wants_runner(self.store.load(delegation)):
-            ownership.serve(self._writable_store(), self.config, delegation)
+    def serve(self, delegation: str, *, probes: bool = True) -> None:
+        """Be its runner, in this thread, if it wants one. That includes its line probes."""
+        d = self.store.load(delegation)
+        if ownership.wants_runner(d):
+            config, wait = self.config, Wait(self.tell)
+            at_rest = partial(self._minder.start_next, d.proposal.git_dir, config)
+            ownership.serve(
+                self._writable_store(), config, d.id, probes=probes, at_rest=at_rest, held_up=wait.on
+            )
 
     def start(self, proposal: Proposal) -> str:
         delegation = self.open(proposal)
         self.launch(delegation)
         return delegation
+
+    def start_all(self, proposals: Sequence[Proposal]) -> list[str]:
+        """A backlog. Its delegations start in this order, as the ceiling leaves room."""
+        delegations = [self.open(proposal.but(in_backlog=True)) for proposal in proposals]
+        for git_dir in {proposal.git_dir for proposal in proposals}:
+            self._minder.start_next(git_dir, self.config)
+        return delegations
 
     def run(self, proposal: Proposal) -> Delegation:
         delegation = self.open(proposal)
@@ -216,6 +224,8 @@ class Client:
         """Record a request, without seeing to a runner. Its `seq` finds the answer."""
         refuse_in_child(self.folder)
         d = self.get(delegation)
+        if isinstance(request, Cancel | Reject):
+            wake(d)
         # Whatever else is broken, a child can be stopped, and work that nothing can reach discarded.
         if not (isinstance(request, Cancel) and d.driven):
             self.config  # noqa: B018 (it raises if a runner could not read it)
@@ -232,9 +242,11 @@ class Client:
     def perform(self, delegation: str, request: Request) -> Settled:
         # A command does such work itself, so that hooks, signing and ssh have the user's terminal.
         # Where lanes wait for a runner, it would become theirs, and not return until they end.
-        if self.origin == "cli" and request.do in _START_NO_CHILD and not self.get(delegation).busy:
+        d = self.get(delegation)
+        frees_lanes = any(lane.status == "waiting" for lane in d.lanes)
+        if self.origin == "cli" and request.do in _START_NO_CHILD and not (d.busy or frees_lanes):
             seq = self.ask(delegation, request)
-            self.serve(delegation)
+            self.serve(delegation, probes=False)
         else:
             seq = self.request(delegation, request)
         try:
@@ -250,18 +262,39 @@ class Client:
         if d.verdict is None and any(ask.seq == seq for ask in d.pending):
             self.store.append(delegation, Settled(request=seq, ok=False, message="It was withdrawn."))
 
-    def answer(self, delegation: str, seq: int) -> Settled:
-        while not (settled := next(ask.settled for ask in self.get(delegation).asks if ask.seq == seq)):
+    def take_over(self, delegation: str, name: str) -> LaneState:
+        """Stop the lane's child, and wait until its folder is ready for the user."""
+        if not (answer := self.perform(delegation, TakeOver(lane=name))).ok:
+            raise (UserError if answer.misuse else Refusal)(answer.message)
+        wait = Wait(self.tell)
+        while True:
+            d = self.get(delegation)
+            lane = next((each for each in d.named(name) if each.open), d.meant(name))
+            if lane.status == "by_hand" and lane.last and lane.last.checkout:
+                return lane
+            if not d.busy or lane.status not in ("queued", "by_hand"):
+                raise Refusal(f"The folder of lane {lane.name} could not be opened. {lane_reason(lane)}")
+            wait.on(d)
             time.sleep(_POLL_S)
-        return settled
 
-    def wait(self, delegations: Sequence[str], timeout: float | None = None) -> bool:
-        """Until none is queued or running; False if the time ran out first."""
-        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-        while delegations := [each for each in delegations if self.get(each).busy]:
-            if time.monotonic() >= deadline:
-                return False
+    def answer(self, delegation: str, seq: int) -> Settled:
+        wait = Wait(self.tell)
+        while True:
+            d = self.get(delegation)
+            if settled := next(ask.settled for ask in d.asks if ask.seq == seq):
+                return settled
+            wait.on(d)
             time.sleep(_POLL_S)
+
+    def wait(self, delegations: Sequence[str], timeout: float | None = None, *, probes: bool = True) -> bool:
+        """Until none is queued, running or probing its lines; False if the time ran out first."""
+        deadline, wait = time.monotonic() + (float("inf") if timeout is None else timeout), Wait(self.tell)
+        for delegation in delegations:
+            while (d := self.get(delegation)).busy or (probes and self.is_probing(d)):
+                if time.monotonic() >= deadline:
+                    return False
+                wait.on(d, expected=True)
+                time.sleep(_POLL_S)
         return True
 
     @property

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
@@ -9,8 +10,9 @@ from pathlib import Path
 from ..domain.delegation import Delegation
 from ..domain.dial import Dial
 from ..domain.errors import UserError
-from ..domain.plan import Lane, Plan, contenders
+from ..domain.plan import Check, Lane, Plan, contenders
 from ..domain.project import Project, load_project
+from ..domain.requests import MarkKnown
 from ..domain.route import Choice, Wish
 from ..domain.secrets import Secrets
 from ..domain.settings import Config
@@ -20,9 +22,11 @@ from ..planning.briefs import mention_of
 from ..planning.problems import check_problems, scope_problems, wording_problems
 from ..planning.suggest import infer_tags
 from ..store.store import Store
+from ..workspace.placing import unmatched
 from ..workspace.repo import Repo
 from ..workspace.site import Site
 from .brief_rules import adopted
+from .ids import find_delegation
 from .routing.choosing import choose
 from .routing.needs import HAND_CHOICE, first_need
 
@@ -37,7 +41,7 @@ class Options:
     timeout_s: float | None = None
     no_check: bool = False
     start: str | None = None
-    """A commit to start from, or `worktree` for the user's uncommitted edits."""
+    """A commit or a delegation to start from, or `worktree` for the user's uncommitted edits."""
     cluster: str | None = None
     second_opinion: bool | None = None
     routing: Dial | None = None
@@ -46,14 +50,25 @@ class Options:
 
 
 def propose(
-    site: Site, store: Store, plan: Plan, options: Options, origin: Origin, earlier: Delegation | None = None
+    site: Site,
+    store: Store,
+    plan: Plan,
+    options: Options,
+    origin: Origin,
+    earlier: Delegation | None = None,
+    *,
+    guess_tags: bool = True,
 ) -> Proposal:
     repo, config = site.repo, site.config
     head, project = repo.head(), load_project(repo.root)
     site.level  # noqa: B018 (it raises if a required sandbox is missing)
-    base, warnings = _base(repo, head, options.start)
+    base, stacked_on, warnings = _base(repo, store, head, options.start)
+    warnings += unmatched(repo.root, project.preparation)
+    untagged = tuple(lane.name for lane in plan.lanes if not plan.tags_of(lane))
     plan = _from_root(plan, repo.root)
     plan = _completed(plan, project, options, _folders(repo, base, plan))
+    if guess_tags:
+        plan = _tagged(plan)
     lenient = origin == "mcp" or (earlier is not None and earlier.proposal.origin == "mcp")
     warnings += _checked(plan, lenient) + _carried_whole(
         plan, repo, config.secrets_in(repo.root, project.preparation)
@@ -66,8 +81,11 @@ def propose(
         head=head,
         base=base,
         from_worktree=options.start == WORKTREE and base != head,
+        stacked_on=stacked_on,
         plan=plan,
-        terms=_terms(config, project, plan, options, adopted(store, str(repo.git_dir))),
+        terms=_terms(config, project, plan, options, adopted(store, str(repo.git_dir))).but(
+            inferred_tags=earlier.terms.inferred_tags if earlier and not untagged else untagged
+        ),
         warnings=tuple(warnings),
     )
     if proposal.terms.cluster:
@@ -84,26 +102,69 @@ def checked_revision(store: Store, config: Config, d: Delegation, plan: Plan) ->
         checks=d.plan.checks if plan.checks is None else plan.checks, tags=plan.tags or d.plan.tags
     )
     plan = _from_root(plan, repo.root)
-    plan = _completed(plan, Project(), Options(), _folders(repo, d.base, plan))
+    plan = _tagged(_completed(plan, Project(), Options(), _folders(repo, d.base, plan)))
     _checked(plan, d.proposal.origin == "mcp")
     _carried_whole(plan, repo, config.secrets_in(repo.root, d.terms.preparation))
     _first_routes(store, config, d.proposal.but(plan=plan))
     return plan
 
 
-def _base(repo: Repo, head: str, start: str | None) -> tuple[str, list[str]]:
+def with_todays_settings(site: Site, d: Delegation, checks: Sequence[Check]) -> tuple[Plan, Terms]:
+    """For a recheck. What the user chose for this delegation stays, unless `checks` replace theirs."""
+    repo, config, plan = site.repo, site.config, d.plan
+    project = load_project(repo.root)
+    if checks:
+        lanes = tuple(lane if lane.read_only else lane.but(checks=None) for lane in plan.lanes)
+        plan = plan.but(checks=tuple(checks), lanes=lanes)
+    elif d.terms.default_checks and (default := project.checks.get("default")):
+        plan = plan.but(checks=default)
+    _carried_whole(plan, repo, config.secrets_in(repo.root, project.preparation))
+    today = _terms(config, project, plan, Options(), ())
+    granted = (ask.request for ask in d.asks if ask.settled and ask.settled.ok)
+    marked = [test for request in granted if isinstance(request, MarkKnown) for test in request.tests]
+    return plan, d.terms.but(
+        check_timeout_s=today.check_timeout_s,
+        preparation=today.preparation,
+        known_failures=tuple(dict.fromkeys((*today.known_failures, *marked))),
+        require_tested=today.require_tested,
+        mutation_budget=today.mutation_budget,
+        default_checks=today.default_checks if checks else d.terms.default_checks,
+    )
+
+
+def _base(repo: Repo, store: Store, head: str, start: str | None) -> tuple[str, str | None, list[str]]:
+    """The commit, the delegation that has yet to land it, and warnings."""
     if start == WORKTREE:
         tree = repo.tree_of(head) if repo.bare else repo.snapshot_worktree()
-        return head if tree == repo.tree_of(head) else repo.scratch_commit(tree, head), []
-    if start is not None:
-        if commit := repo.find_commit(start):
-            return commit, []
+        return head if tree == repo.tree_of(head) else repo.scratch_commit(tree, head), None, []
+    if start is None:
+        dirty = repo.dirty()
+        warning = f"Lanes start from HEAD, without your uncommitted edits ({some(dirty, 3)})."
+        return head, None, [f"{warning} --from {WORKTREE} includes them."] if dirty else []
+    if commit := repo.find_commit(start):
+        return commit, None, []
+    if (found := find_delegation(store, lambda: repo, start)) is None:
         raise UserError(
-            f"{start!r} is not a commit here. Name a branch, a tag, a commit id, or `{WORKTREE}`."
+            f"{start!r} is not a commit here, nor a delegation. Name a branch, a tag, a commit id,"
+            f" an id from `twokey history`, or `{WORKTREE}`."
         )
-    dirty = repo.dirty()
-    warning = f"Lanes start from HEAD, without your uncommitted edits ({some(dirty, 3)})."
-    return head, [f"{warning} --from {WORKTREE} includes them."] * bool(dirty)
+    below = store.load(found)
+    if below.proposal.git_dir != str(repo.git_dir):
+        raise UserError(f"{below.id} belongs to another repository, {below.proposal.repo}.")
+    base = result_as_commit(repo, below)
+    if base == below.commit:
+        return base, None, []
+    return base, below.id, [f"It starts from {below.id}, which has not landed, and can land only after that."]
+
+
+def result_as_commit(repo: Repo, d: Delegation) -> str:
+    """The commit that holds its work: the real one once it has landed, and until then one on no branch."""
+    if d.ending == "committed" and d.commit and not d.undone:
+        return d.commit
+    if d.candidate and d.consentable and d.ending in (None, "applied"):
+        return repo.scratch_commit(d.candidate.tree, d.candidate.base)
+    why = "was rejected" if d.verdict == "rejected" else "has no result that waits or has landed"
+    raise UserError(f"{d.id} {why}, so nothing can start from it. See `twokey show {d.id}`.")
 
 
 def _from_root(plan: Plan, root: Path) -> Plan:
@@ -133,16 +194,18 @@ def _completed(plan: Plan, project: Project, options: Options, folders: set[str]
     def complete(lane: Lane) -> Lane:
         lane = lane.overridden(options.wish)
         provider = lane.provider or os.environ.get("TWOKEY_PROVIDER") or None
-        scope = tuple(glob + "/" * (glob in folders) for glob in lane.scope)
-        tags = lane.tags or (
-            () if plan.tags else infer_tags(" ".join((plan.goal_of(lane), *lane.steps)), scope)
-        )
-        return lane.but(
-            provider=provider, scope=scope, tags=tags, checks=None if options.no_check else lane.checks
-        )
+        scope = tuple(f"{glob}/" if glob in folders else glob for glob in lane.scope)
+        return lane.but(provider=provider, scope=scope, checks=None if options.no_check else lane.checks)
 
     checks = project.checks.get("default") or None if plan.checks is None else plan.checks
     return plan.but(lanes=tuple(map(complete, plan.lanes)), checks=() if options.no_check else checks)
+
+
+def _tagged(plan: Plan) -> Plan:
+    def guess(lane: Lane) -> Lane:
+        return lane.but(tags=infer_tags(" ".join((plan.goal_of(lane), *lane.steps)), lane.scope))
+
+    return plan.but(lanes=tuple(lane if plan.tags_of(lane) else guess(lane) for lane in plan.lanes))
 
 
 def _checked(plan: Plan, lenient: bool) -> list[str]:
@@ -190,10 +253,11 @@ def _secret_in(text: str, secrets: Secrets) -> str:
 
 
 def _terms(config: Config, project: Project, plan: Plan, options: Options, rules: tuple[str, ...]) -> Terms:
+    default = project.checks.get("default")
     return Terms(
         attempts=options.attempts or config.attempts_at(options.routing),
         routing=options.routing,
-        default_checks=options.suggested_checks or plan.checks == project.checks.get("default", ()) != (),
+        default_checks=options.suggested_checks or (bool(default) and plan.checks == default),
         timeout_s=options.timeout_s or config.timeout_s,
         check_timeout_s=config.check_timeout_s,
         budget_usd=options.budget_usd or config.budget_usd,

@@ -17,7 +17,7 @@ def question_plan(repo: Repo, question: str, diff: str | None) -> tuple[Plan, st
     repo.head()
     background, start = "", None
     if diff is not None:
-        old, start = _sides(repo, diff)
+        old, start = sides_of(repo, diff)
         text = patch(repo, old, repo.snapshot_worktree() if start == WORKTREE else start).decode(
             errors="replace"
         )
@@ -29,7 +29,7 @@ def question_plan(repo: Repo, question: str, diff: str | None) -> tuple[Plan, st
     return plan_from(fields, "The question"), start
 
 
-def _sides(repo: Repo, diff: str) -> tuple[str, str]:
+def sides_of(repo: Repo, diff: str) -> tuple[str, str]:
     """As `git diff` reads a range."""
 
     def commit(revision: str) -> str:

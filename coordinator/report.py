@@ -12,8 +12,16 @@ from ..domain.events import Entry
 from ..domain.lane import Attempt, LaneState
 from ..domain.text import count, dollars, one_line, some
 from ..domain.words import OUTCOME_WORDS, headline, lane_reason, lane_status
+from .drift import Drift, drifts
 
 SCHEMA = 1
+_PLAIN_DECISIONS = {
+    "undo": "Undone.",
+    "resume": "Resumed.",
+    "recheck": "Had it judged again with newer settings.",
+    "update": "Brought it to the tip of its branch.",
+    "follow": "Sent back what its pull request's CI and reviewers found.",
+}
 
 
 def succeeded(d: Delegation) -> bool:
@@ -22,7 +30,10 @@ def succeeded(d: Delegation) -> bool:
     return d.verdict == "verified" and d.state in ("awaiting_consent", "committed", "applied", "completed")
 
 
-def report(d: Delegation) -> dict[str, Any]:
+def report(d: Delegation, drift: Drift | None = None) -> dict[str, Any]:
+    """Without `drift`, it asks git how the branch of a waiting result stands."""
+    drift = drift or drifts([d])[d.id]
+    whole = d.candidate.judgement if d.candidate else None
     return {
         "schema": SCHEMA,
         "id": d.id,
@@ -47,8 +58,13 @@ def report(d: Delegation) -> dict[str, Any]:
         "uncertain": uncertain(d),
         "findings": [found.model_dump() for found in d.findings],
         "lines": d.lines.report() if d.lines else None,
+        "counterexamples": [each.model_dump() for each in whole.counterexamples] if whole else [],
+        "behind": drift.behind,
+        "conflicts": list(drift.conflicts),
+        "stacked_on": d.stacked_on,
+        "is_answer": d.is_answer,
         "base_failures": list(d.base_failures),
-        "warnings": list(d.proposal.warnings),
+        "warnings": warnings(d),
         "rerun_of": d.proposal.rerun_of,
         "bundle": d.proposal.bundle,
         "hardened_by": d.proposal.hardened_by,
@@ -58,6 +74,16 @@ def report(d: Delegation) -> dict[str, Any]:
         "lanes": [_lane(d, lane) for lane in d.lanes],
         **_planning(d),
     }
+
+
+def warnings(d: Delegation) -> list[str]:
+    costly = ((lane, each) for lane in d.lanes for each in lane.attempts if _overspent(each))
+    said = [_of(d, lane, f"Attempt {each.number} {_overspent(each)}.") for lane, each in costly]
+    return [*d.proposal.warnings, *said]
+
+
+def _overspent(attempt: Attempt) -> str:
+    return attempt.choice.overspent(attempt.usage.cost_usd)
 
 
 def _landing(d: Delegation, landing: Landing) -> dict[str, Any]:
@@ -87,6 +113,9 @@ def _lane(d: Delegation, lane: LaneState) -> dict[str, Any]:
     return {
         "name": lane.name,
         "status": lane.status,
+        "after": list(lane.spec.after),
+        "waits_for": list(lane.waits_for),
+        "overspent": _overspent(lane.last) if lane.last else "",
         "verdict": lane.verdict,
         "in_result": in_result(d, lane),
         "tree": lane.tree,
@@ -163,7 +192,13 @@ def _of(d: Delegation, lane: LaneState, text: str) -> str:
 
 def _unfinished(d: Delegation, lane: LaneState) -> Iterator[str]:
     left_out = d.candidate is not None and lane.name not in d.candidate.lanes and not lane.spec.read_only
-    if lane.needs_user and lane.verdict is None:
+    if lane.status == "waiting" and not d.busy:
+        yield f"{lane.name} {lane_status(lane)}."
+    elif lane.obstacle:
+        yield _of(d, lane, f"No agent was run. Mend the cause, then go on with `twokey recheck {d.id}`.")
+    elif lane in d.holding_up and not (lane.needs_user or lane.is_sound):
+        yield f"Nothing starts from {lane.name} until you have read it. `twokey resume {d.id}` then goes on."
+    elif lane.needs_user and lane.verdict is None:
         reason = lane_reason(lane)
         status = lane_status(lane)
         yield _of(d, lane, status[:1].upper() + status[1:] + (f": {reason}" if reason else "."))
@@ -193,9 +228,9 @@ def landed(d: Delegation) -> list[str]:
     """Where the work went, each part on its own."""
     lines = []
     for each in (_landing(d, landing) for landing in d.landings if not landing.reverts):
-        commit, lanes = each["commit"], f": {some(each['lanes'])}" * (len(d.lanes) > 1)
+        commit, lanes = each["commit"], f": {some(each['lanes'])}" if len(d.lanes) > 1 else ""
         where = f"{commit[:10]} on {each['branch'] or 'the detached HEAD'}" if commit else "In your files"
-        lines.append(f"{where}{lanes}{' (undone)' * each['undone']}")
+        lines.append(f"{where}{lanes}{' (undone)' if each['undone'] else ''}")
     if pushed := d.published:
         lines.append(f"Pushed to {pushed.pushed_to}" + (f": {pushed.url}" if pushed.url else ""))
     return lines
@@ -211,8 +246,10 @@ def size_of(files: Sequence[FileChange]) -> str:
 
 
 def cost(d: Delegation) -> str:
-    estimate = " (an estimate)" * (d.cost_is_estimate and d.cost_usd is not None)
-    return dollars(d.cost_usd) + estimate + " plus an unknown cost" * d.cost_is_partial
+    text = dollars(d.cost_usd)
+    if d.cost_is_estimate and d.cost_usd is not None:
+        text += " (an estimate)"
+    return f"{text} plus an unknown cost" if d.cost_is_partial else text
 
 
 def seconds_of(lane: LaneState) -> float:
@@ -266,15 +303,19 @@ def decision(request: r.Request) -> str:
     lane = f" lane {name}" if (name := getattr(request, "lane", None)) else ""
     match request:
         case r.Requeue():
-            said = [request.feedback, *(f"{each.path}: {each.text}" for each in request.comments)]
-            plan = " with a revised plan" * bool(request.plan)
+            said = [
+                request.feedback,
+                *request.to_lanes.values(),
+                *(f"{each.path}: {each.text}" for each in request.comments),
+            ]
+            plan = " with a revised plan" if request.plan else ""
             return f"Sent{lane} back{plan}. {' '.join(filter(None, said))}".strip()
         case r.Steer():
             return f"Told{lane or ' the child'}: {request.text}"
         case r.Accept():
             how = f" over the gate's rejection: {request.override}" if request.override else "."
             unopened = f" Not opened first: {some(request.unopened)}." if request.unopened else ""
-            return f"Accepted{' with its findings reviewed' * request.reviewed}{how}{unopened}"
+            return f"Accepted{' with its findings reviewed' if request.reviewed else ''}{how}{unopened}"
         case r.Amend():
             return "Patched the result." if request.how == "patch" else "Picked files of the result."
         case r.Allow():
@@ -285,7 +326,9 @@ def decision(request: r.Request) -> str:
             return f"Dropped{lane}." if lane else "Discarded."
         case r.Cancel():
             return f"Cancelled{lane}."
-    return {"undo": "Undone.", "resume": "Resumed."}.get(request.do, "")
+        case r.Recheck() if request.checks:
+            return f"Had it judged again by {some(check.run for check in request.checks)}."
+    return _PLAIN_DECISIONS.get(request.do, "")
 
 
 def _lane_markdown(lane: LaneState) -> str:

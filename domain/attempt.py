@@ -27,6 +27,10 @@ class Order(Model):
     criteria: Criteria
     start: str | None = None
     """The snapshot to continue from; None starts from the base."""
+    built_on: dict[str, str] = {}
+    """The tree of each earlier lane whose work is in the base."""
+    conflicts: tuple[str, ...] = ()
+    """The files of `start` that did not merge onto the base."""
     session: str | None = None
     checkout: str | None = None
     """The folder of the attempt that this continues. Some agents tie a conversation to it."""

@@ -60,7 +60,7 @@ class Delegation(Model):
     """A landing that has begun and not ended."""
     landings: tuple[Landing, ...] = ()
     landed: Candidate | None = None
-    """The candidate of the newest landing that left other lanes open."""
+    """The candidate of the newest landing."""
     published: Published | None = None
     ending: Ending | None = None
     planning: Planning | None = None
@@ -114,7 +114,7 @@ class Delegation(Model):
         return (
             lane.name in self.selected,
             # Only a contender that was sent back has heard what the user asked for since.
-            usable * sum(each.ticket.why == "feedback" for each in lane.attempts),
+            sum(each.ticket.why == "feedback" for each in lane.attempts) if usable else 0,
             WORST_FIRST.index(lane.verdict) if lane.verdict else -1,
             -sum(finding.level != "note" for finding in lane.findings),
             -sum(file.added + file.removed for file in lane.files),

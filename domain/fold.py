@@ -46,6 +46,8 @@ def apply(state: Delegation | None, entry: e.Entry) -> Delegation:
 def _open(entry: e.Entry, event: e.Opened) -> Delegation:
     proposal = event.proposal
     lanes = _lanes_for(proposal.plan, ()) if proposal.kind == "work" else ()
+    if proposal.existing:
+        lanes = tuple(lane.but(ticket=Ticket(why="rejudge")) for lane in lanes)
     return Delegation.model_construct(
         id=entry.delegation,
         seq=entry.seq,
@@ -222,7 +224,8 @@ def _landed(state: Delegation, landing: Landing) -> dict[str, object]:
     if any(not lane.spec.optional or (state.selected and lane.is_ready) for lane in editing):
         base = landing.commit or state.base
         return {"lanes": lanes, "selected": (), "base": base, "landed": state.candidate, **_NO_CANDIDATE}
-    return {"lanes": lanes, "ending": "committed" if landing.commit else "applied", "interruption": None}
+    ending = "committed" if landing.commit else "applied"
+    return {"lanes": lanes, "ending": ending, "landed": state.candidate, "interruption": None}
 
 
 def _on_lane(state: Delegation, name: str, entry: e.Entry) -> tuple[LaneState, ...]:
@@ -247,7 +250,7 @@ def _lane(lane: LaneState, entry: e.Entry) -> LaneState:
             )
         case e.LaneCarried():
             result = Result(outcome=event.judgement.verdict, judgement=event.judgement)
-            moved = {"base": event.base, "built_on": event.built_on, "conflicts": ()}
+            moved = {"base": event.base, "built_on": event.built_on, "conflicts": (), "carried": True}
             return _last(lane, handback=event.handback, result=result, **moved).but(status="stopped")
         case e.LaneTrusted():
             return lane.but(trusted=event.tree)

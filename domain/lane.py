@@ -16,7 +16,7 @@ from .verdict import Finding, GateStep, Judgement, Verdict
 
 LaneStatus = Literal["waiting", "queued", "working", "judging", "by_hand", "stopped", "dropped", "landed"]
 
-_FREE = ("asked", "interrupted", "cancelled", "over_budget", "unverified")
+_FREE = ("asked", "interrupted", "cancelled", "over_budget")
 """The outcomes that are no fault of the child's."""
 
 
@@ -61,6 +61,8 @@ class Attempt(Model):
     progress: tuple[Progress, ...] = ()
     handback: Handback | None = None
     result: Result | None = None
+    carried: bool = False
+    """Its work has been merged onto a newer base since, as `base`, `handback` and `result` show."""
     sent_back: bool = False
     """The user re-queued the lane after this attempt."""
 
@@ -115,6 +117,8 @@ class Attempt(Model):
     def counts(self) -> bool:
         """Whether it uses up one of the approved attempts."""
         if self.result is None or self.outcome in _FREE:
+            return False
+        if self.judgement and self.judgement.is_blocked:
             return False
         fault = self.result.fault
         return fault is None or (self.result.acted and fault.kind != "usage_limit")

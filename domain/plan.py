@@ -14,6 +14,7 @@ from .tags import Tags
 MAX_LANES = 256
 MAX_BEST_OF = 8
 LONE_LANE = "main"
+FOLLOW_UP_LANE = "follow-up"
 
 
 def _not_blank(text: str) -> str:
@@ -78,6 +79,8 @@ class Plan(UserModel):
     known_failures: KnownFailures = ()
     require_tested: bool | None = None
     """None leaves it to the repository."""
+    evidence: bool = False
+    """Briefs ask the child for one evidence record for each check."""
     lanes: Many[Lane]
 
     @classmethod

@@ -24,7 +24,8 @@ def clean_glob(glob: str) -> str:
         raise ValueError(f"the scope {glob!r} is not inside the repository. Write it from the root.")
     if len(text) > MAX_GLOB:
         raise ValueError(f"a scope is over the limit of {MAX_GLOB} characters. Name a folder instead.")
-    cleaned = "/".join(parts) + "/" * text.endswith(("/", "\\")) if parts else "**"
+    slash = "/" if text.endswith(("/", "\\")) else ""
+    cleaned = "/".join(parts) + slash if parts else "**"
     _shapes(cleaned)
     return cleaned
 

@@ -34,6 +34,8 @@ class Terms(Model):
     """None follows the config."""
     default_checks: bool = False
     """The plan's checks are the repository's default ones, so a recheck reads them again."""
+    inferred_tags: tuple[str, ...] = ()
+    """The lanes whose tags were guessed from their words."""
 
 
 class Proposal(Model):

@@ -46,8 +46,14 @@ def lane_status(lane: LaneState) -> str:
     last = lane.last
     if lane.status == "working":
         return "stalled" if last and last.stalled else "working"
+    if lane.status == "waiting":
+        return f"waits for {some(lane.waits_for, 3)}"
+    if lane.status == "queued" and lane.ticket.why == "carry":
+        return "at the gate"
     if lane.status != "stopped":
         return {"judging": "at the gate", "by_hand": "with you"}.get(lane.status, lane.status)
+    if lane.obstacle:
+        return "the checks can't start"
     if lane.stop_reason and not lane.cancelled and lane.verdict != "rejected":
         return "not started"
     if last and last.result and (fault := last.result.fault) and fault.kind == "usage_limit":
@@ -84,8 +90,11 @@ def headline(d: Delegation) -> str:
         return "undone, was applied"
     if d.state == "awaiting_consent" and d.verdict:
         return f"{OUTCOME_WORDS[d.verdict]}, waits for your consent"
-    if d.state == "running" and len(d.lanes) > 1 and (active := sum(lane.active for lane in d.lanes)):
-        return f"running, {active} of {count(len(d.lanes), 'lane')} to go"
+    if d.state == "completed" and d.proposal.existing and d.verdict:
+        return OUTCOME_WORDS[d.verdict]
+    if d.state == "running" and len(d.lanes) > 1 and any(lane.active for lane in d.lanes):
+        to_go = sum(lane.active or lane.status == "waiting" for lane in d.lanes)
+        return f"running, {to_go} of {count(len(d.lanes), 'lane')} to go"
     if d.state == "completed" and d.proposal.kind == "work":
         reports = all(lane.spec.read_only for lane in d.leading)
         return REPORT_WORDS if reports else "completed, nothing to commit"
@@ -93,7 +102,9 @@ def headline(d: Delegation) -> str:
         return STATE_WORDS[d.state]
     if d.combine_failure:
         return "the lanes conflict"
-    stuck = [lane for lane in d.required if lane.needs_user]
+    stuck = [lane for lane in d.required if lane.needs_user] or d.holding_up
+    if stuck and all(lane.obstacle for lane in stuck):
+        return f"unverified: {lane_status(stuck[0])}"
     if len(d.lanes) == 1 and stuck:
         return lane_status(stuck[0])
     named = some((f"{one_line(lane.name)}: {lane_status(lane)}" for lane in stuck), 3)

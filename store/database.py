@@ -3,6 +3,7 @@
 import os
 import re
 import sqlite3
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +17,7 @@ FORMAT = 1
 """Raise it with each migration, and keep a history of the new format in `tests/store/formats/`."""
 
 _BUSY_S = 120
+_QUIET_MS = 1000
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _SIGNS_OF_DAMAGE = re.compile(
     "no such table|vtable constructor|fts5: |Could not decode|unsupported file format"
@@ -58,6 +60,19 @@ def connect(path: Path, *, frozen: bool = False) -> Database:
     name = f"{path.as_uri()}?immutable=1" if frozen else str(path)
     connection = sqlite3.connect(name, timeout=_BUSY_S, check_same_thread=False, uri=frozen)
     return Database(connection, execute_plugins=False)
+
+
+def begin_writing(connection: sqlite3.Connection, held_up: Callable[[], None]) -> None:
+    """Take the write lock. `held_up` is called if that takes over a second."""
+    connection.execute(f"PRAGMA busy_timeout = {_QUIET_MS}")
+    try:
+        connection.execute("BEGIN IMMEDIATE")
+    except sqlite3.OperationalError as error:
+        if _code(error) != sqlite3.SQLITE_BUSY:
+            raise
+        held_up()
+        connection.execute(f"PRAGMA busy_timeout = {_BUSY_S * 1000}")
+        connection.execute("BEGIN IMMEDIATE")
 
 
 def open_history(home: Home) -> Database:

@@ -35,6 +35,8 @@ def teachings(state: Delegation, lane: LaneState) -> Iterator[Teaching]:
     for attempt, following in zip(lane.attempts, (*lane.attempts[1:], None), strict=False):
         if attempt.outcome not in _RAN_TO_THE_END or (following and following.ticket.why == "rejudge"):
             continue
+        if attempt.judgement and attempt.judgement.is_blocked:
+            continue
         if not attempt.by_hand:
             passed = _passed(state, lane, attempt)
             at = attempt.ended_at or 0
@@ -62,6 +64,8 @@ def effort(lane: LaneState) -> tuple[float | None, float] | None:
 def _passed(state: Delegation, lane: LaneState, attempt: Attempt) -> bool | None:
     if attempt.outcome == "unverified":
         return None
+    if attempt.carried and attempt.outcome == "rejected":
+        return None  # The base moved under it.
     if attempt.outcome in _FAILED or attempt.sent_back:
         return False
     latest = attempt.number == len(lane.attempts)
@@ -91,6 +95,6 @@ def _weight(attempt: Attempt) -> float:
 
 def _claim_held(attempt: Attempt) -> bool | None:
     judgement = attempt.judgement
-    if not judgement or not _claims_success(attempt) or attempt.outcome == "unverified":
+    if not judgement or not _claims_success(attempt) or attempt.outcome == "unverified" or attempt.carried:
         return None
     return attempt.outcome != "rejected" and all(mark.status != "contradicted" for mark in judgement.marks)

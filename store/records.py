@@ -32,7 +32,7 @@ _TABLES = (
 _FIRST_COOLDOWN_S: dict[FaultKind, float] = {"launch": 300, "auth": 300, "usage_limit": 1800}
 _USUAL_COOLDOWN_S = 60
 _LONGEST_COOLDOWN_S = 3600
-_LANE_DECISIONS = (e.AttemptStarted, e.AttemptEnded, e.Rejudged, e.LaneQueued, e.LaneDropped)
+_LANE_DECISIONS = (e.AttemptStarted, e.AttemptEnded, e.Rejudged, e.LaneQueued, e.LaneDropped, e.LaneCarried)
 
 
 class Day(NamedTuple):

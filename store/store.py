@@ -21,7 +21,7 @@ from ..domain.scrubbing import scrubbed
 from ..domain.secrets import Secrets, gathered, in_repository
 from ..domain.terms import Proposal
 from . import output, summaries
-from .database import Damaged, StoreError, explained, open_history
+from .database import Damaged, StoreError, begin_writing, explained, open_history
 from .projections import PROJECTIONS
 
 _CACHED_STATES = 128
@@ -35,8 +35,11 @@ class Healed(StoreError):
 
 
 class Store:
-    def __init__(self, home: Home, secrets: Secrets | None = None) -> None:
-        self.home = home
+    def __init__(
+        self, home: Home, secrets: Secrets | None = None, tell: Callable[[str], None] | None = None
+    ) -> None:
+        """`tell` hears of it when another process keeps the history locked."""
+        self.home, self._tell = home, tell
         self.secrets = secrets or {}
         """Masked in everything that is stored, as are the values in each delegation's env files."""
         # Two connections, so that a reader never waits behind a writer that waits for another process.
@@ -77,13 +80,19 @@ class Store:
         """One transaction. It takes the write lock first, so that what it reads stays true."""
         with self._write_lock, self._explaining():
             connection = self._writer.conn
-            connection.execute("BEGIN IMMEDIATE")
+            begin_writing(connection, self._say_it_waits)
             try:
                 yield self._writer
                 connection.commit()
             except BaseException:
                 connection.rollback()
                 raise
+
+    def _say_it_waits(self) -> None:
+        if self._tell:
+            self._tell(
+                f"Waiting for another process, perhaps a suspended twokey, to unlock {self.home.history}."
+            )
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

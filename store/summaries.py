@@ -38,6 +38,8 @@ class Summary(NamedTuple):
     updated_at: float
     seq: int
     undone: bool
+    is_answer: bool = False
+    """It only asked a question, so its verdict says nothing about the answer."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,11 @@ class Query:
     offset: int = 0
 
 
-_COLUMNS = ", ".join(f'"{name}"' for name in Summary._fields)
+_STORED = Summary._fields[:-1]
+_COLUMNS = ", ".join(f'"{name}"' for name in _STORED)
+_IS_ANSWER = """(state = 'completed' AND kind = 'work' AND NOT EXISTS (
+    SELECT 1 FROM events, json_each(events.body, '$.proposal.plan.lanes') AS lane
+    WHERE events.seq = opened AND NOT json_extract(lane.value, '$.read_only')))"""
 
 
 def create(db: Database) -> None:
@@ -95,7 +101,7 @@ def _write_row(db: Database, d: Delegation, seq: int) -> None:
     place = (d.proposal.repo, d.proposal.git_dir)
     moving = (d.plan.goal, d.state, d.verdict, json.dumps([*tags]), json.dumps([*providers]), d.cost_usd)
     row = (seq, *fixed, *place, *moving, d.commit, d.created_at, d.updated_at, d.seq, d.undone)
-    updates = ", ".join(f'"{name}" = excluded."{name}"' for name in Summary._fields[len(fixed) :])
+    updates = ", ".join(f'"{name}" = excluded."{name}"' for name in _STORED[len(fixed) :])
     db.execute(
         f"INSERT INTO delegations (opened, {_COLUMNS}) VALUES ({', '.join('?' * len(row))})"
         f" ON CONFLICT (id) DO UPDATE SET {updates}",
@@ -118,7 +124,7 @@ def _texts(entry: e.Entry) -> Iterator[str | None]:
                 yield clip(handback.answer, 4000)
         case e.AttemptEnded(result=result) if result.judgement:
             yield from (f"{found.kind} {found.message}" for found in result.judgement.findings)
-        case e.CandidateJudged() | e.Rejudged():
+        case e.CandidateJudged() | e.Rejudged() | e.LaneCarried():
             yield from (f"{found.kind} {found.message}" for found in event.judgement.findings)
         case e.Requested(request=Requeue() as request):
             yield from (request.feedback, *(comment.text for comment in request.comments))
@@ -142,7 +148,7 @@ def search(db: Database, query: Query) -> list[Summary]:
         "git_dir = ?": query.git_dir,
         "? IN (SELECT value FROM json_each(tags))": query.tag and normal_tag(query.tag),
         "? IN (SELECT value FROM json_each(providers))": query.provider,
-        "verdict = ?": query.verdict,
+        f"verdict = ? AND NOT {_IS_ANSWER}": query.verdict,
         "created_at >= ?": query.since,
         "created_at < ?": query.until,
     }
@@ -158,19 +164,35 @@ def search(db: Database, query: Query) -> list[Summary]:
         clauses.append("(id IN (SELECT delegation FROM words WHERE words MATCH ?) OR instr(goal, ?))")
         values += ['"' + term.replace('"', '""') + '"*', term]
     rows = db.execute(
-        f"SELECT {_COLUMNS} FROM delegations WHERE {' AND '.join(clauses) or 1}"
+        f"SELECT {_COLUMNS}, {_IS_ANSWER} FROM delegations WHERE {' AND '.join(clauses) or 1}"
         " ORDER BY opened DESC LIMIT ? OFFSET ?",
         [*values, query.limit, query.offset],
     )
     found = (Summary(*row) for row in rows)
     return [
-        row._replace(tags=_listed(row.tags), providers=_listed(row.providers), undone=bool(row.undone))
+        row._replace(
+            tags=_listed(row.tags),
+            providers=_listed(row.providers),
+            undone=bool(row.undone),
+            is_answer=bool(row.is_answer),
+        )
         for row in found
     ]
 
 
 def _listed(stored: object) -> tuple[str, ...]:
     return tuple(json.loads(str(stored)))
+
+
+def oldest_under_way(db: Database, git_dir: str, limit: int) -> list[str]:
+    query = "SELECT id FROM delegations WHERE state IN ('queued', 'running') AND git_dir = ? ORDER BY opened"
+    return [row[0] for row in db.execute(f"{query} LIMIT ?", (git_dir, limit))]
+
+
+def last_rest(db: Database, git_dir: str) -> float:
+    """When a delegation of this repository was last opened, or came to rest."""
+    query = "SELECT max(updated_at) FROM delegations WHERE git_dir = ? AND state != 'running'"
+    return float(db.execute(query, (git_dir,)).fetchone()[0] or 0)
 
 
 def newest_by_repository(db: Database) -> dict[str, str]:

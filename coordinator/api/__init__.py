@@ -9,5 +9,15 @@ from ...store.summaries import Query, Summary
 from ...workspace.git import Git, forget_outer_repository
 from ..child_guard import refuse_in_child
 from ..client import Client
+from ..drift import Drift
 
-__all__ = ["Client", "Git", "Query", "Summary", "forget_outer_repository", "refuse_in_child", "take_notices"]
+__all__ = [
+    "Client",
+    "Drift",
+    "Git",
+    "Query",
+    "Summary",
+    "forget_outer_repository",
+    "refuse_in_child",
+    "take_notices",
+]

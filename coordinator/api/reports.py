@@ -1,5 +1,6 @@
 """A delegation's report, whole and in parts."""
 
+from ..marks import marks_request
 from ..report import (
     attempts_line,
     changed_title,
@@ -28,6 +29,7 @@ __all__ = [
     "in_result",
     "landed",
     "markdown",
+    "marks_request",
     "report",
     "seconds_of",
     "size",

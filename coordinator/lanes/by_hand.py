@@ -26,15 +26,28 @@ def held_folder(run: Run, lane: LaneState) -> Checkout | None:
 async def open_folder(run: Run, order: Order, emit: Emit, signals: Signals) -> None:
     signals.listening = False
     if held := held_folder(run, run.state.lane(order.lane)):
-        if order.start:
+        if order.start and _holds_this_base(run.state.lane(order.lane), order):
             emit(AttemptPlaced(lane=order.lane, checkout=str(held.folder)))
             return
         await in_thread(put_away, run, held, order.criteria.base)
     criteria = order.criteria
-    async with run.site.lease(criteria.base, order.start or criteria.base, criteria.preparation) as lease:
+    start = order.start or criteria.base
+    async with run.site.lease(criteria.base, start, criteria.preparation, prefer=order.checkout) as lease:
         await set_up(lease, criteria, emit)
         lease.checkout.claim_for(run.id, order.lane)
         emit(AttemptPlaced(lane=order.lane, checkout=str(lease.folder)))
+
+
+def _holds_this_base(lane: LaneState, order: Order) -> bool:
+    placed = next(attempt for attempt in reversed(lane.attempts) if attempt.checkout)
+    return placed.base == order.criteria.base and not placed.carried
+
+
+def leave_folder(run: Run, name: str) -> None:
+    """Free the folder that the user had, so that the child's conversation goes on in the same place."""
+    lane = run.state.lane(name)
+    if lane.last and lane.last.by_hand and lane.last.handback and (held := held_folder(run, lane)):
+        put_away(run, held, lane.last.base)
 
 
 async def hand_in(run: Run, order: Order, emit: Emit, signals: Signals) -> Result:
@@ -64,7 +77,9 @@ def work_of(run: Run, lane: LaneState) -> Handback:
 
 def edited_since(run: Run, lane: LaneState) -> bool:
     """Whether the user has gone on working in the folder after handing it in."""
-    judged = lane.last and lane.last.by_hand and lane.verdict and held_folder(run, lane)
+    judged = (
+        lane.last and lane.last.by_hand and not lane.last.carried and lane.verdict and held_folder(run, lane)
+    )
     return bool(judged) and work_of(run, lane).tree != lane.tree
 
 

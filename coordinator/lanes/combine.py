@@ -1,30 +1,22 @@
 """From finished lanes to a judged candidate."""
 
-from collections import Counter
 from collections.abc import Sequence
 
+from ...domain import events as e
 from ...domain.attempt import Handback
 from ...domain.candidate import Candidate
-from ...domain.change import touched
+from ...domain.change import FileChange, touched
 from ...domain.delegation import Delegation
-from ...domain.events import (
-    CandidateFormed,
-    CandidateJudged,
-    Closed,
-    CombineFailed,
-    GateStepped,
-    LaneQueued,
-    Rejudged,
-)
 from ...domain.lane import LaneState
 from ...domain.text import some
-from ...domain.verdict import Finding, GateStep, Judgement
+from ...domain.verdict import Criteria, Finding, GateStep, Judgement
 from ...workspace.threads import in_thread
-from ...workspace.trees import Conflict, changes, combine, merge
+from ...workspace.trees import Conflict, changes
 from ..runner.context import Run
 from .criteria import candidate_criteria, lane_criteria
 from .lane_findings import with_lanes
-from .retry import may_retry
+from .merging import merged, with_edits
+from .retry import retry
 
 _TOGETHER = "fail_together"
 
@@ -35,47 +27,74 @@ def is_due(d: Delegation) -> bool:
         return False
     if d.candidate:
         return d.candidate.judgement is None
-    awaited = d.required if d.selected else d.lanes
-    if any(lane.active or lane.status == "by_hand" for lane in awaited) or not d.required:
+    required = d.required
+    awaited = required if d.selected else d.lanes
+    if any(lane.active or lane.status == "by_hand" for lane in awaited) or not required:
         return False
-    verdicts = [lane.verdict for lane in d.required]
+    verdicts = [None if lane.obstacle else lane.verdict for lane in required]
     return None not in verdicts and (bool(_joining(d)) or "rejected" not in verdicts)
 
 
 def _joining(d: Delegation) -> list[LaneState]:
     required = {lane.name for lane in d.required}
-    return [
-        lane
-        for lane in d.leading
-        if lane.files and not lane.spec.read_only
-        if (lane.name in required and (not lane.spec.optional or lane.verdict != "rejected" or d.selected))
-        or (not d.selected and lane.is_ready)
-    ]
+
+    def joins(lane: LaneState) -> bool:
+        if d.selected:
+            return lane.name in required
+        if lane.name in required and not (lane.spec.optional and lane.verdict == "rejected"):
+            return True
+        return lane.is_ready
+
+    joining = [lane for lane in with_edits(d.leading) if joins(lane)]
+    needed = {each.name for lane in joining for each in (lane, *d.earlier(lane))}
+    return [lane for lane in with_edits(d.leading) if lane.name in needed]
 
 
-async def form_candidate(run: Run) -> None:
+async def form_candidate(run: Run, *, may_retry: bool = True) -> None:
+    """Merge the lanes, and judge the whole."""
     d = run.state
     if d.candidate:
         await _spare_required_lanes(run, await verify(run, d.candidate))
         return
     lanes = _joining(d)
     if not lanes:
-        run.record(Closed(state="committed" if d.commit else "applied" if d.landings else "completed"))
+        run.record(e.Closed(state="committed" if d.commit else "applied" if d.landings else "completed"))
         return
     try:
-        tree = await in_thread(_combined, run, lanes)
+        candidate = await in_thread(_candidate, run, lanes)
     except Conflict as conflict:
-        names = tuple(lane.name for lane in lanes if set(touched(lane.files)) & set(conflict.paths))
-        names = names or tuple(lane.name for lane in lanes)
-        message = (
-            f"Lanes conflict in {some(conflict.paths)}: {some(names)}. Take one, and send the other back."
-        )
-        run.record(CombineFailed(message=message, lanes=names))
+        run.record(_conflict_between(lanes, conflict))
         return
-    names = tuple(lane.name for lane in lanes)
-    judgement = await verify(run, Candidate(tree=tree, base=d.base, lanes=names))
+    judgement = await verify(run, candidate)
     await _spare_required_lanes(run, judgement)
-    _requeue_lone_lane(run, lanes, judgement)
+    if may_retry and _is_one_lanes_fault(run.state, lanes, judgement):
+        blame = e.Rejudged(lane=lanes[0].name, judgement=judgement)
+        if again := retry(run, blame):
+            run.record(blame, again)
+
+
+def _candidate(run: Run, lanes: Sequence[LaneState]) -> Candidate:
+    d, names = run.state, tuple(lane.name for lane in lanes)
+    candidate = Candidate(tree=merged(run.repo, d, lanes), base=d.base, lanes=names)
+    for attempt in lanes[0].attempts[lanes[0].round_start :]:
+        if amended := attempt.ticket.amended:
+            return candidate.but(patched=amended.patched, left_out=amended.left_out)
+    return candidate
+
+
+def _conflict_between(lanes: Sequence[LaneState], conflict: Conflict) -> e.CombineFailed:
+    names = tuple(lane.name for lane in lanes if set(touched(lane.files)) & set(conflict.paths))
+    names = names or tuple(lane.name for lane in lanes)
+    message = f"Lanes conflict in {some(conflict.paths)}: {some(names)}. Take one, and send the other back."
+    return e.CombineFailed(message=message, lanes=names)
+
+
+def _is_one_lanes_fault(d: Delegation, lanes: Sequence[LaneState], judgement: Judgement) -> bool:
+    """A check that only the candidate runs has failed, and there is no doubt whose work did it."""
+    lane = lanes[0]
+    alone = len(lanes) == 1 and not (d.selected or lane.spec.optional)
+    as_planned = not d.landings or d.following_up
+    return alone and as_planned and judgement.verdict == "rejected" and lane.verdict != "rejected"
 
 
 async def _spare_required_lanes(run: Run, judgement: Judgement) -> None:
@@ -87,49 +106,28 @@ async def _spare_required_lanes(run: Run, judgement: Judgement) -> None:
             break
         failures = [x.message for x in judgement.findings if x.level == "reject" and x.kind != _TOGETHER]
         doubts.append(" ".join((f"The whole fails with the optional {some(out)}.", *failures[:1])))
-        tree = await in_thread(_combined, run, rest)
-        part = Candidate(tree=tree, base=d.base, lanes=tuple(lane.name for lane in rest))
-        judgement = await verify(run, part, doubts=doubts)
-
-
-def _combined(run: Run, lanes: Sequence[LaneState]) -> str:
-    # Lanes without scopes promised nothing, so they are held to the files that they changed.
-    changed = Counter(path for lane in lanes for path in touched(lane.files))
-    if shared := [path for path, number in changed.items() if number > 1]:
-        raise Conflict(shared)
-    return combine(run.repo, run.state.base, [_on_base(run, lane, run.state.base) for lane in lanes])
-
-
-def _on_base(run: Run, lane: LaneState, base: str) -> str:
-    assert lane.last and lane.tree
-    return lane.tree if lane.last.base == base else merge(run.repo, lane.last.base, base, lane.tree)
-
-
-def _requeue_lone_lane(run: Run, lanes: Sequence[LaneState], judgement: Judgement) -> None:
-    """A check that only the candidate runs has failed, and there is no doubt whose work did it."""
-    d, lane = run.state, lanes[0]
-    if len(lanes) > 1 or d.selected or judgement.verdict != "rejected" or lane.verdict == "rejected":
-        return
-    last = lane.attempts[-1]
-    if may_retry(d, lane) and not (last.by_hand or lane.spec.optional or d.landings):
-        again = LaneQueued(lane=lane.name, why="gap", message=judgement.gap, wish=last.ticket.wish)
-        run.record(Rejudged(lane=lane.name, judgement=judgement), again)
+        judgement = await verify(run, await in_thread(_candidate, run, rest), doubts=doubts)
 
 
 async def verify(
     run: Run, candidate: Candidate, *, for_landing: bool = False, doubts: Sequence[str] = ()
 ) -> Judgement:
     """Make this the candidate, and judge it against the whole plan."""
-    files = await in_thread(_keep, run, candidate)
-    candidate = candidate.but(files=files, judgement=None)
-    run.record(CandidateFormed(candidate=candidate, for_landing=for_landing))
+    candidate = await in_thread(kept, run, candidate)
+    run.record(e.CandidateFormed(candidate=candidate, for_landing=for_landing))
     judgement = with_lanes(run.state, candidate, await _judged(run, candidate))
     judgement = judgement.but(uncertain=(*doubts, *judgement.uncertain))
-    run.record(CandidateJudged(judgement=judgement))
+    closed = [e.Closed(state="completed")] if run.state.proposal.existing else []
+    run.record(e.CandidateJudged(judgement=judgement), *closed)
     return judgement
 
 
-def _keep(run: Run, candidate: Candidate) -> object:
+def kept(run: Run, candidate: Candidate) -> Candidate:
+    """The candidate ready to be recorded: with its files, unjudged, and held against `git gc`."""
+    return candidate.but(files=_kept_files(run, candidate), judgement=None)
+
+
+def _kept_files(run: Run, candidate: Candidate) -> tuple[FileChange, ...]:
     for name in candidate.lanes:
         last = run.state.lane(name).attempts[-1]
         if (last.tree, last.base) == (candidate.tree, candidate.base):
@@ -151,12 +149,24 @@ async def _judged(run: Run, candidate: Candidate) -> Judgement:
         )
 
     def on_step(step: GateStep) -> None:
-        run.record(GateStepped(lane=None, step=step))
+        run.record(e.GateStepped(lane=None, step=step))
 
     judgement = await run.gate.judge(criteria, Handback(tree=candidate.tree, files=candidate.files), on_step)
-    if judgement.verdict != "rejected" or amended or len(lanes) == 1 or candidate.base != d.base:
+    if judgement.verdict != "rejected" or amended or candidate.base != d.base:
         return judgement
-    trees = {lane.name: await in_thread(_on_base, run, lane, d.base) for lane in lanes}
+    return await _with_culprits(run, criteria, lanes, judgement)
+
+
+async def _with_culprits(
+    run: Run, criteria: Criteria, lanes: Sequence[LaneState], judgement: Judgement
+) -> Judgement:
+    """Names the fewest lanes that fail together. A lane is tried only with those that it starts from."""
+    d = run.state
+    needed = {each.name for lane in lanes for each in d.earlier(lane)}
+    ends = [lane for lane in lanes if lane.name not in needed]
+    if len(ends) == 1:
+        return judgement
+    trees = {x.name: await in_thread(merged, run.repo, d, with_edits([*d.earlier(x), x])) for x in ends}
     culprits = await run.gate.failing_subset(criteria, trees)
     message = f"Each lane passes alone, but these fail together: {', '.join(culprits)}."
     if len(culprits) == 1:

@@ -1,5 +1,7 @@
 """Sending work back: which lanes go, and what each is told."""
 
+from collections.abc import Sequence
+
 from ...domain.change import touched
 from ...domain.delegation import Delegation
 from ...domain.errors import Refusal
@@ -8,11 +10,14 @@ from ...domain.plan import Lane, Plan, contenders
 from ...domain.requests import Comment, Requeue
 from ...domain.scope import in_scope
 from ...domain.text import clip
-from ...planning.briefs import bullets, joined
-from ...workspace.trees import patch
+from ...planning.prose import bullets, joined
+from ...planning.situation import Situation, changes_around
+from ...workspace.trees import Conflict, patch
 from ..runner.context import Run
+from .merging import merged
 
 _LONGEST_PATCH = 12_000
+_MOST_PATHS = 200
 
 
 def lanes_to_send(d: Delegation, request: Requeue, plan: Plan | None) -> list[LaneState]:
@@ -26,6 +31,8 @@ def lanes_to_send(d: Delegation, request: Requeue, plan: Plan | None) -> list[La
         if not named and not plan:
             raise Refusal(f"Lane {request.lane!r} has already landed. Start a new delegation to change it.")
         return named + [lane for lane in revised if lane not in named]
+    if request.to_lanes:
+        return [lane for lane in lanes if lane.name in request.to_lanes]
     if plan:
         return [lane for lane in lanes if lane in revised or lane.needs_user]
     commented = [lane for lane in d.leading if any(_is_about(lane, each) for each in request.comments)]
@@ -33,7 +40,8 @@ def lanes_to_send(d: Delegation, request: Requeue, plan: Plan | None) -> list[La
     if request.feedback and d.consentable:
         stuck = []  # The words are about the change that is on offer, not only a lane that it left out.
     blamed = [lane for lane in lanes if lane.name in _culprits(d)]
-    return commented or stuck or blamed or [lane for lane in d.leading if not lane.active] or lanes
+    at_rest = [lane for lane in d.leading if lane.status in ("stopped", "by_hand")]
+    return commented or stuck or blamed or list(d.holding_up) or at_rest or lanes
 
 
 def _task(plan: Plan, lane: Lane) -> object:
@@ -47,8 +55,12 @@ def _culprits(d: Delegation) -> tuple[str, ...]:
 
 
 def _is_about(lane: LaneState, comment: Comment) -> bool:
-    owns = bool(lane.spec.scope) and in_scope(comment.path, lane.spec.scope) and not lane.spec.read_only
-    return owns or comment.path in touched(lane.files)
+    return _owns(lane, comment.path)
+
+
+def _owns(lane: LaneState, path: str) -> bool:
+    scoped = bool(lane.spec.scope) and in_scope(path, lane.spec.scope) and not lane.spec.read_only
+    return scoped or path in touched(lane.files)
 
 
 def feedback_for(run: Run, lane: LaneState, request: Requeue) -> str:
@@ -59,7 +71,9 @@ def feedback_for(run: Run, lane: LaneState, request: Requeue) -> str:
         "The plan has been revised." if request.plan else "",
         _what_it_said(lane),
         request.feedback,
+        request.to_lanes.get(lane.name, ""),
         f"Comments on the diff:\n{bullets(map(_comment, comments))}" if comments else "",
+        _amendments(run, lane),
         _gap(run, lane),
     ).strip()
 
@@ -84,9 +98,33 @@ def _gap(run: Run, lane: LaneState) -> str:
         return joined(whole, *(_changes_of(run, d.lane(name)) for name in culprits if name != lane.name))
     if lane.judgement and lane.judgement.gap:
         return f"The gate found:\n{lane.judgement.gap}"
-    doubts = [found.message for found in lane.findings if found.level == "review"]
-    alone = d.candidate is not None and d.candidate.lanes == (lane.name,)
-    return joined(f"The gate doubted:\n{bullets(doubts)}" if doubts else "", _candidate_gap(d) * alone)
+    doubts = [found.for_child for found in lane.findings if found.level == "review" and found.blames_agent]
+    suspect = d.candidate is not None and lane.name in d.candidate.lanes and not culprits
+    return joined(
+        f"The gate doubted:\n{bullets(doubts)}" if doubts else "", _candidate_gap(d) if suspect else ""
+    )
+
+
+def _amendments(run: Run, lane: LaneState) -> str:
+    """The hunks that the user left out of this lane's work, and the edits that they made to it."""
+    d = run.state
+    candidate = d.candidate
+    if not (candidate and lane.name in candidate.lanes and (candidate.left_out or candidate.patched)):
+        return ""
+    try:
+        whole = merged(run.repo, d.but(base=candidate.base), [d.lane(name) for name in candidate.lanes])
+    except Conflict:
+        return ""
+
+    def diff(old: str, new: str, paths: Sequence[str]) -> str:
+        own = [path for path in paths if len(candidate.lanes) == 1 or _owns(lane, path)][:_MOST_PATHS]
+        return patch(run.repo, old, new, own).decode(errors="replace") if own else ""
+
+    only_cut = [path for path in candidate.left_out if path not in candidate.patched]
+    situation = Situation(
+        left_out=diff(candidate.tree, whole, only_cut), patched=diff(whole, candidate.tree, candidate.patched)
+    )
+    return changes_around(d.plan, lane.spec, situation)
 
 
 def _candidate_gap(d: Delegation) -> str:

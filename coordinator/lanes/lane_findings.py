@@ -26,11 +26,13 @@ def with_lanes(d: Delegation, candidate: Candidate, judgement: Judgement) -> Jud
         ]
         judgement = judgement.with_findings(carried)
         unchecked = own.verdict == "unverified" and not deferred
-        doubts = [text for text in own.uncertain if unchecked or "second opinion" in text.lower()]
+        doubts = own.uncertain if unchecked else own.opinion_limits
         judgement = judgement.but(
             verdict=worst([judgement.verdict, "unverified" if unchecked else "verified"]),
             uncertain=tuple(dict.fromkeys((*judgement.uncertain, *doubts))),
             second_opinion=judgement.second_opinion or own.second_opinion,
+            opinion_limits=tuple(dict.fromkeys(judgement.opinion_limits + own.opinion_limits)),
+            counterexamples=tuple(dict.fromkeys(judgement.counterexamples + own.counterexamples)),
         )
     return judgement.with_findings(_lost_in_merging(d, candidate, judgement))
 

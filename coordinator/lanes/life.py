@@ -1,31 +1,40 @@
 """The life of a lane: wait for a slot, attempt, and go again while the protocol says so."""
 
-from ...attempt.attempt import judge
-from ...attempt.signals import Emit, Signals
+import asyncio
+import shutil
+
+from ...attempt.signals import Signals
 from ...domain.attempt import Order, Result
-from ...domain.events import AttemptEnded, AttemptStarted, Entry, LaneStopped
-from ...domain.fold import apply
+from ...domain.events import AttemptEnded, AttemptStarted, LaneStopped
 from ...domain.route import Choice
 from ...domain.text import dollars
 from ...store.database import StoreError
 from ...workspace.threads import in_thread
 from ..routing.choosing import NoRoute
-from ..routing.needs import by_hand, next_choice
+from ..routing.needs import HAND_CHOICE, by_hand, next_choice
 from ..runner.context import Run
-from ..runner.recovery import cause, rescue
-from .by_hand import hand_in, open_folder
+from ..runner.recovery import rescue
+from .by_hand import hand_in, leave_folder, open_folder
 from .criteria import lane_criteria
 from .orders import order_for
-from .retry import sequel
+from .rejudging import carry, judge_again
+from .retry import retry
+
+_QUIET_WAIT_S = 1
+_NO_ROOM_BYTES = 1_000_000
 
 
 async def run_lane(run: Run, name: str) -> None:
+    """Each step leaves the lane stopped, or queued with a new ticket."""
     try:
-        while run.state.lane(name).status == "queued":
-            if by_hand(run.state.lane(name)):
+        while (lane := run.state.lane(name)).status == "queued":
+            if lane.ticket.why == "carry":
+                await carry(run, name)
+            elif run.state.proposal.existing:
+                await attempt(run, HAND_CHOICE, order_for(run, lane, HAND_CHOICE.route))
+            elif by_hand(lane):
                 await _by_hand(run, name)
-                continue
-            async with run.executor.slot():
+            else:
                 await _by_child(run, name)
     except StoreError:
         raise
@@ -34,46 +43,83 @@ async def run_lane(run: Run, name: str) -> None:
     except Exception as error:
         # One lane's trouble, such as a full disk or a failing git filter, leaves the others running.
         if run.state.lane(name).status == "queued":
-            run.record(LaneStopped(lane=name, reason=cause(error)))
+            run.record(LaneStopped(lane=name, reason=run.cause(error)))
         elif (last := run.state.lane(name).last) and last.result is None:
-            await in_thread(rescue, run, name, cause(error))
+            await in_thread(rescue, run, name, run.cause(error))
 
 
 async def _by_child(run: Run, name: str) -> None:
-    await run.see_providers()
+    await in_thread(leave_folder, run, name)
+    notice = asyncio.get_running_loop().call_later(_QUIET_WAIT_S, _say_it_waits, run, name)
+    try:
+        async with run.executor.slot():
+            notice.cancel()
+            await run.see_providers()
+            await _in_slot(run, name)
+    finally:
+        notice.cancel()
+
+
+def _say_it_waits(run: Run, name: str) -> None:
+    if not run.signals:
+        run.say(name, "Waiting for a free slot: other delegations use all that max_lanes allows.")
+
+
+async def _in_slot(run: Run, name: str) -> None:
     d = run.state
     lane = d.lane(name)
-    if not lane.open:
+    if lane.status != "queued":
         return
-    if d.over_budget and lane.ticket.why != "rejudge":
+    if d.over_budget and lane.ticket.needs_child:
         run.record(LaneStopped(lane=name, reason=f"The budget of {dollars(d.terms.budget_usd)} is spent."))
-        return
-    choice = next_choice(run.store, run.config, d, lane)
-    await attempt(run, choice, order_for(run, lane, choice.route))
+    elif full := _full_disk(run):
+        run.record(LaneStopped(lane=name, reason=full))
+    else:
+        choice = next_choice(run.store, run.config, d, lane)
+        await attempt(run, choice, order_for(run, lane, choice.route))
 
 
 async def attempt(run: Run, choice: Choice, order: Order) -> Result:
     """Run one attempt, and queue the lane again if that follows from its result."""
-    started(run, choice, order)
+    _started(run, choice, order)
     with run.attending(order.lane) as (emit, signals):
         result = await run.executor.attempt(order, emit, signals)
-        result = await _as_things_stand(run, order, result, emit, signals)
+        result = await _as_things_stand(run, order, result, signals)
+    failed = result.outcome in ("rejected", "gave_up", "provider_failed", "timed_out")
+    if failed and (full := _full_disk(run)):
+        result = Result(outcome="interrupted", detail=full)
     ended = AttemptEnded(lane=order.lane, result=result)
-    d = apply(run.state, Entry(0, run.id, 0, ended))
-    again = None if signals.stopped or d.proposal.kind != "work" else sequel(run, d, order.lane)
+    again = None if signals.stopped else retry(run, ended)
     # In one transaction, so that nobody sees a lane at rest that is about to run again.
     run.record(*filter(None, (ended, again)))
     return result
 
 
-def started(run: Run, choice: Choice, order: Order) -> None:
-    base = order.criteria.base
+def _started(run: Run, choice: Choice, order: Order) -> None:
     run.record(
-        AttemptStarted(lane=order.lane, choice=choice, brief=order.brief, base=base, start=order.start)
+        AttemptStarted(
+            lane=order.lane,
+            choice=choice,
+            brief=order.brief,
+            base=order.criteria.base,
+            start=order.start,
+            built_on=order.built_on,
+            conflicts=order.conflicts,
+        )
     )
 
 
-async def _as_things_stand(run: Run, order: Order, result: Result, emit: Emit, signals: Signals) -> Result:
+def _full_disk(run: Run) -> str:
+    """On a full disk anything fails, and that says nothing about the child."""
+    for folder in (run.site.home.checkouts, run.repo.git_dir):
+        if folder.is_dir() and shutil.disk_usage(folder).free < _NO_ROOM_BYTES:
+            return (
+                f"The disk of {folder} is full. Make room with `twokey clean`, then `twokey resume {run.id}`."
+            )
+    return ""
+
+
+async def _as_things_stand(run: Run, order: Order, result: Result, signals: Signals) -> Result:
     """Judge again if the user marked failures as known, or allowed a file, during the attempt."""
     lane = run.state.lane(order.lane)
     handback = lane.attempts[-1].handback
@@ -81,16 +127,15 @@ async def _as_things_stand(run: Run, order: Order, result: Result, emit: Emit, s
     same = (now.known_failures, now.scope) == (order.criteria.known_failures, order.criteria.scope)
     if same or handback is None or result.outcome not in ("rejected", "needs_review"):
         return result
-    judgement = await signals.unless_stopped(judge(run.gate, lane.name, now, handback, emit))
+    judgement = await signals.unless_stopped(judge_again(run, lane.name, now, handback, result.judgement))
     return Result(outcome=judgement.verdict, judgement=judgement) if judgement else result
 
 
 async def _by_hand(run: Run, name: str) -> None:
     lane = run.state.lane(name)
-    choice = next_choice(run.store, run.config, run.state, lane)
-    order = order_for(run, lane, choice.route)
+    order = order_for(run, lane, HAND_CHOICE.route)
     if lane.last is None or lane.last.result:
-        started(run, choice, order)
+        _started(run, HAND_CHOICE, order)
     with run.attending(name) as (emit, signals):
         result = await (hand_in if order.finished else open_folder)(run, order, emit, signals)
     if result:

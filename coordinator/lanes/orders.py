@@ -1,43 +1,55 @@
 """Turning a queued lane into an order: where it starts from, and what it is told."""
 
+from typing import NamedTuple
+
 from ...domain.attempt import Order
 from ...domain.brief import Brief
 from ...domain.lane import Attempt, LaneState
 from ...domain.route import BY_HAND, Route
-from ...planning.briefs import joined, lane_brief, opinion_brief, prompt, without_path
-from ...workspace.trees import Conflict, merge
+from ...planning.briefs import lane_brief, opinion_brief, without_path
+from ...workspace.trees import merge_with_markers
 from ..routing.needs import reviewers_for
 from ..runner.context import Run
 from .criteria import lane_criteria
+from .merging import Footing, footing
+from .news import earlier_messages, moved_situation, situation_of, why_again
 
 _END_OF_TASK = "\n## Authority\n"
+
+
+class Start(NamedTuple):
+    tree: str | None = None
+    """None for the base itself."""
+    conflicts: tuple[str, ...] = ()
 
 
 def order_for(run: Run, lane: LaneState, route: Route) -> Order:
     d = run.state
     before = _continued(lane, route)
-    finished = lane.ticket.why == "rejudge" and before is not None
-    base = before.base if before and finished else d.base
-    start = (before.tree if finished else _start(run, before, base)) if before else None
+    done = before if lane.ticket.why == "rejudge" else None
+    base, built_on = Footing(done.base, done.built_on) if done else footing(run.repo, d, lane)
+    start = Start(d.proposal.existing or done.tree) if done else _start(run, lane, before, base)
+    talk = _conversation(lane, before, route)
     wants_opinion = d.terms.second_opinion and not lane.spec.read_only
+    review_brief = opinion_brief(d.plan, lane.spec, base) if wants_opinion else None
     return Order(
         delegation=d.id,
         lane=lane.name,
         number=len(lane.attempts) + 1,
         route=route,
-        brief=_brief(run, lane, before, start),
+        brief=_brief(run, lane, before, base, start),
         criteria=lane_criteria(d, lane.spec, base),
-        start=start,
-        session=before.session if before and before.route == route else None,
-        checkout=before.checkout if before else None,
-        finished=finished,
-        claim=before.claim if before and finished else None,
-        findings=before.handback.findings if before and before.handback and finished else (),
+        start=start.tree,
+        built_on=built_on,
+        conflicts=start.conflicts,
+        session=talk.session if talk else None,
+        checkout=(talk and talk.checkout) or (before and before.checkout) or None,
+        finished=bool(done or d.proposal.existing),
+        claim=done.claim if done else None,
+        findings=done.handback.findings if done and done.handback else (),
         timeout_s=d.terms.timeout_s,
         reviewers=reviewers_for(run.store, run.config, d, route) if wants_opinion else None,
-        review_brief=without_path(opinion_brief(d.plan, lane.spec, base), d.proposal.repo)
-        if wants_opinion
-        else None,
+        review_brief=review_brief and without_path(review_brief, d.proposal.repo),
     )
 
 
@@ -48,53 +60,57 @@ def _continued(lane: LaneState, route: Route) -> Attempt | None:
         if ticket.fresh:
             break
         if attempt.result is None or attempt.result.acted:
-            same = attempt.route.but(fast=route.fast) == route
-            return attempt if same or attempt.by_hand or route == BY_HAND else None
+            keeps_files = attempt.by_hand or route == BY_HAND or ticket.why == "conflict"
+            return attempt if keeps_files or _is_on(attempt, route) else None
         ticket = attempt.ticket
     return None
 
 
-def _start(run: Run, before: Attempt, base: str) -> str | None:
+def _is_on(attempt: Attempt, route: Route) -> bool:
+    return attempt.route.but(fast=route.fast) == route
+
+
+def _conversation(lane: LaneState, before: Attempt | None, route: Route) -> Attempt | None:
+    """The attempt whose session goes on. Work by hand, and a mere judging, don't end it."""
+    for attempt in reversed(lane.attempts[: before.number] if before else ()):
+        if attempt.session:
+            return attempt if route == BY_HAND or _is_on(attempt, route) else None
+        if not attempt.by_hand and attempt.ticket.needs_child:
+            break
+    return None
+
+
+def _start(run: Run, lane: LaneState, before: Attempt | None, base: str) -> Start:
+    if before is None:
+        return Start(run.state.proposal.existing)
+    tickets = [lane.ticket, *(attempt.ticket for attempt in lane.attempts[before.number :])]
+    if any(ticket.why == "follow" for ticket in tickets):
+        return Start()
     # Edits that came with an objection, or from a read-only lane, are kept but never built on.
     set_aside = before.outcome == "objected" or before.brief.read_only
-    tree = before.start if set_aside else before.tree or before.start
-    if tree is None or before.base == base:
-        return tree
-    try:
-        return merge(run.repo, before.base, base, tree)
-    except Conflict:
-        return None
+    old_base, tree = before.base, before.start if set_aside else before.tree or before.start
+    if amended := next((ticket.amended for ticket in tickets if ticket.amended), None):
+        old_base, tree = amended.base, amended.tree
+    if tree is None or old_base == base:
+        return Start(tree)
+    start = Start(*merge_with_markers(run.repo, old_base, base, tree))
+    run.repo.keep(run.id, start.tree or tree)
+    return start
 
 
-def _brief(run: Run, lane: LaneState, before: Attempt | None, start: str | None) -> Brief:
-    d = run.state
-    brief = lane_brief(d.plan, lane.spec, d.terms, d.base, _earlier(lane), _news(lane, start is not None))
+def _brief(run: Run, lane: LaneState, before: Attempt | None, base: str, start: Start) -> Brief:
+    d, news = run.state, why_again(lane, has_edits=start.tree is not None)
+    if before and start.tree and before.base != base:
+        situation = moved_situation(run.repo, d, lane, before, base, start.conflicts)
+    else:
+        situation = situation_of(d, lane)
+    brief = lane_brief(d.plan, lane.spec, d.terms, base, earlier_messages(lane), news, situation)
     brief = without_path(brief, d.proposal.repo)
-    if (
-        before is None
-        or before.brief.text.partition(_END_OF_TASK)[0] == brief.text.partition(_END_OF_TASK)[0]
-    ):
+    if before is None or _task_in(before.brief) == _task_in(brief):
         return brief
     # The plan has changed since, so a conversation that goes on needs all of it.
     return brief.but(follow_up=brief.text)
 
 
-def _earlier(lane: LaneState) -> list[str]:
-    said = [
-        text
-        for attempt in lane.attempts
-        for text in (
-            attempt.ticket.message * (attempt.ticket.why in ("feedback", "answer")),
-            *attempt.steering,
-        )
-    ]
-    return [text for text in dict.fromkeys(said) if text and text != lane.ticket.message]
-
-
-def _news(lane: LaneState, has_edits: bool) -> str:
-    ticket = lane.ticket
-    if not lane.attempts or (ticket.why in ("first", "fallback") and not has_edits):
-        return ticket.message
-    where = "" if lane.spec.read_only else prompt("edits-kept" if has_edits else "edits-gone")
-    lead = {"gap": "again-gap", "feedback": "again-feedback", "answer": "again-answer"}.get(ticket.why)
-    return joined(prompt(lead or "again-resume"), ticket.message, where).strip()
+def _task_in(brief: Brief) -> str:
+    return brief.text.partition(_END_OF_TASK)[0]

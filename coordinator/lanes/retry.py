@@ -1,49 +1,60 @@
-"""What follows an attempt by itself: a re-queue with the gap, a fallback, or nothing."""
+"""Whether a lane goes again by itself: with the gap, on a fallback route, or not at all."""
 
 from dataclasses import replace
 
 from ...domain.attempt import Result
 from ...domain.delegation import Delegation
-from ...domain.events import LaneQueued
+from ...domain.events import AttemptEnded, LaneCarried, LaneQueued, Rejudged
 from ...domain.lane import Attempt, LaneState
+from ...domain.lines import UNTESTED
 from ...domain.route import Wish
 from ..routing.choosing import NoRoute, choose
 from ..routing.needs import need_of, since_user
 from ..runner.context import Run
 
 
-def sequel(run: Run, d: Delegation, name: str) -> LaneQueued | None:
-    """`d` is the state with the attempt ended."""
-    lane = d.lane(name)
+def retry(run: Run, ending: AttemptEnded | LaneCarried | Rejudged) -> LaneQueued | None:
+    """The one place where a retry is decided. `ending` gives the lane its result, and is not stored yet."""
+    d = run.foresee(ending)
+    lane = d.lane(ending.lane)
     last = lane.attempts[-1]
     result = last.result
-    if result is None or last.by_hand or d.ending or not lane.open:
+    if result is None or last.by_hand or lane.status != "stopped" or d.ending or d.proposal.kind != "work":
         return None
-    if last.counts and not may_retry(d, lane):
+    if last.counts and not _has_attempt_left(d, lane):
         return None
-    if result.outcome in ("rejected", "gave_up"):
-        return LaneQueued(lane=name, why="gap", message=_gap(result), wish=last.ticket.wish)
+    if gap := _gap(result):
+        return LaneQueued(lane=lane.name, why="gap", message=gap, wish=last.ticket.wish)
+    repeatable = not result.acted or lane.spec.retry_on == "any-failure"
     if result.outcome == "interrupted":
         # A worker was lost. That uses up no attempt, so the losses are counted instead.
         losses = sum(attempt.outcome == "interrupted" for attempt in since_user(lane))
-        repeatable = not result.acted or lane.spec.retry_on == "any-failure"
-        again = LaneQueued(lane=name, why="fallback", message=last.ticket.message, wish=last.ticket.wish)
+        again = LaneQueued(lane=lane.name, why="fallback", message=last.ticket.message, wish=last.ticket.wish)
         return again if repeatable and losses < d.terms.attempts else None
-    if result.outcome not in ("provider_failed", "timed_out"):
-        return None
-    startup = result.outcome == "provider_failed" and not result.acted
-    return _fallback(run, d, lane, last) if startup or lane.spec.retry_on == "any-failure" else None
+    if result.outcome == "provider_failed" and repeatable:
+        return _fallback(run, d, lane, last)
+    if result.outcome == "timed_out" and lane.spec.retry_on == "any-failure":
+        return _fallback(run, d, lane, last)
+    return None
 
 
-def may_retry(d: Delegation, lane: LaneState) -> bool:
+def _has_attempt_left(d: Delegation, lane: LaneState) -> bool:
     won = any(rival.verdict == "verified" for rival in d.named(lane.spec.name) if rival.name != lane.name)
     return lane.attempts_used < d.terms.attempts and not (won or d.over_budget)
 
 
 def _gap(result: Result) -> str:
-    if result.judgement:
-        return result.judgement.gap
-    return f"It gave up, saying: {result.detail or 'nothing more'}"
+    """What the child must still do. Empty where that is for the user to say."""
+    judgement = result.judgement
+    if result.outcome == "gave_up":
+        return f"It gave up, saying: {result.detail or 'nothing more'}"
+    if judgement is None:
+        return ""
+    if result.outcome == "rejected":
+        return judgement.gap or "The gate rejected the work."
+    if judgement.lines and not judgement.is_blocked and any(x.kind == UNTESTED for x in judgement.findings):
+        return judgement.lines.feedback()
+    return ""
 
 
 def _fallback(run: Run, d: Delegation, lane: LaneState, last: Attempt) -> LaneQueued | None:

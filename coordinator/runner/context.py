@@ -11,8 +11,11 @@ from pathlib import Path
 from ...attempt.signals import Emit, Signals
 from ...domain.activity import Line
 from ...domain.attempt import Stopped
+from ...domain.bugs import cause
+from ...domain.delegation import Delegation
 from ...domain.errors import UserError
-from ...domain.events import BaseFailing, Event, LaneStopped, Spent
+from ...domain.events import BaseFailing, Entry, Event, LaneStopped, Spent
+from ...domain.fold import apply
 from ...domain.settings import Config, load_config
 from ...gate.gate import Gate
 from ...store.output import Transcript
@@ -34,6 +37,8 @@ class Run:
         """Each lane that is queued or under way."""
         self.signals: dict[str, Signals] = {}
         """Each lane that is in an attempt."""
+        self.interruption: str | None = None
+        """Set it to make the runner store all work and leave."""
         self._transcripts: list[Transcript] = []
         self._turn = threading.Lock()
         """A landing records from another thread, and an older state must not replace a newer one."""
@@ -63,10 +68,34 @@ class Run:
             self.config = self.config.but(providers=now.providers, pins=now.pins)
             self.gate.site, self.store.secrets = self.site, self.site.config.secrets()
 
+    def reread_config(self) -> None:
+        """For a recheck, which a new `writable` folder or a longer time limit may be meant to cure."""
+        self.config = load_config(self.store.home.config_file)
+        self.site = self.gate.site = replace(self.site, config=self.config)
+        self.store.secrets = self.config.secrets()
+
     def record(self, *events: Event) -> None:
         if events:
             with self._turn:
                 self.state = self.store.append(self.id, *events)
+
+    def foresee(self, *events: Event) -> Delegation:
+        """The state as it will be once these events are stored."""
+        state = self.state
+        for event in events:
+            state = apply(state, Entry(state.seq, self.id, state.updated_at, event))
+        return state
+
+    def say(self, lane: str, text: str) -> None:
+        """Add a notice to the output of a lane that is in no attempt."""
+        attempt = max(1, len(self.state.lane(lane).attempts))
+        transcript = Transcript(self.id, lane, attempt, self.store.secrets_of(self.state))
+        transcript.add(Line("notice", text))
+        with self.store.writing() as db:
+            transcript.flush(db)
+
+    def cause(self, error: BaseException) -> str:
+        return cause(error, self.store.home, self.repo.root)
 
     def refresh(self) -> None:
         """Take in the requests that clients have appended."""

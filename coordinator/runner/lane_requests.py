@@ -16,7 +16,6 @@ from ...domain.words import lane_status
 from ...workspace.commits import tip_of
 from ...workspace.threads import in_thread
 from ..landing.target import usual_branch
-from ..lanes.by_hand import edited_since
 from ..lanes.combine import is_due
 from ..lanes.feedback import feedback_for, lanes_to_send
 from ..proposal import checked_revision
@@ -25,26 +24,16 @@ from ..routing.needs import HAND_WISH, first_need
 from .context import Run
 from .recovery import rescue, rescue_again
 
-_RESUMABLE = ("interrupted", "provider_failed", "timed_out", "over_budget", "cancelled")
-
 
 def refuse_if_landed(d: Delegation) -> None:
     if d.ending in ("committed", "applied"):
         raise Refusal(f"{d.id} is already {d.ending}. Start a new delegation, or `twokey rerun {d.id}`.")
 
 
-def changes_result(d: Delegation, request: r.Request) -> bool:
-    """Whether the work on the candidate must stop, or end, before this request is taken."""
-    match request:
-        case r.Reroute() | r.Cancel(lane=str()):
-            return False
-        case r.Steer():
-            return bool(request.scope) or any(
-                lane.outcome == "asked" or lane.status == "queued" for lane in d.lanes
-            )
-        case r.Resume():
-            return any(lane.open and _resumption(lane, edited=True) for lane in d.lanes)
-    return True
+def refuse_if_closed(d: Delegation) -> None:
+    refuse_if_landed(d)
+    if d.ending:
+        raise Refusal(f"{d.id} is {d.ending}. `twokey resume {d.id}` brings it back.")
 
 
 def under_way(d: Delegation) -> bool:
@@ -53,14 +42,14 @@ def under_way(d: Delegation) -> bool:
     return not d.ending and (working or d.interruption is not None or is_due(d))
 
 
-def _open_lanes(d: Delegation, name: str | None) -> list[LaneState]:
+def open_lanes(d: Delegation, name: str | None) -> list[LaneState]:
     lanes = [lane for lane in (d.named(name) if name else d.lanes) if lane.open]
     if name and not lanes:
         raise Refusal(f"Lane {name!r} is already {d.named(name)[0].status}.")
     return lanes
 
 
-def _terms(d: Delegation, budget_usd: float | None, plan: Plan | None = None) -> list[e.Event]:
+def terms_to_go_on(d: Delegation, budget_usd: float | None, plan: Plan | None = None) -> list[e.Event]:
     """The change of terms, if any, under which lanes may go again."""
     terms = d.terms.but(budget_usd=budget_usd or d.terms.budget_usd)
     if plan:
@@ -88,7 +77,7 @@ async def requeue(run: Run, request: r.Requeue) -> str:
     await in_thread(rescue_again, run)
     d = run.state
     refuse_if_landed(d)
-    events = _terms(d, request.budget_usd, request.plan)
+    events = terms_to_go_on(d, request.budget_usd, request.plan)
     await run.see_providers()
     plan = request.plan and await in_thread(checked_revision, run.store, run.config, d, request.plan)
     if plan == d.plan:
@@ -111,14 +100,18 @@ async def requeue(run: Run, request: r.Requeue) -> str:
         events.append(e.LaneQueued(lane=lane.name, why="feedback", message=message, fresh=request.fresh))
     await _stop(run, [*lanes, *_left_out(d, plan)])
     run.record(e.Reopened(), *events)
-    patch = (
-        d.candidate
-        and d.candidate.patched
-        and f" Your patch is not in it, but is kept as {d.candidate.tree}."
+    sent = (
+        lane.name
+        for lane in run.state.lanes
+        if lane.status in ("waiting", "queued") and lane.ticket.needs_child
     )
-    return (
-        f"Sent back: {some(lane.name for lane in run.state.lanes if lane.status == 'queued')}.{patch or ''}"
-    )
+    return f"Sent back: {some(sent)}.{about_patch(d)}"
+
+
+def about_patch(d: Delegation) -> str:
+    if d.candidate and d.candidate.patched:
+        return f" Your patch is not in it, but is kept as {d.candidate.tree}."
+    return ""
 
 
 def _newer_base(run: Run) -> str:
@@ -144,14 +137,14 @@ def _left_out(d: Delegation, plan: Plan | None) -> list[LaneState]:
 async def reroute(run: Run, request: r.Reroute) -> str:
     refuse_if_landed(run.state)
     await run.see_providers()
-    run.record(*(_rerouted(run, lane, request.wish.wish) for lane in _open_lanes(run.state, request.lane)))
+    run.record(*(_rerouted(run, lane, request.wish.wish) for lane in open_lanes(run.state, request.lane)))
     return f"The next attempt of {request.lane} takes the new route."
 
 
 async def steer(run: Run, request: r.Steer) -> str:
     d = run.state
     refuse_if_landed(d)
-    lanes = _open_lanes(d, request.lane)
+    lanes = open_lanes(d, request.lane)
     if d.ending in ("discarded", "cancelled"):
         raise Refusal(f"{d.id} is {d.ending}. `twokey resume {d.id}` brings it back.")
     reachable = [lane for lane in lanes if lane.listening]
@@ -174,11 +167,11 @@ async def steer(run: Run, request: r.Steer) -> str:
 
 
 def _tell(run: Run, lane: LaneState, text: str) -> None:
-    if lane.status == "queued":
+    if lane.status in ("waiting", "queued"):
         ticket = lane.ticket.but(message=f"{lane.ticket.message}\n\n{text}".strip())
         run.record(e.LaneQueued(lane=lane.name, **dict(ticket)))
     elif lane.outcome == "asked" and lane.claim:
-        _terms(run.state, None)
+        terms_to_go_on(run.state, None)
         message = f"You asked: {lane.claim.summary}\nThe answer: {text}"
         run.record(e.LaneQueued(lane=lane.name, why="answer", message=message))
     elif not (lane.name in run.signals and run.signals[lane.name].steer(text)):
@@ -193,7 +186,8 @@ def widened(d: Delegation, lane: LaneState, paths: Sequence[str]) -> Plan:
         raise UserError(f"Can't allow that: {error}") from None
     for other in d.lanes:
         editing = other.open and other.spec.scope and not other.spec.read_only
-        if editing and other.spec.name != lane.spec.name and (both := overlap(globs, other.spec.scope)):
+        beside = other.spec.name != lane.spec.name and not d.plan.are_ordered(other.spec.name, lane.spec.name)
+        if editing and beside and (both := overlap(globs, other.spec.scope)):
             raise Refusal(
                 f"{both[0]} is in the scope of lane {other.name!r}. Drop that lane, or revise the plan."
             )
@@ -204,9 +198,13 @@ def widened(d: Delegation, lane: LaneState, paths: Sequence[str]) -> Plan:
 
 async def take_over(run: Run, request: r.TakeOver) -> str:
     refuse_if_landed(run.state)
-    lane = _open_lanes(run.state, request.lane)[0]
+    lane = open_lanes(run.state, request.lane)[0]
     if lane.spec.read_only:
         raise Refusal(f"Lane {lane.name!r} is read-only, so there is nothing to do by hand.")
+    if lane.status == "waiting":
+        raise Refusal(
+            f"Lane {lane.name!r} waits for {some(lane.waits_for)}, so it has nothing to start from yet."
+        )
     if lane.status != "by_hand":
         await _stop(run, [lane])
         run.record(e.LaneQueued(lane=lane.name, why="resume", wish=HAND_WISH))
@@ -215,7 +213,7 @@ async def take_over(run: Run, request: r.TakeOver) -> str:
 
 async def cancel(run: Run, request: r.Cancel) -> str:
     d = run.state
-    lanes = [lane for lane in _open_lanes(d, request.lane) if lane.active or lane.status == "by_hand"]
+    lanes = [lane for lane in open_lanes(d, request.lane) if lane.active or lane.status == "by_hand"]
     if d.ending == "cancelled":
         return "It was already cancelled."
     if not (lanes or (request.lane is None and under_way(d))):
@@ -225,7 +223,8 @@ async def cancel(run: Run, request: r.Cancel) -> str:
     await _stop(run, lanes)
     if run.state.ending:
         return f"Stopped {some(lane.name for lane in lanes)}."
-    if not request.lane or all(lane.outcome == "cancelled" for lane in run.state.lanes if lane.open):
+    going = (lane for lane in run.state.lanes if lane.open and lane.status != "waiting")
+    if not request.lane or all(lane.outcome == "cancelled" for lane in going):
         run.record(e.Closed(state="cancelled"))
     return f"Cancelled. Its work is kept, and `twokey resume {d.id}` goes on from it."
 
@@ -233,12 +232,12 @@ async def cancel(run: Run, request: r.Cancel) -> str:
 async def reject(run: Run, request: r.Reject) -> str:
     d = run.state
     if d.ending in ("committed", "applied"):
-        raise Refusal(
-            f"{d.id} is already {d.ending}." + f" `twokey undo {d.id}` reverts it." * bool(d.commit)
-        )
-    lanes = _open_lanes(d, request.lane)
-    await _stop(run, lanes)
+        way_back = f" `twokey undo {d.id}` reverts it." if d.commit else ""
+        raise Refusal(f"{d.id} is already {d.ending}.{way_back}")
+    lanes = open_lanes(d, request.lane)
     names = {lane.name for lane in lanes}
+    _refuse_if_needed(d, names)
+    await _stop(run, lanes)
     others = any(lane.open and lane.name not in names for lane in d.lanes)
     if others or d.landings:
         closed = [] if others else [e.Closed(state="committed" if d.commit else "applied")]
@@ -248,35 +247,8 @@ async def reject(run: Run, request: r.Reject) -> str:
     return f"Discarded. `twokey resume {d.id}` brings it back."
 
 
-async def resume(run: Run, request: r.Resume) -> str:
-    await in_thread(rescue_again, run)
-    d = run.state
-    refuse_if_landed(d)
-    edited = [lane.name for lane in d.lanes if await in_thread(edited_since, run, lane)]
-    tickets = [ticket for lane in d.lanes if lane.open and (ticket := _resumption(lane, lane.name in edited))]
-    if not tickets and d.interruption is None and d.ending not in ("cancelled", "discarded"):
-        if request.budget_usd and any(lane.active for lane in d.lanes):
-            run.record(*_terms(d, request.budget_usd))
-            return f"The budget is now {dollars(request.budget_usd)}."
-        if any(lane.active for lane in d.lanes) or d.consentable or d.ending:
-            return "There was nothing to resume."
-        raise Refusal(f"Nothing in {d.id} was cut short. Send a lane back with `twokey requeue {d.id}`.")
-    spends = any(ticket.why != "rejudge" for ticket in tickets)
-    budget = _terms(d, request.budget_usd) if spends else []
-    run.record(e.Reopened(), *budget, *tickets)
-    return f"Resumed {some(ticket.lane for ticket in tickets)}." if tickets else "Resumed."
-
-
-def _resumption(lane: LaneState, edited: bool) -> e.LaneQueued | None:
-    last = lane.last
-    if lane.active:
-        return None
-    if lane.stop_reason or last is None:
-        return e.LaneQueued(lane=lane.name, **dict(lane.ticket))
-    if last.by_hand and (edited or lane.verdict in (None, "rejected")):
-        why: e.Why = "resume" if lane.outcome == "cancelled" else "rejudge"
-        return e.LaneQueued(lane=lane.name, why=why, wish=HAND_WISH)
-    if lane.outcome not in _RESUMABLE:
-        return None
-    finished = last.handback is not None and last.handback.finished
-    return e.LaneQueued(lane=lane.name, why="rejudge" if finished else "resume", message=last.ticket.message)
+def _refuse_if_needed(d: Delegation, dropped: set[str]) -> None:
+    staying = [lane for lane in d.lanes if lane.open and lane.name not in dropped]
+    gone = {d.lane(name).spec.name for name in dropped} - {lane.spec.name for lane in staying}
+    if later := [lane.name for lane in staying if gone.intersection(d.plan.before(lane.spec.name))]:
+        raise Refusal(f"{some(later)} can't land without {some(sorted(gone))}. Drop the later lanes first.")

@@ -4,17 +4,15 @@ import asyncio
 import signal
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from ...domain.delegation import Delegation
+from ...domain.home import Home
 from ...domain.settings import Config
 from ...store.store import Store
-from ...workspace.locks import try_lock
-
-if TYPE_CHECKING:
-    from .loop import Runner
+from ...workspace.locks import is_held, try_lock
 
 DIED = "The runner stopped unexpectedly."
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -51,27 +49,56 @@ def interrupt(store: Store, config: Config, delegation: str, reason: str) -> Non
     recover(Run(store, config, delegation), reason)
 
 
-def serve(store: Store, config: Config, delegation: str) -> None:
-    """Be the runner for as long as one is wanted, unless another is at work.
+def probes_lock_file(home: Home, name: str) -> Path:
+    return home.data / "locks" / "probes" / f"{name}.lock"
 
-    The look after the lock is released catches a request whose sender still found it held.
-    """
-    from .context import Run
-    from .loop import Runner
 
+def is_probing(home: Home, d: Delegation) -> bool:
+    file = probes_lock_file(home, d.probes_lock) if d.probes_lock else None
+    return file is not None and file.exists() and is_held(file)
+
+
+def serve(
+    store: Store,
+    config: Config,
+    delegation: str,
+    *,
+    probes: bool,
+    at_rest: Callable[[], None],
+    held_up: Callable[[Delegation], None],
+) -> None:
+    """Be the runner for as long as one is wanted, unless another is at work."""
     while wants_runner(store.load(delegation)):
-        with owning(store, delegation) as free:
-            if free and wants_runner(store.load(delegation)):
-                asyncio.run(_drive(Runner(Run(store, config, delegation))))
+        with ExitStack() as held:
+            if not (held.enter_context(owning(store, delegation)) and wants_runner(store.load(delegation))):
+                # The lock may be held by someone who only looks.
+                held.close()
+                held_up(store.load(delegation))
+                time.sleep(0.02)
                 continue
-        # The lock may be held by someone who only looks.
-        time.sleep(0.02)
+            held.callback(at_rest)
+            if not asyncio.run(_drive(store, config, delegation, held.close, probes)):
+                return
 
 
-async def _drive(runner: "Runner") -> None:
+async def _drive(
+    store: Store, config: Config, delegation: str, release: Callable[[], None], probes: bool
+) -> bool:
+    """Whether a request may have been missed. The sender of a later one sees to a runner itself."""
+    from .context import Run
+    from .loop import drive
+
+    run, missed = Run(store, config, delegation), True
+
+    def let_go() -> None:
+        nonlocal missed
+        missed = bool(run.state.pending)
+        release()
+
     if threading.current_thread() is threading.main_thread():
         for number in _STOP_SIGNALS:
             if signal.getsignal(number) is not signal.SIG_IGN:
                 reason = f"The runner was stopped by {number.name}."
-                asyncio.get_running_loop().add_signal_handler(number, setattr, runner, "interruption", reason)
-    await runner.drive()
+                asyncio.get_running_loop().add_signal_handler(number, setattr, run, "interruption", reason)
+    await drive(run, let_go, probes=probes)
+    return missed

@@ -3,18 +3,13 @@
 from contextlib import suppress
 
 from ...domain.attempt import Result
+from ...domain.bugs import cause as cause
 from ...domain.delegation import Ask
 from ...domain.errors import TwokeyError
 from ...domain.events import AttemptEnded, Event, HandedBack, Interrupted, Rested, Settled
 from ...domain.requests import Accept, Undo
 from ..lanes.by_hand import held_folder, put_away, work_of
 from .context import Run
-
-
-def cause(error: BaseException) -> str:
-    if isinstance(error, BaseExceptionGroup):
-        return cause(error.exceptions[0])
-    return str(error) if isinstance(error, TwokeyError | OSError) else f"{type(error).__name__}: {error}"
 
 
 def rescue(run: Run, name: str, reason: str, outcome: Result | None = None) -> None:
@@ -26,7 +21,7 @@ def rescue(run: Run, name: str, reason: str, outcome: Result | None = None) -> N
             events.append(HandedBack(lane=name, handback=work_of(run, lane)))
         except (TwokeyError, OSError) as error:
             if folder := lane.attempts[-1].checkout:
-                reason += f" Its files could not be stored ({cause(error)}) and stay in {folder}."
+                reason += f" Its files could not be stored ({run.cause(error)}) and stay in {folder}."
     run.record(
         *events, AttemptEnded(lane=name, result=outcome or Result(outcome="interrupted", detail=reason))
     )
