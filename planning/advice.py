@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Callable
-from itertools import combinations
 from typing import NamedTuple
 
-from ..domain.lazy import regex
 from ..domain.plan import Lane, Plan
 from ..domain.scope import overlap
+from .problems import editing_at_once
 
 _LONGEST_BRIEF = 24_000
-_TRIVIAL = regex(r"\b(typos?|one[- ]liner?|single line|bump (the )?version|whitespace)\b", re.I)
-_OUTSIDE = regex(r"\b(as (we )?discussed|as I (said|mentioned)|our (chat|conversation))\b", re.I)
+_TRIVIAL = re.compile(r"\b(typos?|one[- ]liner?|single line|bump (the )?version|whitespace)\b", re.I)
+_OUTSIDE = re.compile(r"\b(as (we )?discussed|as I (said|mentioned)|our (chat|conversation))\b", re.I)
 _WAITS = (
     r"\b(?:after|once|depends on|waits? for|(?:result|output) of) (?:the )?(?:lane )?[`'\"]?{}(?![\w/-]|\.\w)"
 )
@@ -36,7 +35,7 @@ def _words(plan: Plan, lane: Lane) -> str:
 
 
 def _overlapping(plan: Plan) -> str | None:
-    for one, other in combinations(_editing(plan), 2):
+    for one, other in editing_at_once(plan):
         if overlap(one.scope, other.scope):
             return f"{one.name} and {other.name} could edit the same files. Split the scopes or use one lane."
     return None
@@ -46,9 +45,9 @@ def _sequential(plan: Plan) -> str | None:
     for lane in plan.lanes:
         words = "\n".join((lane.goal or "", *lane.steps))
         for other in plan.lanes:
-            named = other is not lane and other.name in words
+            named = other is not lane and other.name in words and not plan.are_ordered(lane.name, other.name)
             if named and re.search(_WAITS.format(re.escape(other.name)), words, re.I):
-                return f"{lane.name} needs the result of {other.name}, but lanes run at once. Use one lane."
+                return f"{lane.name} needs the result of {other.name}, but they run at once. Use `after`."
     return None
 
 
@@ -76,6 +75,8 @@ _AGAINST: list[Callable[[Plan], str | None]] = [_overlapping, _sequential, _cont
 
 def _in_favour(plan: Plan) -> Advice:
     editing = _editing(plan)
+    if len(editing) > 1 and any(lane.after for lane in editing):
+        return Advice(True, f"{len(editing)} parts run in order, and each is checked.")
     if len(editing) > 1:
         return Advice(True, f"{len(editing)} independent parts can run at once.")
     if len(editing) < len(plan.lanes):

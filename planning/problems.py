@@ -4,37 +4,38 @@ import re
 from collections.abc import Iterator
 from itertools import combinations
 
-from ..domain.lazy import regex
 from ..domain.plan import Lane, Plan
 from ..domain.scope import overlap
 from ..domain.text import one_line
 
 LONGEST_BLOCK = 10
 
-_PATCH = regex(
+_PATCH = re.compile(
     r"^\s*(diff --git |@@ -\d+(,\d+)? \+\d+|--- \S.*\n\s*\+\+\+ \S"
     r"|\*\*\* (Begin Patch|Update File:)|<{7} SEARCH)",
     re.MULTILINE,
 )
-_FENCED = regex(r"(```+|~~~+)[^\n`]*\n(.*?)(?:\1|\Z)", re.DOTALL)
-_INDENTED = regex(r"(?:^(?: {4}|\t)(?!\s*(?:[-*•]|\d+[.)])\s).*\S.*(?:\n+|\Z))+", re.MULTILINE)
+_FENCED = re.compile(r"(```+|~~~+)[^\n`]*\n(.*?)(?:\1|\Z)", re.DOTALL)
+_INDENTED = re.compile(r"(?:^(?: {4}|\t)(?!\s*(?:[-*•]|\d+[.)])\s).*\S.*(?:\n+|\Z))+", re.MULTILINE)
 
-_SENTENCES = regex(r"[.!;:](?:\s|$)|\n|\b(?:then|but)\b")
-_NEGATED = regex(r"(\b(not|never|without|no|avoid)\b|n['’]t\b).*")
-_CLAUSES = regex(r",|&&|\band\b")
+_SENTENCES = re.compile(r"[.!;:](?:\s|$)|\n|\b(?:then|but)\b")
+_NEGATED = re.compile(r"(\b(not|never|without|no|avoid)\b|n['’]t\b).*")
+_CLAUSES = re.compile(r",|&&|\band\b")
 _LEAD_IN = r"(?:(?:please|now|also|finally|lastly|afterwards|when done|once done|you (?:must|should)"
 _LEAD_IN += r"|(?:make sure|be sure|remember) (?:to|you))\s+)*"
 _WORK = r"(?:it|this|that|them|everything|(?:(?:the|your|all|these|a|new|both)\s+)*"
 _WORK += r"(?:changes?|work|results?|fix(?:es)?|files?|branch|code|commits?|edits?|patch|tags?))"
-_GIT_ORDER = regex(
+_GIT_ORDER = re.compile(
     rf"{_LEAD_IN}(?:(?:run|do|execute|use|finish with)\s+(?:a\s+)?)?[`$ ]*git\s+(?:commit|push)\b.*"
 )
-_PLAIN_ORDER = regex(
+_PLAIN_ORDER = re.compile(
     rf"{_LEAD_IN}(?:(?:force[- ])?(?:commit|push)(?:\s+{_WORK})?"
     r"|(?:make|create)\s+(?:a|one)\s+(?:\w+\s+)?commit)"
     r"(?:\s+(?:to|with|as|when|once|after|if|on|for|using|upstream|directly|separately)\b.*)?"
 )
-_OTHER_SENSE = regex(r"transaction|roll ?back|database|\b(?:db|session|stack|queue|heap|array|offsets?)\b")
+_OTHER_SENSE = re.compile(
+    r"transaction|roll ?back|database|\b(?:db|session|stack|queue|heap|array|offsets?)\b"
+)
 
 
 def wording_problems(plan: Plan) -> list[str]:
@@ -81,16 +82,24 @@ def _order_to_commit(text: str) -> str | None:
 
 def scope_problems(plan: Plan, *, unscoped: bool = False) -> Iterator[str]:
     """With `unscoped`, lanes may have no scope; they are then compared by the files that they change."""
-    editing = [lane for lane in plan.lanes if not lane.read_only]
-    for lane in editing:
-        if len(editing) > 1 and not lane.scope and not unscoped:
-            yield f"Lane {lane.name!r} has no scope, and other lanes edit too. Give each a scope of its own."
-    for one, other in combinations([lane for lane in editing if lane.scope], 2):
-        if globs := overlap(one.scope, other.scope):
+    rivals = list(editing_at_once(plan))
+    if not unscoped:
+        for name in dict.fromkeys(lane.name for pair in rivals for lane in pair if not lane.scope):
+            yield f"Lane {name!r} has no scope, and other lanes edit too. Give each a scope of its own."
+    for one, other in rivals:
+        if one.scope and other.scope and (globs := overlap(one.scope, other.scope)):
             yield (
                 f"The scopes of lanes {one.name!r} and {other.name!r} overlap: a path could match both"
-                f" {globs[0]!r} and {globs[1]!r}. Narrow one of them, or merge the lanes."
+                f" {globs[0]!r} and {globs[1]!r}. Narrow one of them, or order the lanes with `after`."
             )
+
+
+def editing_at_once(plan: Plan) -> Iterator[tuple[Lane, Lane]]:
+    """The pairs of editing lanes of which neither comes after the other."""
+    needs = {name: set(earlier) for name, earlier in plan.needs.items()}
+    for one, other in combinations([lane for lane in plan.lanes if not lane.read_only], 2):
+        if one.name not in needs[other.name] and other.name not in needs[one.name]:
+            yield one, other
 
 
 def check_problems(plan: Plan) -> Iterator[str]:
