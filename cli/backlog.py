@@ -40,9 +40,10 @@ def run_backlog(
     note(f"expected total: {_expected_cost(client, proposals, options)}, and at most {most} for {tasks}")
     if asks:
         confirm([f"Start {tasks}?"])
-    ids = [client.start(proposal) for proposal in proposals]
+    ids = client.start_all(proposals)
     if not background:
         _watch(client, ids)
+        client.wait(ids, probes=True)
     states = [client.get(each) for each in ids]
     if as_json:
         print_reports(states, as_json)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..domain.errors import Refusal, UserError
+from ..domain.errors import Refusal, TwokeyError, UserError
 from ..domain.text import visible
 
 if TYPE_CHECKING:
@@ -60,9 +60,23 @@ def open_client(origin: "Origin" = "cli") -> "Client":
     from ..domain.home import Home
 
     try:
-        return Client(Home.find(), Path.cwd(), origin)
+        client = Client(Home.find(), Path.cwd(), origin)
     except FileNotFoundError:
         raise UserError("The current folder no longer exists. Go to your repository and try again.") from None
+    if origin == "cli":
+        client.tell = note
+    return client
+
+
+def read_only_state(client: "Client", name: str) -> "Delegation":
+    """For a command that only reads. Seeing to a dead runner takes a write, which a bad disk refuses."""
+    delegation = client.resolve(name)
+    try:
+        return client.get(delegation)
+    except (OSError, TwokeyError) as error:
+        d = client.store.load(delegation)
+        note(f"This is the last stored state, and may be out of date. {error}")
+        return d
 
 
 def say(text: str = "") -> None:
@@ -115,7 +129,7 @@ def print_report(d: "Delegation", as_json: bool) -> None:
     if as_json:
         print_json(report(d))
     else:
-        print_text_report(d)
+        print_text_report(d, open_client())
 
 
 def print_reports(states: Sequence["Delegation"], as_json: bool) -> None:

@@ -1,26 +1,30 @@
-"""The commands that stop, redirect or restart a delegation."""
+"""The commands that stop, redirect or restart a delegation, or have it judged again."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
-from ..coordinator.api import Client
-from ..coordinator.api.plans import load_plan
+from ..coordinator.api import Client, refuse_in_child
+from ..coordinator.api.plans import read_plan_file
 from ..domain import requests as r
 from ..domain.delegation import Delegation
+from ..domain.documents import validate
 from ..domain.errors import UserError
-from ..domain.plan import Plan
+from ..domain.plan import Check, Plan
 from ..domain.route import Wish
 from .common import (
     TakesLists,
     agreed,
+    confirm,
     finish,
     id_argument,
     json_option,
+    note,
     open_client,
     print_report,
     reporting_refusals,
+    watched,
 )
 from .options import background_option, budget_option, route_options, wish_of
 from .progress import following
@@ -56,7 +60,9 @@ def _run_on(client: Client, delegation: str, request: r.Request, background: boo
         client.serve(delegation)
         if not (answer := client.answer(delegation, seq)).ok:
             agreed(answer)
-        client.wait([delegation])
+        client.wait([delegation], probes=True)
+    if isinstance(request, r.Update | r.Recheck):
+        agreed(answer)
     finish(client.get(delegation), as_json)
 
 
@@ -80,7 +86,7 @@ def requeue(name: str, lane: str | None, plan: Path | None, as_json: bool, **giv
         fresh=given["fresh"],
         wish=wish if wish.fixed else None,
         budget_usd=given["budget"],
-        plan=_on_fixed_routes(load_plan(plan), client.get(delegation)) if plan else None,
+        plan=_on_fixed_routes(read_plan_file(plan), client.get(delegation)) if plan else None,
     )
     _run_on(client, delegation, request, given["background"], as_json)
 
@@ -103,6 +109,51 @@ def resume(name: str, budget: float | None, background: bool, as_json: bool) -> 
     Exits as `run` does.
     """
     _run_on(*_found(name, None), r.Resume(budget_usd=budget), background, as_json)
+
+
+@click.command(cls=TakesLists)
+@id_argument
+@click.option("--check", "checks", multiple=True, metavar="CMD", help="Use this check instead. Repeatable.")
+@background_option
+@json_option
+def recheck(name: str, checks: tuple[str, ...], background: bool, as_json: bool) -> None:
+    """Judge the same work again, with today's twokey.toml. It uses no attempt. Exits as `run` does."""
+    request = r.Recheck(checks=tuple(validate(Check, each, "--check") for each in checks))
+    _run_on(*_found(name, None), request, background, as_json)
+
+
+@click.command()
+@id_argument
+@background_option
+@json_option
+def update(name: str, background: bool, as_json: bool) -> None:
+    """Bring a result up to date with its branch, and judge it again. It commits nothing.
+
+    A conflict goes back to the child to resolve. Exits as `run` does.
+    """
+    _run_on(*_found(name, None), r.Update(), background, as_json)
+
+
+@click.command()
+@id_argument
+@click.option("--yes", "-y", is_flag=True, help="Send it without asking first.")
+@background_option
+@json_option
+def follow(name: str, yes: bool, background: bool, as_json: bool) -> None:
+    """Have the child mend what its pull request's CI and reviewers found.
+
+    The fix waits for `twokey accept ID --push`, as a new commit on that branch. Exits as `run` does.
+    """
+    from ..coordinator.api.forge import follow_request
+
+    client, delegation = _found(name, None)
+    refuse_in_child(client.folder)
+    with reporting_refusals(client, delegation, as_json):
+        request = follow_request(client, client.get(delegation))
+        note(f"{request.feedback}\n")
+        if watched() and not yes:
+            confirm(["Send this to the child?"])
+    _run_on(client, delegation, request, background, as_json)
 
 
 @click.command(cls=TakesLists)

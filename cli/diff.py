@@ -15,6 +15,7 @@ from ..coordinator.api import refuse_in_child
 from ..coordinator.api.review import (
     LiveView,
     ReviewSession,
+    SoFar,
     change_of,
     masked_patch,
     patch,
@@ -22,7 +23,17 @@ from ..coordinator.api.review import (
     throwaway_copy,
 )
 from ..domain.text import some
-from .common import id_argument, json_option, note, open_client, print_json, reporting_refusals, say, watched
+from .common import (
+    id_argument,
+    json_option,
+    note,
+    open_client,
+    print_json,
+    read_only_state,
+    reporting_refusals,
+    say,
+    watched,
+)
 
 _NOT_FOUND, _NOT_RUNNABLE = 127, 126
 
@@ -39,15 +50,13 @@ def diff(name: str, lane: str | None, attempt: int | None, exact: bool, as_json:
     While a child works, it is the files so far, which nothing has checked.
     """
     client = open_client()
-    d = client.get(client.resolve(name))
+    d = read_only_state(client, name)
     repo, session = client.repo_holding(d), ReviewSession(client, d)
     with reporting_refusals(client, d.id, as_json):
         live = LiveView(client).refresh(d, lane) if attempt is None else None
         base, tree = (live.base, live.tree) if live else change_of(repo, d, lane, attempt)
     if live:
-        note(f"Unverified: these are the files so far. Still at work: {some(live.running)}.")
-    if live and live.left_out:
-        note(f"Too large to show before the work is handed back: {some(live.left_out)}.")
+        _note_unverified(live)
     to_terminal = sys.stdout.isatty() and not as_json
     text = patch(repo, base, tree, form="binary") if exact else _readable(session, base, tree, to_terminal)
     if as_json:
@@ -61,6 +70,14 @@ def diff(name: str, lane: str | None, attempt: int | None, exact: bool, as_json:
         click.echo(text, nl=False)
     if watched() and not (as_json or live):
         _mark_opened(session, base, tree)
+
+
+def _note_unverified(live: SoFar) -> None:
+    note(f"These are the files so far, unverified. Still at work: {some(live.running)}.")
+    if live.left_out:
+        note(f"Too large to show before the work is handed back: {some(live.left_out)}.")
+    if live.trouble:
+        note(live.trouble)
 
 
 def _readable(session: ReviewSession, base: str, tree: str, to_terminal: bool) -> bytes:
@@ -101,6 +118,8 @@ def shell(name: str, argv: tuple[str, ...], lane: str | None, as_json: bool) -> 
     with reporting_refusals(client, d.id, as_json):
         live = LiveView(client, largest=math.inf).refresh(d, lane)
         base, tree = (live.base, live.tree) if live else change_of(repo, d, lane)
+    if live:
+        _note_unverified(live)
     with throwaway_copy(client.site_of(d), d, base, tree, lambda line: note(line.text)) as copy:
         if copy.warning:
             note(copy.warning)

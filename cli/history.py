@@ -8,12 +8,13 @@ from typing import Any
 import click
 
 from ..coordinator.api import Client, Query
-from ..coordinator.api.reports import event_record, markdown, report
+from ..coordinator.api.export import markdown
+from ..coordinator.api.reports import event_record, report
 from ..domain.errors import UserError
-from ..domain.text import dollars, one_line, visible
+from ..domain.text import dollars, one_line
 from ..domain.verdict import WORST_FIRST
 from ..domain.words import OUTCOME_WORDS, STATE_WORDS
-from .common import id_argument, interactive, json_option, note, open_client, print_json, say
+from .common import id_argument, interactive, json_option, note, open_client, print_json, read_only_state, say
 from .timeline import timeline
 
 _KIND_WORDS = {"draft": "(draft)", "harden": "(hardening)"}
@@ -70,6 +71,8 @@ def history(
     for each in found:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(each.created_at))
         verdict = _KIND_WORDS.get(each.kind) or (OUTCOME_WORDS[each.verdict] if each.verdict else "")
+        if each.is_answer and verdict:
+            verdict = "(answer)"
         spent = "" if each.cost_usd is None else dollars(each.cost_usd)
         goal = f"{one_line(Path(each.repo).name, 20)}: {one_line(each.goal, 70)}"
         state = "undone" if each.undone else STATE_WORDS[each.state]
@@ -116,8 +119,8 @@ def replay(name: str, as_json: bool) -> None:
 def export(name: str, output: Path | None, as_json: bool) -> None:
     """Print a report as Markdown: the result, what was verified, and what is still uncertain."""
     client = open_client()
-    d = client.get(client.resolve(name))
-    text = visible(markdown(d))
+    d = read_only_state(client, name)
+    text = markdown(client, d)
     if output:
         try:
             output.write_text(text, encoding="utf-8")

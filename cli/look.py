@@ -15,6 +15,7 @@ from .common import (
     open_client,
     print_report,
     print_reports,
+    read_only_state,
 )
 
 
@@ -24,7 +25,7 @@ from .common import (
 def show(name: str, as_json: bool) -> None:
     """Print a delegation's report. Exits with 0 whatever its verdict."""
     client = open_client()
-    print_report(client.get(client.resolve(name)), as_json)
+    print_report(read_only_state(client, name), as_json)
 
 
 @click.command()
@@ -40,7 +41,7 @@ def wait(names: tuple[str, ...], timeout: float | None, as_json: bool) -> None:
         raise UserError("--timeout is not a number. Give seconds, or leave it out.")
     client = open_client()
     ids = [client.resolve(name) for name in names]
-    in_time = client.wait(ids, timeout)
+    in_time = client.wait(ids, timeout, probes=True)
     states = [client.get(each) for each in ids]
     if not in_time:
         note(f"Still going after {timeout:g} s: {some(d.id for d in states if d.busy)}.")

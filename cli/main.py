@@ -39,6 +39,9 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "review": ("screens", "Open plan, claim and verified diff side by side."),
         "accept": ("consent", "Commit a change, or several in order."),
         "requeue": ("control", "Send work back, with feedback."),
+        "recheck": ("control", "Judge the same work again, after mending twokey.toml."),
+        "update": ("control", "Bring a result up to date with its branch."),
+        "follow": ("control", "Have the child mend a pull request's red CI and comments."),
         "reject": ("control", "Discard a delegation or drop a lane. Its work is kept."),
         "undo": ("consent", "Add a commit that reverts an accepted delegation."),
     },
@@ -49,6 +52,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "export": ("history", "Print a report as Markdown."),
     },
     "Tools": {
+        "verify": ("verify", "Judge a branch or your own edits, with no agent."),
         "gate": ("gate", "Run checks here, and say done or not done."),
         "evidence": ("evidence", "Write or verify a self-hashed record of a command."),
         "router": ("router", "See and steer how routes are chosen."),

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 import click
 
+from ..coordinator.api import Client
+from ..coordinator.api.export import drift_words
 from ..coordinator.api.reports import (
     attempts_line,
     changed_title,
@@ -21,6 +23,7 @@ from ..coordinator.api.reports import (
 )
 from ..domain.delegation import Delegation
 from ..domain.lane import LaneState
+from ..domain.lines import LINE_WORDS
 from ..domain.terms import Proposal
 from ..domain.text import clip, count, dollars, one_line, some, visible
 from ..domain.words import lane_status
@@ -47,21 +50,25 @@ def _section(heading: str, items: Iterable[tuple[str, str | None, str]]) -> None
         click.echo(f"    … and {len(items) - _MOST_ITEMS:,} more; --json has them all")
 
 
-def print_text_report(d: Delegation) -> None:
+def print_text_report(d: Delegation, client: Client) -> None:
     if d.planning:
         from .planning_report import print_planning
 
         print_planning(d)
         return
-    click.echo(_styled(title(d), _VERDICT_COLOURS.get(d.verdict or "", "yellow"), True))
+    heading = " · ".join(filter(None, (title(d), d.lines.summary if d.lines else "")))
+    click.echo(_styled(heading, _VERDICT_COLOURS.get(d.verdict or "", "yellow"), True))
     click.echo(" · ".join(filter(None, (d.id, one_line(d.plan.goal, 200), size(d), cost(d)))))
     if d.proposal.hardened_by:
         click.echo(visible(f"Hardened by {d.proposal.hardened_by}: {d.proposal.bundle}"))
     files = d.candidate.files if d.candidate else ()
+    marks, drift = d.lines.marks if d.lines else [], drift_words(client, d)
+    _section("The branch has moved", (("!", "yellow", text) for text in drift))
     _section("Landed", (("·", None, text) for text in landed(d)))
-    _section(changed_title(d), (("·", None, f"{one_line(f.path)}  +{f.added} −{f.removed}") for f in files))
+    _section(changed_title(d), (("·", None, f"{one_line(f.path)}  {f.extent}") for f in files))
     _section("Verified", (("✔", "green", text) for text in verified(d)))
     _section("Findings", ((*_LEVELS[found.level], found.message) for found in d.findings))
+    _section("Lines to read", (("○", "yellow", f"{x.label}: {LINE_WORDS[x.status]}") for x in marks))
     _section("Uncertain", (("?", "yellow", text) for text in uncertain(d)))
     _section("Lanes", (("·", None, _lane(d, lane)) for lane in d.lanes))
     for lane in d.leading:
@@ -69,7 +76,7 @@ def print_text_report(d: Delegation) -> None:
             click.echo(
                 f"\n{_styled(f'Answer of {lane.name}, unchecked', bold=True)}\n{visible(lane.last.answer)}"
             )
-    if steps := next_steps(d):
+    if steps := next_steps(d, conflicts=bool(client.drift(d).conflicts)):
         click.echo("\nNext: " + visible("  or  ".join(steps)))
 
 
@@ -77,12 +84,14 @@ def _lane(d: Delegation, lane: LaneState) -> str:
     claim = lane.claim
     lines = [f"{lane.name}: {lane_status(lane)}", attempts_line(lane)]
     if lane.spec.best_of > 1 and lane.verdict:
-        lines[0] += ", picked" * (lane.open and in_result(d, lane))
+        if lane.open and in_result(d, lane):
+            lines[0] += ", picked"
         lines.append(_merits(lane))
     if claim:
         lines += [f"deviation: {text}" for text in claim.deviations]
         lines += [f"alternative: {text}" for text in claim.alternatives]
-        lines += [f"asks for scope: {some(claim.scope)}"] * bool(claim.scope)
+        if claim.scope:
+            lines.append(f"asks for scope: {some(claim.scope)}")
     return "\n".join(filter(None, lines))
 
 
@@ -93,13 +102,22 @@ def _merits(lane: LaneState) -> str:
     return " · ".join(filter(None, facts))
 
 
-def next_steps(d: Delegation) -> list[str]:
+def next_steps(d: Delegation, *, conflicts: bool = False) -> list[str]:
     if d.state in ("queued", "running"):
-        return [f"twokey wait {d.id}"]
+        return [f"twokey wait {d.id}", f"twokey diff {d.id}"]
+    if d.proposal.existing:
+        return [f"twokey review {d.id}"]
     if d.ending:
-        return [f"twokey resume {d.id}"] * (d.ending == "cancelled")
+        return [f"twokey resume {d.id}"] if d.ending == "cancelled" else []
+    if conflicts:
+        return [f"twokey update {d.id}"]
+    mend = [f"twokey recheck {d.id}"] if d.verdict == "unverified" else []
     if d.state == "awaiting_consent":
-        return [f"twokey review {d.id}", f"twokey accept {d.id}" + " --reviewed" * (d.verdict != "verified")]
+        reviewed = "" if d.verdict == "verified" else " --reviewed"
+        push = " --push" if d.following_up else ""
+        return [*mend, f"twokey review {d.id}", f"twokey accept {d.id}{reviewed}{push}"]
+    if any(lane.obstacle for lane in d.lanes):
+        return [*mend, f"twokey reject {d.id}"]
     stuck = next((lane for lane in d.required if lane.needs_user), None)
     which = f" --lane {shlex.quote(stuck.name)}" if stuck and len(d.lanes) > 1 else ""
     if stuck and stuck.outcome == "asked":
@@ -117,7 +135,8 @@ def note_proposal(proposal: Proposal) -> None:
     plan, terms = proposal.plan, proposal.terms
     checks = [*(plan.checks or ()), *(check for lane in plan.lanes for check in lane.checks or ())]
     attempts = count(terms.attempts, "attempt")
-    note(f"limits: {attempts} of {terms.timeout_s:g} s, {dollars(terms.budget_usd)} in all")
+    if not proposal.existing:
+        note(f"limits: {attempts} of {terms.timeout_s:g} s, {dollars(terms.budget_usd)} in all")
     if terms.preparation.setup:
         note(f"setup: {terms.preparation.setup}")
     for command in dict.fromkeys(check.run for check in checks):

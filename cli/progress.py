@@ -95,6 +95,12 @@ def describe(event: e.Event) -> str:
             return f"[{event.lane}] {OUTCOME_WORDS[result.outcome]}{why}"
         case e.LaneQueued(why="gap"):
             return f"[{event.lane}] goes again, with the gap: {event.message}"
+        case e.LaneQueued(why="conflict"):
+            return f"[{event.lane}] conflicts with its new base, so the child resolves that"
+        case e.LaneCarried():
+            return f"[{event.lane}] on its new base: {OUTCOME_WORDS[event.judgement.verdict]}"
+        case e.LinesProbed(lines=lines) if lines.probes == "done":
+            return f"lines: {lines.summary}"
         case e.LaneStopped():
             return f"[{event.lane}] {event.reason}"
         case e.BaseFailing(tests=tests):

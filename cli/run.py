@@ -124,7 +124,7 @@ def _see_through(client: Client, proposal: Proposal, background: bool, as_json: 
         sys.exit(0)
     with following(client, delegation):
         client.serve(delegation)
-        client.wait([delegation])
+        client.wait([delegation], probes=True)
     return client.get(delegation)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..coordinator.api.reports import decision
 from ..domain import events as e
 from ..domain.delegation import Delegation
-from ..domain.text import count
+from ..domain.text import count, some
 from ..domain.words import OUTCOME_WORDS
 from .progress import describe
 
@@ -27,7 +27,12 @@ def _told(d: Delegation, entry: e.Entry) -> str:
         case e.StepRecorded(step=step) if step.status not in ("pending", "in_progress"):
             return f"[{step.name}] {step.status}"
         case e.CandidateJudged():
-            return f"Result: {OUTCOME_WORDS[event.judgement.verdict]}"
+            lines = event.judgement.lines.summary if event.judgement.lines else ""
+            return " · ".join(filter(None, (f"Result: {OUTCOME_WORDS[event.judgement.verdict]}", lines)))
+        case e.LinesProbed(lines=probed) if probed.probes == "done" and probed.marks:
+            return f"Lines to read: {some((place.label for place in probed.marks), 8)}"
+        case e.Rebased():
+            return f"Moved onto {event.base[:10]}"
         case e.Requested():
             answer = next(ask.settled for ask in d.asks if ask.seq == entry.seq)
             refused = answer and not answer.ok

@@ -5,6 +5,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,25 +23,28 @@ class LiveFiles:
         index = Path(self._folder.name, "index")
         shutil.copy2(checkout.git.env["GIT_INDEX_FILE"], index)
         self._git = git_for(checkout.repo.git_dir, checkout.folder, index).with_config("index.skipHash=true")
-        self._git.attempt("update-index", "-q", "--refresh")
         self._tree: str | None = None
 
     def look(self, largest: float) -> tuple[str, tuple[str, ...]]:
         """The files as a tree, and those that are left out of it for being over `largest` bytes."""
         changed = list(self._changed())
         large = {path for path in changed if self._size(path) > largest}
-        if taken := b"".join(path + b"\0" for path in changed if path not in large):
-            # A file that vanishes as it is read fails this look, and the next one mends that.
-            self._git.attempt("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=taken)
+        taken = b"".join(path + b"\0" for path in changed if path not in large)
         if taken or self._tree is None:
+            # Until the index is written again, git reads every file that is as new as it is.
+            options = ("--force-write-index", "--add", "--remove", "--replace", "-z", "--stdin")
+            # A file that vanishes as it is read fails the first try.
+            if self._git.attempt("update-index", *options, stdin=taken).code:
+                self._git.run("update-index", *options, stdin=taken)
             self._tree = self._git.text("write-tree")
         return self._tree, tuple(sorted(map(name, large)))
 
     def _changed(self) -> Iterator[bytes]:
-        edited = self._git.run("diff-files", "-z", "--name-only", "--ignore-submodules").split(b"\0")
-        new = self._git.run("ls-files", "-z", "--others", "--exclude-standard").split(b"\0")
+        with ThreadPoolExecutor(1) as pool:
+            new = pool.submit(self._git.run, "ls-files", "-z", "--others", "--exclude-standard")
+            listed = self._git.run("diff-files", "-z", "--name-only", "--ignore-submodules") + new.result()
         placed = tuple(os.fsencode(path).rstrip(b"/") + b"/" for path in self._placed())
-        for path in filter(None, (*edited, *new)):
+        for path in filter(None, listed.split(b"\0")):
             is_repository = path.endswith(b"/")
             if not (is_repository or (path + b"/").startswith(placed) or b"/__pycache__/" in b"/" + path):
                 yield path

@@ -23,7 +23,8 @@ _CHAT = re.compile(
 )
 _PASSING = re.compile(
     r"(?:^|[;,] (?:and )?| and )(?:now )?(?:all |the |both |existing |new |full |\d+ )*"
-    r"(?:tests?|checks?|(?:test )?suite)(?: now| still| all| are| is)* (?:pass(?:es|ed|ing)?|green)\b[^.]{0,30}",
+    r"(?:tests?|checks?|(?:test )?suite)(?: now| still| all| are| is)*"
+    r" (?:pass(?:es|ed|ing)?|green)\b[^.]{0,30}",
     re.IGNORECASE,
 )
 

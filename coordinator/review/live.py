@@ -24,6 +24,8 @@ class SoFar(NamedTuple):
     tree: str
     running: tuple[str, ...]
     left_out: tuple[str, ...] = ()
+    trouble: str = ""
+    """Why a lane's folder could not be read, as on a full disk. Its last stored files stand in."""
 
 
 class LiveView:
@@ -42,13 +44,17 @@ class LiveView:
 
     def _of_lane(self, d: Delegation, lane: LaneState) -> SoFar:
         running = (lane.name,) if _is_under_way(lane) else ()
-        if live := self._from_folder(d, lane):
-            return live
+        trouble = ""
+        try:
+            if live := self._from_folder(d, lane):
+                return live
+        except (OSError, GitError) as error:
+            trouble = f"The newest files of lane {lane.name!r} can't be read now: {error}"
         # The child may have handed back since `d` was read.
         for attempt in reversed(self._client.store.load(d.id).lane(lane.name).attempts):
             if tree := attempt.tree or attempt.start:
-                return SoFar(attempt.base, tree, running)
-        return SoFar(d.base, self._client.repo_of(d).tree_of(d.base), running)
+                return SoFar(attempt.base, tree, running, trouble=trouble)
+        return SoFar(d.base, self._client.repo_of(d).tree_of(d.base), running, trouble=trouble)
 
     def _from_folder(self, d: Delegation, lane: LaneState) -> SoFar | None:
         last, key = lane.last, (d.id, lane.name)
@@ -57,14 +63,9 @@ class LiveView:
         checkout = self._client.site_of(d).checkout_at(last.checkout)
         if not _holds(checkout, d, lane):
             return None
-        try:
-            if key not in self._folders or self._folders[key][0] != last.number:
-                self._folders[key] = last.number, LiveFiles(checkout)
-            tree, left_out = self._folders[key][1].look(self._largest)
-        except (OSError, GitError) as error:
-            if _holds(checkout, d, lane):
-                raise Refusal(f"The files of lane {lane.name!r} can't be read now: {error}") from None
-            return None
+        if key not in self._folders or self._folders[key][0] != last.number:
+            self._folders[key] = last.number, LiveFiles(checkout)
+        tree, left_out = self._folders[key][1].look(self._largest)
         # A folder that was handed back meanwhile may hold another lane's files by now.
         return SoFar(last.base, tree, (lane.name,), left_out) if _holds(checkout, d, lane) else None
 
@@ -85,7 +86,8 @@ class LiveView:
                 f"The lanes differ in {some(conflict.paths)}. Name one with --lane: {names}."
             ) from None
         running = tuple(name for part in parts for name in part.running)
-        return SoFar(d.base, tree, running, tuple(path for part in parts for path in part.left_out))
+        left_out = tuple(path for part in parts for path in part.left_out)
+        return SoFar(d.base, tree, running, left_out, next((x.trouble for x in parts if x.trouble), ""))
 
 
 def _is_under_way(lane: LaneState) -> bool:

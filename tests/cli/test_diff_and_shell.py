@@ -1,7 +1,10 @@
 """Reading and trying files while children work on them, and what a printed patch hides or reveals."""
 
 import subprocess
+import sys
 from pathlib import Path
+
+import pytest
 
 from support.delegations import child, client, configure, start, twokey, until, until_exists, until_said
 from support.landing import TOTAL, accepted, program, ready
@@ -23,7 +26,7 @@ def test_diff_and_shell_see_a_running_child_and_disturb_nothing(shop, home, tmp_
         slot = Path(d.lanes[0].last.checkout).parent
         indexes = [(slot / name).read_bytes() for name in ("index", "git/index")]
         ran = twokey("diff", delegation, "--json")
-        assert "Unverified" in ran.err and "big.log" in ran.err and ran.json["live"]
+        assert "unverified" in ran.err and "big.log" in ran.err and ran.json["live"]
         assert git(shop, "diff", "--name-only", d.base, ran.json["tree"]).split("\n") == sorted(files)
         view = LiveView(client())
         assert view.refresh(d).tree == ran.json["tree"]
@@ -45,6 +48,7 @@ def test_diff_and_shell_see_a_running_child_and_disturb_nothing(shop, home, tmp_
     assert twokey("shell", delegation, "--json", "--", "sh", "-c", "kill $$").json["exit_code"] == 143
 
 
+@pytest.mark.slow
 def test_eight_running_lanes_show_together_and_alone(shop, home, tmp_path):
     names = list("abcdefgh")
     script = "mkdir $TWOKEY_LANE; echo x > $TWOKEY_LANE/out.txt; echo wrote $TWOKEY_LANE; "
@@ -86,3 +90,34 @@ def test_secrets_are_masked_in_a_patch_and_its_lines_keep_their_numbers(shop, ho
     patches = ReviewSession(client(), d).patches(d.base, d.candidate.tree, d.candidate.files)
     assert patches["settings"].lines[1:] == [b"+[masked]"] * 5 + [b"+last"]
     assert "+hunter2-9f8e7d" in twokey("diff", d.id, "--exact").out
+
+
+ON_ONE_SMALL_DISK = """
+set -e
+mkdir disk && mount -t tmpfs -o size=8m none disk
+for name in shop twokey; do cp -a $name disk/ && mount --bind disk/$name $name; done
+mkdir disk/tmp && export TMPDIR=$PWD/disk/tmp
+{spoil}
+cd shop
+for id in "$@"; do "$0" -m twokey show $id && "$0" -m twokey diff $id && "$0" -m twokey export $id; done
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "spoil", ["cat /dev/zero > disk/filler || true", "mount -o remount,ro disk"], ids=["full", "read-only"]
+)
+def test_a_bad_disk_under_the_repository_too_stops_no_reading(shop, home, tmp_path, spoil):
+    behind = ready(home)
+    commit(shop, {TOTAL: "conflicts\n"})
+    configure(home, {"mine": child({"a": "x"}, script=f"echo waiting; {until_exists(tmp_path / 'go')}")})
+    running = start({"goal": "Add a.", "checks": ["true"]})
+    try:
+        until_said(running, "waiting")
+        script = ON_ONE_SMALL_DISK.format(spoil=spoil)
+        argv = ["unshare", "-rm", "sh", "-c", script, sys.executable, behind.id, running]
+        ran = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True)
+    finally:
+        twokey("cancel", running)
+    assert ran.returncode == 0, ran.stderr
+    assert f"+++ b/{TOTAL}" in ran.stdout and "# Add a." in ran.stdout

@@ -60,6 +60,7 @@ def test_a_goal_may_end_in_a_files_name(shop, goal):
     assert not names_a_file(goal)
 
 
+@pytest.mark.slow
 def test_a_list_is_one_approval_and_one_delegation_for_each_item(shop, home, monkeypatch):
     script = 'grep -q "Add b" "$TWOKEY_BRIEF" || echo x > a'
     configure(home, {"mine": child(reply={"files": None}, script=script)}, attempts=1)
