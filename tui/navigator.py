@@ -84,16 +84,19 @@ class Navigator:
         lane: str | None = None,
         approve: bool = False,
         hardened: Delegation | None = None,
+        text: str = "",
     ) -> None:
         from .compose.screen import ComposeScreen
 
-        form = ComposeScreen(self.client, plan, revising, lane=lane, approve=approve, hardened=hardened)
+        form = ComposeScreen(
+            self.client, plan, revising, lane=lane, approve=approve, hardened=hardened, text=text
+        )
         self.origin.push(form, then)
 
     def approve(self, plan: Plan, then: Then, *, rerun: Delegation | None = None) -> None:
         from .compose.approval import ApprovalScreen
 
-        self.origin.push(ApprovalScreen(self.client, plan, rerun), then)
+        self.origin.push(ApprovalScreen(self.client, [plan], rerun, seen=rerun is not None), then)
 
     def ask(self, then: Then) -> None:
         from .compose.question import QuestionPrompt
@@ -105,7 +108,7 @@ class Navigator:
     ) -> None:
         from .routing.menu import RouteMenu
 
-        self.origin.push(RouteMenu(self.client, need), then)
+        self.origin.push(RouteMenu(self.client, need, on_dial=on_dial), then)
 
     def planning(self, id: str, then: Then = _nothing) -> None:
         from .hardening.opening import show

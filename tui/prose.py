@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from textual.containers import HorizontalGroup
+from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Label, Static
 
@@ -30,7 +31,11 @@ def section(title: str, items: Sequence[str], *, numbered: bool = False) -> Iter
         yield Paragraph(f"and {len(items) - _MOST_ITEMS:,} more", "muted")
 
 
-def labelled(label: str, items: Sequence[Part]) -> Iterator[Widget]:
+def label(name: str) -> Content:
+    return joined((f"{name:<13}", MUTED))
+
+
+def labelled(name: str, items: Sequence[Part]) -> Iterator[Widget]:
     """Every item, one under the other, beside a label. Nothing at all when there are none."""
     if items:
-        yield HorizontalGroup(Label(joined((f"{label:<13}", MUTED))), Paragraph(lines(items)))
+        yield HorizontalGroup(Label(label(name)), Paragraph(lines(items)))

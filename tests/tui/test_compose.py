@@ -3,7 +3,7 @@ import pytest
 from support.board import FIXES, PLAN, TWO_LANES, VARYING, agents, board, pick_provider
 from support.delegations import child, client
 from support.repos import QUICK_CHECK, commit, git, write
-from support.tui import show
+from support.tui import SMALL, show
 from twokey.domain.plan import Plan
 from twokey.domain.project import load_project
 from twokey.planning.plans import load_plan
@@ -44,22 +44,23 @@ def test_two_lanes_are_written_with_completion_inferred_tags_and_advice(shop, ho
     with form() as ui:
         ui.see("python -m pytest")
         ui.type("Fix the rounding.")
-        ui.click("Scope")
+        assert "Scope" not in ui.text
+        ui.press("ctrl+l")
         ui.type("bil")
         ui.see("billing/")
         ui.press("right", "ctrl+t")
         ui.click("billing/total.py")
-        ui.see("bugfix, python  (inferred)", "Worth delegating. A bounded job")
+        ui.see("bugfix, python  (inferred)")
         ui.press("ctrl+n")
         ui.type("docs\n")
-        ui.see("Think twice. main and docs could edit the same files.")
+        ui.see("▲ main and docs could edit the same files.")
         ui.press("ctrl+s")
         ui.see("Lane 'docs' has no scope")
         ui.press("tab")
         ui.type("Describe it.\nGive an example.")
         ui.press("down")
         ui.type("README.md, docs/*.{md,rst}")
-        ui.see("2 independent parts")
+        assert "▲" not in ui.text
         ui.snapshot(snapshot, "form")
         assert ui.screen.form.plan().model_dump(mode="json", exclude_defaults=True) == {
             "goal": "Fix the rounding.",
@@ -247,3 +248,80 @@ def test_ctrl_c_ends_only_the_editor_and_quitting_asks_about_a_written_plan(
         assert ui.screen.form.plan().goal == "Saved" and not ui.app._exit
         ui.press("ctrl+q", "y")
         assert ui.app._exit
+
+
+ISSUE = "validate() fails for a far-future timestamp\n\nTraceback (most recent call last):\n  [/] ValueError"
+
+
+def test_a_paste_on_the_board_becomes_a_goal_and_all_its_background_is_shown(shop, home):
+    agents(home)
+    commit(shop, {"twokey.toml": 'checks = ["true"]'})
+    with board(SMALL) as ui:
+        ui.paste(ISSUE)
+        ui.see("What should be done?", "[/] ValueError")
+        assert "Lanes" not in ui.text
+        ui.press("ctrl+s")
+        ui.see("What the agent is told", "[/] ValueError", "✔ true  passes")
+        ui.press("a")
+        ui.see("waits for your consent")
+        plan = ui.newest().plan
+    assert f"{plan.goal}\n\n{plan.background}" == ISSUE
+
+
+def test_front_matter_in_the_box_goes_before_the_fields(shop, home):
+    with form() as ui:
+        ui.paste("---\nScope: billing/\nchecks: [make lint]\n---\n# Round once\nTotals drift.")
+        plan = ui.screen.form.plan()
+    assert (plan.goal, plan.background, plan.lanes[0].scope) == ("Round once", "Totals drift.", ("billing/",))
+    assert [check.run for check in plan.checks] == ["make lint"]
+
+
+def test_a_list_gets_one_approval_and_an_item_can_be_left_out(shop, home):
+    agents(home)
+    with board(SMALL) as ui:
+        ui.paste("- Round once\n  Totals drift.\n- [x] Done already\n- Drop the flag\n- Add a total")
+        ui.see("each item becomes a delegation")
+        ui.press("tab", "ctrl+u")
+        ui.type("true")
+        ui.press("ctrl+s")
+        ui.see("Approve: 3 tasks", "in all:", "2. Drop the flag")
+        ui.toast("1 item that the list has ticked")
+        ui.press("down", "x", "a")
+        ui.see("2 to review")
+        plans = {d.plan.goal: d.plan for d in ui.listed()}
+    assert {goal: plan.background for goal, plan in plans.items()} == {
+        "Round once": "Totals drift.",
+        "Add a total": "",
+    }
+    assert {plan.checks[0].run for plan in plans.values()} == {"true"}
+
+
+def test_an_issue_that_cannot_be_read_stays_in_the_box_with_the_reason(shop, home):
+    with form() as ui:
+        ui.type("#12")
+        ui.press("ctrl+s")
+        ui.see("No remote says which project", "#12")
+
+
+def test_a_check_that_cannot_start_shows_at_approval(shop, home):
+    agents(home)
+    with board(plan=Plan.model_validate({**PLAN, "checks": ["no-such-runner -q"]})) as ui:
+        ui.see("✘ no-such-runner -q", "not found")
+
+
+def test_a_planners_checks_run_before_approval_only_on_request(shop, home):
+    agents(home)
+    own, plan = client(), Plan.model_validate({**PLAN, "checks": ["true"]})
+    with show(own, lambda: ApprovalScreen(own, [plan], seen=False)) as ui:
+        ui.see("Not tried")
+        ui.press("k")
+        ui.see("✔ true")
+
+
+def test_the_dial_at_approval_shows_each_point_and_is_what_starts(shop, home):
+    agents(home)
+    with board(plan=Plan.model_validate(PLAN)) as ui:
+        ui.see("  cheapest", "▸ balanced", "  best", "% likely")
+        ui.press("d", "a")
+        ui.see("waits for your consent")
+        assert ui.newest().terms.routing == "best"

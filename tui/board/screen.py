@@ -219,6 +219,12 @@ class BoardScreen(Page[None]):
     def action_new(self) -> None:
         self.go.with_agents(lambda: self.go.compose(None, self.select))
 
+    def pasted(self, text: str) -> None:
+        if problem := self.why_not("new"):
+            self.notify(problem, severity="warning")
+        else:
+            self.go.with_agents(lambda: self.go.compose(None, self.select, text=text))
+
     def action_ask(self) -> None:
         self.go.with_agents(lambda: self.go.ask(self.select))
 

@@ -1,118 +1,161 @@
-"""The last look before a plan runs. It dismisses with the delegation's id once it has started."""
+"""The last look before a plan, or a list of them, runs. It dismisses with the first delegation's id."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from textual.app import ComposeResult
-from textual.containers import VerticalScroll
+from textual.containers import VerticalGroup, VerticalScroll
 from textual.widget import Widget
 
 from ...coordinator.api.plans import Options
-from ...coordinator.api.routing import Need, first_need
+from ...coordinator.api.routing import Need, first_need, proposal_outlooks, together
 from ...domain.delegation import Delegation
+from ...domain.dial import DIALS, Dial
 from ...domain.plan import MAX_BEST_OF, Lane, Plan
-from ...domain.route import ROUTE_FIELDS, Choice, Wish
+from ...domain.route import ROUTE_FIELDS, Wish
 from ...domain.terms import Proposal
 from ...domain.text import count
-from ..base import Page, key, pane
+from ..base import OPEN, Page, key, pane
 from ..canvas import Listing
 from ..dialogs import Choose, Prompt
-from ..literal import BAD, MUTED, joined, line
+from ..literal import BAD, MUTED, line
 from ..prose import Paragraph
 from . import terms
+from .base_trial import BaseTrial
 from .project import offer_project
+from .seats import Seat, seat_rows, seats
 
 if TYPE_CHECKING:
     from ...coordinator.api import Client
 
 _STARTING = "It is starting."
 _LIMITS = {
-    "attempts": "Attempts a lane",
-    "timeout_s": "Seconds an attempt",
-    "budget_usd": "US dollars in all",
+    "attempts": "Attempts for each lane",
+    "timeout_s": "Seconds for each attempt",
+    "budget_usd": "Budget in US dollars",
 }
 
 
 class ApprovalScreen(Page[str]):
     DEFAULT_CSS = """
-    ApprovalScreen Listing { max-height: 50%; }
+    ApprovalScreen Listing { max-height: 45%; }
     ApprovalScreen VerticalScroll { height: 1fr; padding: 0 1; }
     """
     BINDINGS = [
-        key("a,enter", "approve", "approve", "Start the lanes. Nothing is committed without your consent"),
-        key("o", "route", "route", "Choose this lane's provider, model, reasoning or speed"),
-        key("w", "start", "worktree", "Start from HEAD, or from your uncommitted edits"),
+        key("a,enter", "approve", "approve", "Start the work. Nothing is committed without your consent"),
+        key("d", "dial", "cheap or best", "Turn the routing dial: cheapest, balanced or best"),
+        key("o", "route", "agent", "Choose this lane's provider, model, reasoning or speed"),
+        key("x", "leave_out", "leave out", "Take this task off the list"),
+        key("k", "try_checks", "try checks", "Run the setup and the checks now, before any change"),
+        key("w", "start", "my edits", "Start from your uncommitted edits, or from HEAD again"),
+        key("l", "limits", "limits", "Change the attempts, the time limit or the budget"),
         key("b", "best_of", "best of", "Have several agents try this lane, and keep the best"),
         key("c", "no_check", "no check", "Run without checks, or with them again"),
-        key("l", "limits", "limits", "Change the attempts, the time limit or the budget"),
         key("t", "by_hand", "by hand", "Do this lane yourself, or give it to an agent again"),
         key("p", "project", "twokey.toml", "Propose setup and checks for this repository"),
     ]
 
-    def __init__(self, client: "Client", plan: Plan, rerun: Delegation | None = None, **marks: str) -> None:
-        """`marks` are set on the proposal: `hardened_by` or `bundle`."""
-        super().__init__(client, f"Approve: {plan.goal}")
-        self.plan, self.options, self._rerun, self._marks = plan, Options(), rerun, marks
-        self.proposal: Proposal | None = None
-        self.lanes: Listing[terms.Seat] = Listing(terms.seat_rows, item_height=2)
-        self._facts = VerticalScroll()
-        self._dirty: list[str] = []
+    def __init__(
+        self,
+        client: "Client",
+        plans: Sequence[Plan],
+        rerun: Delegation | None = None,
+        *,
+        marks: dict[str, str] | None = None,
+        seen: bool = True,
+        options: Options | None = None,
+    ) -> None:
+        """`marks` are set on the proposal: `hardened_by` or `bundle`.
+
+        Checks that the user has not `seen`, such as a planner's, are tried only on request.
+        """
+        super().__init__(client)
+        self.plans, self.options = list(plans), options or Options()
+        self._rerun, self._marks = rerun, marks or {}
+        self.offer: terms.Offer | None = None
+        self.lanes: Listing[Seat] = Listing(seat_rows, item_height=2)
+        self._facts, self._trial, self._seen = VerticalScroll(), BaseTrial(self), seen
+        self._said = VerticalGroup(), VerticalGroup()
         self._obstacle: str | None = None
 
     def body(self) -> ComposeResult:
-        yield pane(self.lanes, "Lanes")
-        yield pane(self._facts, "What you approve")
+        yield pane(self.lanes, "Tasks" if self.plans[1:] else "Who does it")
+        with pane(self._facts, "What you approve"):
+            yield from (self._said[0], self._trial, self._said[1])
 
     def on_mount(self) -> None:
-        self._seat({})
+        self._seat()
+        if len(self.lanes.items) == 1:
+            self._facts.focus()
         self._propose()
         if not self._rerun:
             offer_project(self, self._propose, asked=False)
 
     def _propose(self) -> None:
-        plan, options = self.plan, self.options
-        self._obstacle = "The routes are still being chosen."
-        self.call(lambda: self._ask(plan, options), self._proposed, failed=self._refused, latest="propose")
+        plans, options = list(self.plans), self.options
+        self._obstacle = "The agents are still being chosen."
+        # Keys wait for it, so that a quick `a` approves and is not refused.
+        self.call(lambda: self._ask(plans, options), self._proposed, failed=self._refused, latest=OPEN)
 
-    def _ask(self, plan: Plan, options: Options) -> tuple[Proposal, list[str]]:
+    def _ask(self, plans: list[Plan], options: Options) -> terms.Offer:
         client = self.client
         if self._rerun:
-            return client.propose_rerun(self._rerun.id, options, plan), client.repo_of(self._rerun).dirty()
-        return client.propose(plan, options).but(**self._marks), client.repo.dirty()
+            proposals = [client.propose_rerun(self._rerun.id, options, plans[0])]
+            dirty = client.repo_of(self._rerun).dirty()
+        else:
+            proposals = [client.propose(plan, options).but(**self._marks) for plan in plans]
+            dirty = client.repo.dirty()
+        each = (proposal_outlooks(client.store, client.config, x, options.attempts) for x in proposals)
+        outlooks = [together(points) for points in zip(*filter(None, each), strict=True)]
+        return terms.Offer(proposals, dirty, outlooks, options.routing or client.config.routing)
 
-    async def _proposed(self, found: tuple[Proposal, list[str]]) -> None:
-        proposal, self._dirty = found
-        self.proposal, self._obstacle = proposal, None
-        self._seat(proposal.routes)
-        self.set_top(status=joined(count(len(self.lanes.items), "lane"), terms.expected(proposal), by=" · "))
-        await self._say(*terms.facts(proposal, self._dirty))
+    async def _proposed(self, offer: terms.Offer) -> None:
+        self.offer, self._obstacle = offer, None
+        self._seat()
+        self.set_top(status=line(offer.total))
+        await self._describe()
+
+    async def _describe(self) -> None:
+        if offer := self.offer:
+            proposal = offer.proposals[self.seat.task]
+            self._trial.follow(proposal, run=self._seen)
+            await self._say(terms.commands(proposal), terms.facts(proposal, offer))
 
     async def _refused(self, message: str) -> None:
-        self.proposal, self._obstacle = None, message
-        self._seat({})
+        self.offer, self._obstacle = None, message
+        self._seat()
+        self._trial.follow(None)
         self.set_top(status=line("can't start", BAD))
         await self._say(
-            Paragraph((f"✘ {message}", BAD)), Paragraph(("esc goes back to the plan.", MUTED), "heading")
+            [Paragraph((f"✘ {message}", BAD))], [Paragraph(("esc goes back to the plan.", MUTED), "heading")]
         )
 
-    def _seat(self, routes: dict[str, Choice]) -> None:
-        self.lanes.show(terms.seats(self.plan.lanes, routes))
+    def _seat(self) -> None:
+        self.lanes.show(seats(self.plans, self.offer.proposals if self.offer else ()))
         self.lanes.styles.height = 2 * len(self.lanes.items) + 2
+        what = count(len(self.plans), "task") if self.plans[1:] else self.plans[0].goal
+        self.set_top(line(f"Approve: {what}", width=300))
         self.refresh_keys()
 
-    async def _say(self, *widgets: Widget) -> None:
+    async def _say(self, *parts: Iterable[Widget]) -> None:
         async with self._facts.batch():
-            await self._facts.remove_children()
-            await self._facts.mount_all(widgets)
+            for group, widgets in zip(self._said, parts, strict=True):
+                await group.remove_children()
+                await group.mount_all(widgets)
+
+    @property
+    def seat(self) -> Seat:
+        return self.lanes.items[self.lanes.cursor]
 
     @property
     def lane(self) -> Lane:
-        return self.lanes.items[self.lanes.cursor][1]
+        return self.seat.lane
 
     def _change(self, **changes: object) -> None:
-        name = self.lane.name
-        lanes = tuple(lane.but(**changes) if lane.name == name else lane for lane in self.plan.lanes)
-        self.plan = self.plan.but(lanes=lanes)
+        plan, name = self.plans[self.seat.task], self.lane.name
+        lanes = tuple(lane.but(**changes) if lane.name == name else lane for lane in plan.lanes)
+        self.plans[self.seat.task] = plan.but(lanes=lanes)
         self._propose()
 
     def _set(self, **options: Any) -> None:
@@ -120,11 +163,19 @@ class ApprovalScreen(Page[str]):
         self._propose()
 
     def why_not(self, action: str) -> str | None:
-        if action in ("approve", "limits") or (self._obstacle == _STARTING and action != "help"):
+        if self._obstacle and action in ("approve", "limits", "dial", "try_checks"):
+            return self._obstacle
+        if self._obstacle == _STARTING and action != "help":
             return self._obstacle
         if action == "project" and self._rerun:
             return "Press p when you approve a new delegation."
-        if action == "start" and not self._dirty:
+        if action == "leave_out" and not self.plans[1:]:
+            return "This is the only task."
+        if action == "dial" and self.offer and not self.offer.dial_matters:
+            return "Every point of the dial would do the same here."
+        if action == "try_checks" and not self._trial.untried:
+            return "There is no check that has not been tried."
+        if action == "start" and not (self.offer and self.offer.dirty):
             return "Your checkout has no uncommitted edits."
         if action in ("best_of", "by_hand", "no_check") and self.lanes.items and self.lane.read_only:
             return "This lane is read-only."
@@ -132,26 +183,49 @@ class ApprovalScreen(Page[str]):
             return "You do this lane yourself. Press t to give it to an agent."
         return None
 
-    def on_listing_moved(self) -> None:
+    async def on_listing_moved(self) -> None:
         self.refresh_keys()
+        if self.plans[1:]:
+            await self._describe()
 
     def on_listing_chosen(self) -> None:
         self.call_later(self.run_action, "route")
 
     def action_approve(self) -> None:
-        if proposal := self.proposal:
+        def start(proposals: Sequence[Proposal]) -> str:
+            return self.client.start_all(proposals)[0] if proposals[1:] else self.client.start(proposals[0])
+
+        if offer := self.offer:
             self._obstacle = _STARTING
-            self.call(lambda: self.client.start(proposal), self.close, failed=self._refused)
+            self.call(lambda: start(offer.proposals), self.close, failed=self._refused)
+
+    def action_dial(self) -> None:
+        if self.offer:
+            self._turn(DIALS[(DIALS.index(self.offer.dial) + 1) % len(DIALS)])
+
+    def _turn(self, dial: Dial) -> None:
+        self._set(routing=dial)
+
+    def action_leave_out(self) -> None:
+        del self.plans[self.seat.task]
+        self.offer = None
+        self._seat()
+        self._propose()
+
+    def action_try_checks(self) -> None:
+        self._seen = True
+        self.call_later(self._describe)
 
     def action_route(self) -> None:
         def take(wish: Wish) -> None:
             self._change(**{name: getattr(wish, name) for name in ROUTE_FIELDS})
 
-        lane, proposal = self.lane, self.proposal
-        need = Need(self.plan.tags_of(lane), wish=lane.wish)
-        if proposal:
+        lane = self.lane
+        need = Need(self.plans[self.seat.task].tags_of(lane), wish=lane.wish)
+        if self.offer:
+            proposal = self.offer.proposals[self.seat.task]
             need = first_need(proposal, proposal.plan, proposal.terms, proposal.plan.lane(lane.name))
-        self.go.route(need, take)
+        self.go.route(need, take, self._turn)
 
     def action_start(self) -> None:
         self._set(start=None if self.options.start else "worktree")
@@ -177,8 +251,10 @@ class ApprovalScreen(Page[str]):
             if value := self.number(text, "limit"):
                 self._set(**{name: max(1, int(value)) if name == "attempts" else value})
 
-        values = {name: getattr(self.proposal.terms, name) for name in _LIMITS} if self.proposal else {}
-        options = [(f"{_LIMITS[name]:<20}{value:g}", name) for name, value in values.items()]
+        values = (
+            {name: getattr(self.offer.proposals[0].terms, name) for name in _LIMITS} if self.offer else {}
+        )
+        options = [(f"{_LIMITS[name]:<27}{value:g}", name) for name, value in values.items()]
         self.app.push_screen(Choose("Limits", options), ask)
 
     def action_project(self) -> None:

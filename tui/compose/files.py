@@ -5,8 +5,8 @@ from typing import Any
 
 import tomlkit
 
-from ...coordinator.api.plans import load_plan, plan_from, plan_to_toml
-from ...domain.documents import parse_document
+from ...coordinator.api.plans import TEXT_SUFFIXES, load_plan, plan_from, plan_to_toml
+from ...domain.documents import parse_document, read_text
 from ...domain.errors import UserError
 from ...domain.plan import Plan
 from ..base import Page
@@ -23,11 +23,15 @@ class _AboutEdits(Confirm):
         return True
 
 
-def load(page: Page[Any], take: Take, refuse: Callable[[str], object]) -> None:
-    def read(typed: str) -> None:
-        page.call(lambda: load_plan(path_of(page, typed)), take, failed=refuse)
+def load(page: Page[Any], take: Callable[[Plan | str], object], refuse: Callable[[str], object]) -> None:
+    """Markdown and plain text go into the box as they are."""
 
-    page.push(Prompt("Load a plan", "A TOML, JSON or YAML file.", placeholder="plan.toml"), read)
+    def read(typed: str) -> Plan | str:
+        path = path_of(page, typed)
+        return read_text(path) if path.suffix.lower() in TEXT_SUFFIXES else load_plan(path)
+
+    prompt = Prompt("Load a file", "Markdown, or a plan in TOML, JSON or YAML.", placeholder="plan.toml")
+    page.push(prompt, lambda typed: page.call(lambda: read(typed), take, failed=refuse))
 
 
 def save(page: Page[Any], plan: Plan) -> None:

@@ -1,4 +1,4 @@
-"""A plan as a form: its own fields, and one lane at a time."""
+"""A plan as a form: one box and the checks, then on request its other fields and one lane at a time."""
 
 from itertools import accumulate, count
 from typing import Any
@@ -9,7 +9,8 @@ from textual.containers import HorizontalGroup, VerticalGroup, VerticalScroll
 from textual.message import Message
 from textual.widgets import Input, Label
 
-from ...coordinator.api.plans import plan_from
+from ...coordinator.api.plans import Backlog, plan_from, read_backlog
+from ...domain.errors import UserError
 from ...domain.plan import LONE_LANE, Plan
 from ...domain.text import one_line
 from ..base import key, pane
@@ -17,12 +18,13 @@ from ..canvas import Canvas
 from ..literal import BUSY, MUTED
 from ..spans import Row, width_of
 from ..ticks import Tick
-from .fields import Checks, Field, Items, Paths, Prose, Words
+from .box import TaskBox
+from .fields import Checks, Field, Items, Paths, Words
 
 _SWITCHES = {
     "read_only": ("read-only", "Review or research: its report is the result, and nothing is committed."),
     "optional": ("optional", "Its failure doesn't hold up the other lanes."),
-    "by_hand": ("by hand", "You do this lane yourself, and still get the gate."),
+    "by_hand": ("by hand", "You do this lane yourself, and twokey still checks it."),
 }
 
 
@@ -32,7 +34,7 @@ class LaneTabs(Canvas, can_focus=True):
         key("right", "turn(1)", "next lane", "Go to the next lane"),
         key("left", "turn(-1)", "previous lane", "Go to the lane before"),
     ]
-    hint = "Lanes run at the same time, each in a checkout of its own."
+    hint = "A lane is one agent in its own copy of the repository. Lanes run side by side."
 
     class Picked(Message):
         def __init__(self, index: int) -> None:
@@ -73,23 +75,33 @@ class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
     SCOPED_CSS = False
     DEFAULT_CSS = """
     PlanForm .pane { padding: 0 1; }
+    PlanForm > Field { padding: 0 2; }
+    PlanForm TaskBox { height: 1fr; max-height: 20; }
+    PlanForm #details { display: none; height: auto; }
+    PlanForm.-detailed #details { display: block; }
+    PlanForm.-detailed TaskBox { height: auto; min-height: 4; max-height: 30vh; }
     PlanForm #switches > Label { width: 12; }
-    .roomy PlanForm { layout: horizontal; }
-    .roomy PlanForm .pane { width: 1fr; min-height: 100%; padding: 1 2 0 2; }
-    .roomy PlanForm Field, .roomy PlanForm LaneTabs { margin-bottom: 1; }
-    .roomy PlanForm Prose > TextArea { min-height: 4; }
+    .roomy PlanForm #details { layout: horizontal; margin-top: 1; }
+    .roomy PlanForm .pane { width: 1fr; padding: 1 2 0 2; }
+    .roomy PlanForm .pane Field, .roomy PlanForm LaneTabs { margin-bottom: 1; }
+    .roomy PlanForm .pane Prose > TextArea { min-height: 4; }
     """
 
     def __init__(self) -> None:
         super().__init__()
-        self.goal = Field("goal", "Goal", "One sentence: what is true afterwards.", "What should change?")
-        self.checks = Checks("checks", "Checks", "One command a line. ^t offers this repository's.")
-        self.tags = Words("tags", "Tags", "Up to five, with commas. The router learns by them.")
-        self.scope = Words("scope", "Scope", "Globs that it may change. → completes, ^t lists.", "everything")
+        self.box = TaskBox()
+        self.checks = Checks(
+            "checks",
+            "Checks",
+            "Commands that must pass, one a line. ^t lists this repository's.",
+            "a command that says whether it works, such as your tests",
+        )
+        self.tags = Words("tags", "Tags", "Up to five, with commas. twokey learns which agent suits each.")
+        self.scope = Words(
+            "scope", "Scope", "The paths or globs that it may change. → completes, ^t lists.", "everything"
+        )
         self.lane_checks = Checks("checks", "Checks", "For this lane alone. ^t suggests.", "the plan's")
         self.own: list[Field] = [
-            self.goal,
-            Prose("background", "Background", "What a newcomer would need to know. A child sees no more."),
             self.checks,
             Items("constraints", "Constraints", "One a line: what must stay as it is."),
             self.tags,
@@ -97,8 +109,9 @@ class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
         self.of_lane: list[Field] = [
             Field("name", "Name", "A short name for this lane."),
             Field("goal", "Goal", "This lane's part of the goal.", "the plan's"),
-            Items("steps", "Steps", "One a line. Say what to change, and leave the code to the child."),
+            Items("steps", "Steps", "One a line. Say what to change, and leave the code to the agent."),
             self.scope,
+            Words("after", "After", "The lanes whose results this one starts from, with commas.", "no lane"),
             self.lane_checks,
         ]
         self.switches = {name: Tick(label) for name, (label, _) in _SWITCHES.items()}
@@ -110,8 +123,26 @@ class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
         if isinstance(self.scope.editor, Input):
             self.scope.editor.suggester = self.paths
         switches = HorizontalGroup(Label(), *self.switches.values(), id="switches")
-        yield pane(VerticalGroup(*self.own), "Plan")
-        yield pane(VerticalGroup(self.tabs, *self.of_lane, switches), "Lanes")
+        yield from (self.box, self.checks)
+        with VerticalGroup(id="details"):
+            yield pane(VerticalGroup(*self.own[1:]), "For every lane")
+            yield pane(VerticalGroup(self.tabs, *self.of_lane, switches), "Lanes")
+
+    @property
+    def detailed(self) -> bool:
+        return self.has_class("-detailed")
+
+    def show_details(self, shown: bool = True) -> None:
+        self.set_class(shown, "-detailed")
+
+    @property
+    def has_details(self) -> bool:
+        """Whether a field that can be hidden holds anything."""
+        data = self.data()
+        first, *others = data["lanes"]
+        shown = {field.key for field in self.of_lane} | _SWITCHES.keys()
+        filled = others or first.get("name", LONE_LANE) != LONE_LANE or shown.intersection(first) - {"name"}
+        return bool(filled or "constraints" in data or "tags" in data)
 
     def load(self, plan: Plan | None, lane: str | None = None) -> None:
         self.fill(plan.model_dump(mode="json", exclude_defaults=True) if plan else {}, lane)
@@ -119,22 +150,39 @@ class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
     def fill(self, data: dict[str, Any], lane: str | None = None) -> None:
         self._plan = dict(data)
         self._lanes = [{"name": LONE_LANE, **each} for each in self._plan.pop("lanes", [{}])]
+        self.box.load(self._plan.pop("goal", ""), self._plan.pop("background", ""))
         for field in self.own:
             field.load(self._plan.get(field.key))
         names = [each["name"] for each in self._lanes]
         self._show(names.index(lane) if lane in names else 0)
+        self.show_details(self.detailed or self.has_details)
 
     def data(self) -> dict[str, Any]:
         """All that is in the form, valid or not."""
         lane = self._lanes[self.tabs.current]
         lane |= {field.key: field.read() for field in self.of_lane}
         lane |= {name: switch.value or None for name, switch in self.switches.items()}
-        own = self._plan | {field.key: field.read() for field in self.own}
+        own = self._plan | self.box.read() | {field.key: field.read() for field in self.own}
         return _filled(own) | {"lanes": [_filled(each) for each in self._lanes]}
 
     def plan(self) -> Plan:
         """Raises UserError, naming the field, while the form holds no valid plan."""
-        return plan_from(self.data(), "The plan")
+        return self._completed(self.box.plan())
+
+    def backlog(self) -> Backlog:
+        """One plan for each item of the list in the box, each with the form's other fields."""
+        if len(self._lanes) > 1:
+            raise UserError("Each item of a list gets one lane. Remove the other lanes with ^r.")
+        plans, ticked = read_backlog(self.box.text)
+        return Backlog([self._completed(plan) for plan in plans], ticked)
+
+    def _completed(self, written: Plan) -> Plan:
+        """What the box's own text says, as in its front matter, goes before the fields."""
+        said, data = written.model_dump(mode="json", exclude_defaults=True), self.data()
+        data.pop("background", None)
+        if len(said["lanes"]) == 1:
+            said["lanes"] = [lane | said["lanes"][0] for lane in data["lanes"]]
+        return plan_from(data | said, "The plan")
 
     def _show(self, index: int) -> None:
         self.tabs.current, lane = index, self._lanes[index]
@@ -162,6 +210,7 @@ class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
         taken = {lane.get("name") for lane in self.data()["lanes"]}
         self._lanes.append({"name": next(name for n in count(2) if (name := f"lane-{n}") not in taken)})
         self._show(len(self._lanes) - 1)
+        self.show_details()
         self.of_lane[0].editor.focus().select_all()
 
     def remove_lane(self) -> None:
@@ -181,7 +230,9 @@ class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
         for name, switch in self.switches.items():
             if switch is self.screen.focused:
                 return _SWITCHES[name][1]
-        return self.field.hint if self.field else self.tabs.hint
+        if self.field:
+            return self.field.hint
+        return self.tabs.hint if self.tabs is self.screen.focused else self.box.hint
 
 
 def _filled(table: dict[str, Any]) -> dict[str, Any]:

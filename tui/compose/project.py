@@ -11,11 +11,10 @@ from textual.widgets import Static
 from ...coordinator.api import Query
 from ...coordinator.api.setup import Site, propose_project, save_project, try_project
 from ...domain.project import PROFILE_FILE, PROJECT_FILE, Project
-from ...domain.text import count
-from ...domain.verdict import CheckRun
 from ..base import Dialog, Page, key
-from ..literal import BAD, BUSY, GOOD, MUTED, Part, joined, line, lines
+from ..literal import BAD, BUSY, Part, lines
 from ..prose import Paragraph, labelled
+from .base_trial import results
 
 if TYPE_CHECKING:
     from ...coordinator.api import Client
@@ -66,7 +65,7 @@ class ProjectDialog(Dialog[bool]):
     def body(self) -> ComposeResult:
         project = self.project
         with VerticalScroll():
-            yield Paragraph("Lanes work in fresh checkouts. For this repository, twokey suggests:\n")
+            yield Paragraph("Agents work in a fresh copy of the repository. twokey suggests for it:\n")
             yield from labelled("Setup", project.setup)
             yield from labelled("Copy", project.copies)
             yield from labelled("Link", project.links)
@@ -81,7 +80,7 @@ class ProjectDialog(Dialog[bool]):
         self._report(True, ("… Trying it on HEAD", BUSY))
         self.call(
             lambda: asyncio.run(try_project(Site(client.repo, client.home, client.config), self.project)),
-            lambda runs: self._report(False, *map(_result, runs)),
+            lambda runs: self._report(False, *results(runs)),
             failed=lambda reason: self._report(False, (f"✘ {reason}", BAD)),
         )
 
@@ -92,14 +91,3 @@ class ProjectDialog(Dialog[bool]):
 
     def action_save(self) -> None:
         self.call(lambda: save_project(self.client.repo.root, self.project), lambda _: self.close(True))
-
-
-def _result(run: CheckRun) -> Part:
-    if run.passed:
-        return joined(("✔ ", GOOD), line(run.command), (f"  {run.seconds:.1f} s", MUTED))
-    why = (
-        f"{count(len(run.failing), 'test')} failing"
-        if run.failing
-        else run.output.strip().rpartition("\n")[2]
-    )
-    return joined(("✘ ", BAD), line(run.command), (f"  exit {run.exit_code}: ", MUTED), line(why, MUTED, 200))

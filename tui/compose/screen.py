@@ -6,15 +6,18 @@ from textual import on
 from textual.app import ComposeResult
 from textual.widgets import Checkbox, Input, Static, TextArea
 
-from ...coordinator.api.plans import advise, infer_tags, plan_from, scope_problems, wording_problems
+from ...coordinator.api.forge import read_issue
+from ...coordinator.api.plans import Options, advise, infer_tags, scope_problems, wording_problems
 from ...domain.delegation import Delegation
 from ...domain.errors import UserError
-from ...domain.plan import Plan
+from ...domain.forge import Issue
+from ...domain.plan import Check, Plan
 from ...domain.project import PROJECT_FILE
 from ...domain.requests import Requeue
-from ..base import Page, key
+from ...domain.text import count, visible
+from ..base import OPEN, Page, key
 from ..dialogs import Confirm
-from ..literal import BAD, GOOD, MUTED, WARN, joined, line
+from ..literal import BAD, BUSY, MUTED, WARN, joined, line
 from ..wording import in_keys
 from . import files
 from .approval import ApprovalScreen
@@ -35,16 +38,23 @@ class ComposeScreen(Page[str]):
     """
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (130, "roomy")]
     BINDINGS = [
-        key("ctrl+s", "submit", "continue", "See routes, cost and commands, then approve"),
+        key("ctrl+s", "submit", "continue", "See the agent, the cost and the commands, then approve"),
+        key("ctrl+l", "details", "more fields", "Show or hide lanes, steps, scope, constraints and tags"),
         key(
             "f5", "swap", "undo", "Go back to the form as it was before a draft or a file filled it, or forth"
         ),
-        key("f3", "draft", "draft", "Have a planner study the repository and fill in this form"),
-        key("f4", "harden", "harden", "Have independent agents try to break this plan"),
+        key("f3", "draft", "draft a plan", "Have a planner study the repository and fill in this form"),
+        key("f4", "harden", "harden", "Have independent agents try to break this plan", show=False),
         key("ctrl+n", "add_lane", "add lane", "Add a lane"),
         key("ctrl+r", "remove_lane", "remove lane", "Remove this lane"),
-        key("ctrl+t", "suggest", "suggest", "Offer paths for a scope, or else this repository's checks"),
-        key("ctrl+o", "open_file", "load", "Load a plan file"),
+        key(
+            "ctrl+t",
+            "suggest",
+            "suggest",
+            "Offer paths for a scope, or else this repository's checks",
+            show=False,
+        ),
+        key("ctrl+o", "open_file", "load", "Load a plan, a task or a list from a file"),
         key("ctrl+g", "edit", "editor", "Edit the whole plan, routes and fallbacks too, in $EDITOR"),
         key("f2", "save_file", "save", "Save the plan to a file"),
         key("down", "app.focus_next", "next", "Go to the next field", show=False),
@@ -60,11 +70,12 @@ class ComposeScreen(Page[str]):
         lane: str | None = None,
         approve: bool = False,
         hardened: Delegation | None = None,
+        text: str = "",
     ) -> None:
         """`lane` is the one that is being revised. `approve` goes straight on to approval."""
         super().__init__(client, "Revise the plan" if revising else "New delegation")
         self.revising, self._lane, self._approve = revising, lane, approve
-        self._hardened = hardened
+        self._hardened, self._text = hardened, text
         self._first = plan or (revising.plan if revising else None)
         self.form, self._hint, self._advice = PlanForm(), Static(), Static()
         self._found = RepositoryHints([], (), ())
@@ -79,7 +90,11 @@ class ComposeScreen(Page[str]):
         lane = self.revising.lane(self._lane).spec.name if self.revising and self._lane else None
         self.form.load(self._first, lane)
         self._untouched = self.form.data()
-        self.call(lambda: survey(self.client), self._surveyed)
+        self.form.box.insert(self._text)
+        if self.revising:
+            self.form.show_details()
+        # Keys wait for it, or a quick ^s would go on without the suggested check.
+        self.call(lambda: survey(self.client), self._surveyed, latest=OPEN)
         if self._approve:
             self.call_later(self.action_submit)
 
@@ -106,8 +121,8 @@ class ComposeScreen(Page[str]):
 
     def checked(self) -> Plan | None:
         """The form's plan, or None with what is wrong on screen."""
-        if not self.form.goal.text.strip():
-            self.form.goal.editor.focus()
+        if not self.form.box.text.strip():
+            self.form.box.focus()
             self._refuse("Write the goal first: one sentence on what should change.")
             return None
         try:
@@ -124,19 +139,19 @@ class ComposeScreen(Page[str]):
     @on(Checkbox.Changed)
     def _advise(self) -> None:
         self.refresh_keys()
+        self.on_descendant_focus()
         try:
             plan = self.form.plan()
         except UserError:
             self._advice.update()
             return
-        lane = plan.lanes[self.form.tabs.current]
+        lane = plan.lanes[min(self.form.tabs.current, len(plan.lanes) - 1)]
         tags = lane.tags or infer_tags(" ".join((plan.goal_of(lane), *lane.steps)), lane.scope)
         self.form.tags.suggest(f"{', '.join(tags)}  ({'from the lane' if lane.tags else 'inferred'})")
         if plan.checks is None and self._found.default_checks:
-            plan = plan_from({**self.form.data(), "checks": self._found.default_checks}, "The plan")
+            plan = plan.but(checks=tuple(Check(run=each) for each in self._found.default_checks))
         advice = advise(plan)
-        lead = ("✔ Worth delegating. ", GOOD) if advice.delegate else ("▲ Think twice. ", WARN)
-        self._advice.update(joined(lead, advice.reason))
+        self._advice.update("" if advice.delegate else joined(("▲ ", WARN), advice.reason))
 
     def on_descendant_focus(self) -> None:
         self._hint.update(line(self.form.hint, MUTED))
@@ -147,6 +162,10 @@ class ComposeScreen(Page[str]):
     def why_not(self, action: str) -> str | None:
         if action == "swap" and self._replaced is None:
             return "No draft or file has replaced what is in the form."
+        if action in ("draft", "harden", "save_file", "edit") and self.form.box.holds_list:
+            return "That takes one plan, and the box holds a list of tasks."
+        if action in ("draft", "harden") and self.form.box.issue:
+            return "Read the issue in first: press ^s, then esc to come back here."
         if action == "harden" and self.revising:
             return "Only a new plan can be hardened. Save this one with f2, and load it in a new delegation."
         return (
@@ -156,15 +175,59 @@ class ComposeScreen(Page[str]):
         )
 
     def action_submit(self) -> None:
-        if not (plan := self.checked()):
+        box = self.form.box
+        if (issue := box.issue) and not self.revising:
+            self._advice.update(line("Reading the issue…", BUSY))
+            self.call(
+                lambda: read_issue(self.client.repo, issue), self._take, failed=self._refuse, latest="issue"
+            )
+        elif box.holds_list and not self.revising:
+            self._submit_list()
+        elif (plan := self.checked()) and self._fit(plan):
+            if self.revising:
+                self._send_back(self.revising, plan)
+            else:
+                self._to_approval([plan])
+
+    def _take(self, issue: Issue) -> None:
+        if self.form.box.issue:
+            self._replaced = self.form.data()
+            self.form.box.load(issue.goal, issue.background)
+            if self.is_active and not self.form.box.issue:
+                self.action_submit()
+
+    def _submit_list(self) -> None:
+        try:
+            plans, ticked = self.form.backlog()
+        except UserError as error:
+            self._refuse(str(error))
             return
+        if all(self._fit(plan, f"Task {number}: ") for number, plan in enumerate(plans, 1)):
+            if ticked:
+                self.notify(f"Left out: {count(ticked, 'item')} that the list has ticked.")
+            self._to_approval(plans)
+
+    def _to_approval(self, plans: list[Plan]) -> None:
+        commands = {tuple(check.run for check in plan.checks or ()) for plan in plans}
+        options = Options(suggested_checks=bool(self._guessed) and commands == {self._guessed})
+        self.push(
+            ApprovalScreen(self.client, plans, marks=self._marks(plans[0]), options=options), self.close
+        )
+
+    def _fit(self, plan: Plan, which: str = "") -> bool:
         unscoped = bool(self.revising and self.revising.proposal.origin == "mcp")
-        if problem := next(iter([*wording_problems(plan), *scope_problems(plan, unscoped=unscoped)]), None):
-            self._refuse(problem)
-        elif self.revising:
-            self._send_back(self.revising, plan)
-        else:
-            self.app.push_screen(ApprovalScreen(self.client, plan, None, **self._marks(plan)), self._approved)
+        problems = [*wording_problems(plan), *scope_problems(plan, unscoped=unscoped)]
+        if problems:
+            self._refuse(which + problems[0])
+        return not problems
+
+    def pasted(self, text: str) -> None:
+        self.form.box.focus().insert(text)
+
+    def action_details(self) -> None:
+        form = self.form
+        form.show_details(not form.detailed)
+        (form.scope.editor if form.detailed else form.box).focus()
 
     def _marks(self, plan: Plan) -> dict[str, str]:
         """An edited plan still names its bundle, but no longer counts as hardened."""
@@ -186,10 +249,6 @@ class ComposeScreen(Page[str]):
     def action_harden(self) -> None:
         if plan := self.checked():
             self.go.harden(plan, self.close)
-
-    def _approved(self, id: str | None) -> None:
-        if id:
-            self.call_later(self.close, id)
 
     def _send_back(self, d: Delegation, plan: Plan) -> None:
         kept = self._lane and any(lane.name == d.lane(self._lane).spec.name for lane in plan.lanes)
@@ -217,7 +276,13 @@ class ComposeScreen(Page[str]):
         suggest(self, self.form, self._found)
 
     def action_open_file(self) -> None:
-        files.load(self, self.load, self._refuse)
+        files.load(self, self._loaded, self._refuse)
+
+    def _loaded(self, found: Plan | str) -> None:
+        if isinstance(found, Plan):
+            self.load(found)
+        else:
+            self._replaced, self.form.box.text = self.form.data(), visible(found)
 
     def action_save_file(self) -> None:
         if plan := self.checked():

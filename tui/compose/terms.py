@@ -1,89 +1,95 @@
 """What approving a proposal would fix, in words."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from textual.widget import Widget
 
 from ...coordinator.api.plans import advise
-from ...domain.activity import total_cost
-from ...domain.plan import Check, Lane, contenders
-from ...domain.route import Choice
+from ...coordinator.api.routing import Outlook
+from ...domain.dial import Dial
+from ...domain.plan import Check, Lane, Plan
 from ...domain.terms import Proposal
-from ...domain.text import clip, count, dollars, one_line, some
-from ..literal import ACCENT, GOOD, MUTED, WARN, Part, joined, lines
+from ...domain.text import clip, count, dollars, some
+from ..literal import ACCENT, MUTED, WARN, Part, joined, lines
 from ..prose import Paragraph, labelled
-from ..signs import reason_words, route_words
-from ..spans import Row, spread
 
-_MOST_SPELT_OUT = 12
-
-Seat = tuple[str, Lane, Choice | None]
-"""A lane or best-of contender: its name, its part of the plan, and its first route."""
+_LONGEST_SHOWN = 120_000
 
 
-def seats(lanes: Sequence[Lane], routes: dict[str, Choice]) -> list[Seat]:
-    return [(name, lane, routes.get(name)) for lane in lanes for name in contenders(lane)]
+class Offer(NamedTuple):
+    """All that one approval would start."""
+
+    proposals: list[Proposal]
+    dirty: list[str]
+    outlooks: list[Outlook]
+    """One for each point of the dial, over all the proposals. Empty when no agent works."""
+    dial: Dial
+
+    @property
+    def total(self) -> str:
+        cost = next((outlook.cost for outlook in self.outlooks if outlook.dial == self.dial), "")
+        return f"in all: {cost}" if cost and self.proposals[1:] else cost
+
+    @property
+    def dial_matters(self) -> bool:
+        return len({outlook.words for outlook in self.outlooks}) > 1
 
 
-def seat_rows(seat: Seat, width: int) -> list[Row]:
-    name, lane, choice = seat
-    notes = [word for word, on in (("read-only", lane.read_only), ("optional", lane.optional)) if on]
-    route = "by hand" if lane.by_hand else route_words(choice.route, width - len(name) - 16) if choice else ""
-    cost = _about(choice.expected_cost_usd) if choice and not lane.by_hand else ""
-    where = " · ".join([*notes, _scope(lane, 3)])
-    where = one_line(where, width // 2)
-    why = reason_words(choice, width - len(where) - 2) if choice else ""
-    return [
-        spread(((f"{one_line(name)}  ", "bold"), (one_line(route), ACCENT)), ((cost, ""),), width),
-        spread(((why, MUTED),), ((where, MUTED),), width),
-    ]
-
-
-def _about(amount: float | None) -> str:
-    return dollars(None) if amount is None else f"about {dollars(amount)}" if amount else "free"
-
-
-def expected(proposal: Proposal) -> str:
-    costs = [choice.expected_cost_usd for choice in proposal.routes.values()]
-    total = total_cost(costs)
-    return f"{dollars(total)} and more" if total is not None and None in costs else _about(total)
-
-
-def facts(proposal: Proposal, dirty: Sequence[str]) -> Iterator[Widget]:
-    plan, terms, advice = proposal.plan, proposal.terms, advise(proposal.plan)
+def commands(proposal: Proposal) -> Iterator[Widget]:
+    """The warnings, and what will run."""
+    advice, preparation = advise(proposal.plan), proposal.terms.preparation
     # Uncommitted edits get a line of their own, which names the key in place of the flag.
     yield from (Paragraph((f"▲ {text}", WARN)) for text in proposal.warnings if "--from" not in text)
-    yield from labelled(
-        "Advice", [("✔ " + advice.reason, GOOD) if advice.delegate else ("▲ " + advice.reason, WARN)]
-    )
-    yield from labelled("Starts from", [_start(proposal, dirty)])
-    yield from labelled("Setup", [_command(terms.preparation.setup)] if terms.preparation.setup else [])
+    if not advice.delegate:
+        yield Paragraph((f"▲ {advice.reason}", WARN))
+    yield from labelled("Setup", [_command(preparation.setup)] if preparation.setup else [])
+    yield from labelled("Checks", _checks(proposal))
+
+
+def facts(proposal: Proposal, offer: Offer) -> Iterator[Widget]:
+    plan, terms = proposal.plan, proposal.terms
+    yield from labelled("Starts from", [_start(proposal, offer.dirty)])
+    yield from labelled("Routing", list(_dial(offer)))
+    each = f"{count(terms.attempts, 'attempt')} a lane, {terms.timeout_s / 60:.3g} min each"
+    budget = "for each task" if offer.proposals[1:] else "in all"
+    yield from labelled("Limits", [f"{each}, {dollars(terms.budget_usd)} {budget}"])
     yield from labelled("Copies", terms.preparation.copies)
     yield from labelled("Links", terms.preparation.links)
-    yield from labelled("Checks", _checks(proposal))
-    yield from labelled("Constraints", [clip(text, 2000) for text in plan.constraints])
     yield from labelled("Excused", [some(terms.known_failures)] if terms.known_failures else [])
     yield from labelled("Fallbacks", [_fallbacks(lane) for lane in plan.lanes if lane.fallbacks])
-    each = f"{count(terms.attempts, 'attempt')} a lane, {terms.timeout_s / 60:.3g} min each"
-    yield from labelled("Limits", [f"{each}, {dollars(terms.budget_usd)} in all"])
     yield from labelled("Review", ["A second agent reads each change."] if terms.second_opinion else [])
     yield from labelled("Cluster", [terms.cluster] if terms.cluster else [])
+    yield Paragraph("What the agent is told", "heading label")
+    yield Paragraph((clip(plan.goal, _LONGEST_SHOWN), "bold"))
+    if plan.background:
+        yield Paragraph(clip(plan.background, _LONGEST_SHOWN))
+    yield from labelled("Constraints", plan.constraints)
     yield from labelled("Rules", terms.rules)
-    yield from labelled("Tags", [", ".join(tags)] if (tags := _tags(proposal)) else [])
-    for lane in plan.lanes[:_MOST_SPELT_OUT]:
-        if lane.steps or lane.goal or lane.scope:
-            yield Paragraph(joined((lane.name, "bold"), lane.goal, by="  "), "heading")
-            steps = (f"{n}. {clip(step, 2000)}" for n, step in enumerate(lane.steps, 1))
-            yield Paragraph(lines([*steps, f"Scope: {_scope(lane, 50)}"]), "muted")
+    if told := [part for lane in plan.lanes for part in _lane(plan, lane) if part is not None]:
+        yield Paragraph(lines(told))
 
 
-def _scope(lane: Lane, most: int) -> str:
-    return some(lane.scope, most) or "whole repository"
+def _dial(offer: Offer) -> Iterator[Part]:
+    for outlook in offer.outlooks:
+        if not offer.dial_matters:
+            yield outlook.words
+            return
+        if outlook.dial == offer.dial:
+            yield joined((f"▸ {outlook.dial:<10}", f"bold {ACCENT}"), outlook.words)
+        else:
+            yield f"  {outlook.dial:<10}{outlook.words}", MUTED
 
 
-def _tags(proposal: Proposal) -> list[str]:
-    plan = proposal.plan
-    return list(dict.fromkeys(tag for lane in plan.lanes for tag in plan.tags_of(lane)))
+def _lane(plan: Plan, lane: Lane) -> Iterator[Part]:
+    if plan.lanes[1:]:
+        yield ""
+        yield joined((lane.name, "bold"), lane.goal, by="  ")
+    else:
+        yield lane.goal
+    yield from (f"{number}. {step}" for number, step in enumerate(lane.steps, 1))
+    if lane.scope:
+        yield joined(("May change: ", MUTED), ", ".join(lane.scope))
 
 
 def _start(proposal: Proposal, dirty: Sequence[str]) -> Part:
@@ -106,13 +112,14 @@ def _checks(proposal: Proposal) -> list[Part]:
         for check in lane.checks or ():
             if check not in (plan.checks or ()) or not editing:
                 users.setdefault(check, []).append(lane.name)
-    rows = [
-        _command(check.run, ", ".join([*names, *["final"] * check.final, *["exclusive"] * check.exclusive]))
-        for check, names in users.items()
-    ]
+    rows = [_command(check.run, ", ".join([*names, *_options(check)])) for check, names in users.items()]
     if bare := [lane.name for lane in editing if not plan.checks_of(lane)]:
         rows.append((f"None for {some(bare)}: it can't end verified.", WARN))
     return rows
+
+
+def _options(check: Check) -> list[str]:
+    return [word for word, on in (("final", check.final), ("exclusive", check.exclusive)) if on]
 
 
 def _fallbacks(lane: Lane) -> str:
