@@ -40,11 +40,6 @@ class Delta(Model):
     confidence: Confidence
 
 
-def read_delta(data: Fields) -> Delta:
-    """The delta's own fields of a reply. Raises ValidationError for a malformed one."""
-    return Delta.model_validate({key: value for key, value in data.items() if key in Delta.model_fields})
-
-
 def delta_from(data: Fields) -> Delta:
     """Forgives a reply's shape, so that a doubt is not lost over it."""
     fields = unwrapped(data, DELTA_KEYS)

@@ -1,13 +1,14 @@
 """The briefs that go out to children. Their fixed words are in `prompts/`."""
 
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 
 from ..domain.brief import CLAUSE, Brief
 from ..domain.plan import Check, Lane, Plan
 from ..domain.terms import Terms
 from ..domain.text import one_line
-from .prose import bullets, joined, prompt, section
+from .prose import bullets, fenced, joined, prompt, section
 from .situation import Situation, changes_around, earlier_lanes, other_lanes
 
 __all__ = ["bullets", "joined", "prompt", "section"]
@@ -37,6 +38,7 @@ def lane_brief(
         section("Scope", _scope(lane)),
         section("Constraints", bullets((*plan.constraints, *terms.rules))),
         section("Checks", _checks(plan.checks_of(lane), terms, lane.read_only)),
+        section("Evidence", _evidence(plan.checks_of(lane)) if plan.evidence and not lane.read_only else ""),
         section("Other lanes", other_lanes(plan, lane, situation, unrelated=_are_unrelated(plan))),
         section("Authority", prompt(f"{kind}-authority").replace("{clause}", CLAUSE)),
         updates,
@@ -126,6 +128,15 @@ def _checks(checks: Sequence[Check], terms: Terms, read_only: bool) -> str:
         f"{failing} are known failures and are not yours to fix." if known else "",
         prompt("require-tested") if terms.require_tested and not read_only else "",
     )
+
+
+def _evidence(checks: Sequence[Check]) -> str:
+    own = [check.run for check in checks if not (check.exclusive or check.final)]
+    commands = [
+        shlex.join(["twokey", "evidence", "run", "--id", f"check-{number}", "--", "sh", "-c", command])
+        for number, command in enumerate(own, 1)
+    ]
+    return joined(prompt("evidence"), fenced("\n".join(commands), "sh")) if commands else ""
 
 
 def _caution(check: Check) -> str:

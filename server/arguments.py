@@ -7,7 +7,7 @@ from typing import Any
 from ..domain.documents import MAX_BYTES
 from ..domain.errors import UserError
 
-_LISTS = ("tasks", "tags", "scope", "checks", "fallbacks", "run_ids", "paths")
+_LISTS = ("tasks", "tags", "scope", "checks", "fallbacks", "run_ids", "paths", "after")
 
 
 def tidied(arguments: dict[str, Any], tool: str) -> Any:

@@ -51,10 +51,20 @@ class Fallback(Routed):
 
 class TaskArguments(Routed):
     prompt: Text | None = Field(default=None, description="The whole task. The child sees nothing else.")
-    name: Text | None = Field(default=None, max_length=64, description="A short label for the user's board.")
+    name: Text | None = Field(
+        default=None, max_length=64, description="A short label, for `after` and the user's board."
+    )
     tags: WorkTags = ()
     scope: Scope = Field(default=(), description="Globs from the repository's root that it may change.")
     checks: Many[Check] = Field(default=(), description="Shell commands that must pass on its result.")
+    after: Many[Annotated[str, BeforeValidator(str)]] = Field(
+        default=(),
+        description="Names of other tasks in this call. It waits for them, starts from their checked results,"
+        " and may share their scope.",
+    )
+    optional: bool = Field(
+        default=False, description="It joins the result only if verified; its failure holds nothing up."
+    )
     read_only: bool = Field(default=False, description="Research or review: its answer is the result.")
     permissions: Annotated[str, BeforeValidator(_permission)] | None = Field(
         default=None, description=f"`{READ_ONLY}` or `{EDIT}`. A child never gets more than its own checkout."
@@ -76,11 +86,29 @@ class TaskArguments(Routed):
 class Spawn(TaskArguments):
     tasks: Many[TaskArguments] = Field(
         default=(),
-        description="Independent tasks to run in parallel, instead of prompt. Other fields are defaults.",
+        description="Several tasks, instead of prompt. They run at once, unless ordered with `after`."
+        " Other fields are defaults.",
     )
     start: str | None = Field(
-        default=None, alias="from", description="A commit to start from, or `worktree` for uncommitted edits."
+        default=None,
+        alias="from",
+        description="A commit to start from, `worktree` for uncommitted edits, or a run_id or"
+        " delegation_id. A read-only task is then given that result and its diff to review.",
     )
+    background: bool = Field(default=False, description="Return at once; call wait_for_agent later.")
+    timeout_s: Wait = DEFAULT_WAIT_S
+
+
+class Verify(UserModel):
+    range: str | None = Field(
+        default=None,
+        description="As git diff reads it, such as main..HEAD. By default: the files as they are now,"
+        " uncommitted ones included, against the point where the branch left the default one.",
+    )
+    checks: Many[Text] = Field(
+        default=(), description="Shell commands that must pass. By default, the repository's."
+    )
+    tags: WorkTags = ()
     background: bool = Field(default=False, description="Return at once; call wait_for_agent later.")
     timeout_s: Wait = DEFAULT_WAIT_S
 
@@ -113,6 +141,19 @@ class OneRun(_ById):
     run_id: RunId
 
 
+class Stop(OneRun):
+    drop: bool | None = Field(
+        default=None,
+        description="True: go on without this run and those that come after it, even if it has already ended."
+        " False: the result waits until it is requeued.",
+    )
+
+
+class GoOn(OneRun):
+    background: bool = Field(default=False, description="Return at once; call wait_for_agent later.")
+    timeout_s: Wait = DEFAULT_WAIT_S
+
+
 class Waiting(_ById):
     run_id: RunId | None = None
     run_ids: Many[str] = Field(default=(), description="Several runs, to wait for all of them in one call.")
@@ -128,6 +169,7 @@ class Diff(_ById):
 class SendBack(Routed):
     run_id: RunId
     feedback: str = Field(default="", description="What to do differently, or the answer to its question.")
+    marks: bool = Field(default=False, description="Also send the lines that no test ran or would miss.")
     scope: Scope = Field(default=(), description="Further globs that it may change.")
     fresh: bool = Field(default=False, description="Start from the base, not from its last files.")
     background: bool = Field(default=False, description="Return at once; call wait_for_agent later.")

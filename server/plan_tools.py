@@ -31,7 +31,7 @@ class Harden(UserModel):
     plan: Document | None = Field(
         default=None,
         description="The plan, as JSON or TOML text: goal, background, constraints, checks, and lanes, each"
-        " with name, steps and scope. Leave out your reasoning and the options that you dropped.",
+        " with name, steps, scope and after. Leave out your reasoning and the options that you dropped.",
     )
     goal: Text | None = Field(default=None, description="Instead of a plan: a planner agent works one out.")
     light: bool | None = Field(
@@ -49,8 +49,9 @@ async def harden_plan(call: Call, given: Harden) -> Answer:
     """Have independent, read-only agents try to break a plan before any code is written.
 
     A critic, a red team, a blue team, a reviewer and a compiler each see only their own material. Returns
-    `code_ready`, each stage's `status`, the `findings`, and once ready the hardened `plan`. While `status` is
-    `running`, call again with `delegation_id`. The same plan again goes on with a blocked run.
+    `code_ready`, what is still `open`, each stage's `status`, the `findings`, and once ready the hardened
+    `plan`. While `status` is `running`,
+    call again with `delegation_id`. The same plan again goes on with a blocked run.
     """
     client = call.client
     delegation = await asyncio.to_thread(_begin, client, given)
@@ -100,7 +101,7 @@ def _result(d: Delegation) -> Answer:
     ]
     ended = {"completed": "completed", "cancelled": "cancelled"}.get(d.state, "failed")
     return {
-        **{key: whole[key] for key in ("code_ready", "bundle", "next_command", "problem", "plan")},
+        **{key: whole[key] for key in ("code_ready", "open", "bundle", "next_command", "problem", "plan")},
         "status": "running" if d.busy else ended,
         "delegation_id": d.id,
         "stages": [

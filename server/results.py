@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from ..coordinator.api import Drift
 from ..coordinator.api.reports import in_result, seconds_of, uncertain, verified
 from ..domain.activity import total_cost
 from ..domain.delegation import Delegation
 from ..domain.lane import LaneState
+from ..domain.lines import LineEvidence
 from ..domain.text import clip
 from ..domain.verdict import Finding
 from ..domain.words import headline, lane_reason, lane_status
@@ -34,8 +36,10 @@ def status_of(d: Delegation, name: str) -> str:
     if settling or any(lane.active for lane in d.named(name)):
         return "running"
     lane = d.meant(name)
-    if lane.outcome == "cancelled":
+    if lane.outcome == "cancelled" or (lane.status == "dropped" and lane.outcome is None):
         return "cancelled"
+    if lane.status == "waiting":
+        return "running" if d.busy else "waiting"
     return "failed" if lane.verdict in (None, "rejected") else "completed"
 
 
@@ -83,16 +87,39 @@ def result(d: Delegation, name: str, among: int = 1) -> dict[str, Any]:
         **lists,
         "wants_scope": _few(claim.scope, most) if claim else None,
         "error": clip(reason, _LONGEST_ITEM),
+        "next": _way_on(d, lane),
         "contenders": [_contender(d, rival) for rival in rivals] if len(rivals) > 1 else None,
     }
     return {
         **brief_result(d, name),
         "findings": _findings(lane.findings, most),
         "output": clip(said or reason, room),
+        "lines": _lines(lane.judgement.lines if lane.judgement else None),
         "files": _few((file.path for file in lane.files), _MOST_FILES * most // _MOST_ITEMS),
         "attempts": len(lane.attempts),
         "cost_usd": total_cost(rival.usage.cost_usd for rival in rivals),
         **{key: value for key, value in optional.items() if value},
+    }
+
+
+def _way_on(d: Delegation, lane: LaneState) -> str:
+    if lane_status(lane) == "stalled":
+        return "It is silent. Wait longer, redirect it with requeue, or cancel it to go on without it."
+    if lane in d.holding_up and not (lane.needs_user or lane.is_sound):
+        return (
+            "Later tasks wait because of its findings. Send it back with requeue, or build on it with resume."
+        )
+    if lane.needs_user and lane in d.required and len(d.leading) > 1:
+        return "The result waits for it. Send it back with requeue, or go on without it: cancel with `drop`."
+    return ""
+
+
+def _lines(evidence: LineEvidence | None) -> dict[str, Any] | None:
+    if evidence is None:
+        return None
+    whole = evidence.report()
+    return {
+        key: _few(value, _MOST_FILES) if isinstance(value, list) else value for key, value in whole.items()
     }
 
 
@@ -107,9 +134,8 @@ def _contender(d: Delegation, lane: LaneState) -> dict[str, Any]:
     }
 
 
-def combined(d: Delegation) -> dict[str, Any]:
-    waiting = d.state == "awaiting_consent"
-    return {
+def combined(d: Delegation, drift: Drift) -> dict[str, Any]:
+    whole = {
         "verdict": whole_verdict(d),
         "delegation_id": d.id,
         "state": d.state,
@@ -117,17 +143,20 @@ def combined(d: Delegation) -> dict[str, Any]:
         "verified": _few(verified(d)),
         "uncertain": _few(uncertain(d)),
         "findings": _findings(d.findings),
-        **(
-            {"next": f"Nothing is committed. The user decides, with `twokey review {d.id}`."}
-            if waiting
-            else {}
-        ),
+        "lines": _lines(d.lines),
+        "behind": drift.behind,
+        "conflicts": _few(drift.conflicts, _MOST_FILES),
     }
+    if left_out := [lane.name for lane in d.lanes if lane.status == "dropped"]:
+        whole["dropped"] = _few(left_out)
+    if d.state == "awaiting_consent":
+        whole["next"] = f"Nothing is committed. The user decides, with `twokey review {d.id}`."
+    return whole
 
 
 def _few(texts: Iterable[str], most: int = _MOST_ITEMS) -> list[str]:
     texts = list(texts)
-    more = [f"… and {len(texts) - most:,} more"] * (len(texts) > most)
+    more = [f"… and {len(texts) - most:,} more"] if len(texts) > most else []
     return [clip(text, _LONGEST_ITEM) for text in texts[:most]] + more
 
 

@@ -1,84 +1,62 @@
 """The tools that start, follow and stop runs."""
 
 import asyncio
-from collections.abc import Sequence
 
 from ..coordinator.api import Client, Query
 from ..coordinator.api.plans import Options
-from ..coordinator.api.review import changes, patch, whole_change
+from ..coordinator.api.reports import marks_request
+from ..coordinator.api.review import changes
+from ..domain.delegation import Delegation
 from ..domain.errors import Refusal, UserError
-from ..domain.requests import Allow, Cancel, Request, Requeue, Steer
+from ..domain.requests import Allow, Cancel, Reject, Request, Requeue, Resume, Steer
+from ..domain.terms import Proposal
 from ..domain.text import one_line, some
-from ..domain.words import lane_status
 from . import parameters as p
-from .results import RunRef, brief_result, combined, result, runs_of, status_of, verdict_of, whole_verdict
+from .results import RunRef, brief_result, runs_of, status_of, verdict_of, whole_verdict
+from .runs import after_waiting, answer_for, find, find_one
+from .starting_points import change_named, readable_diff, starting_point
 from .tasks import plan_for
 from .tool import Answer, Call, Tool
 
 _LONGEST_DIFF = 40_000
+_SETTLING_S = 5
 _MOST_DELEGATIONS, _MOST_RUNS = 20, 100
 
 
-def find(client: Client, run_id: str) -> list[RunRef]:
-    """One run; or, for a delegation's id, all of its runs."""
-    name, _, lane = run_id.partition(":")
-    try:
-        d = client.get(client.resolve(name))
-        return [RunRef(d.id, lane)] if lane and d.named(lane) else runs_of(d)
-    except UserError as error:
-        cause = str(error).partition(" `twokey")[0]
-        raise UserError(f"Unknown run_id {run_id!r}. {cause} list_runs gives the ids.") from None
-
-
-def _one(client: Client, run_id: str) -> RunRef:
-    runs = find(client, run_id)
-    if len(runs) != 1:
-        raise UserError(f"{run_id!r} has {len(runs)} runs. Name one: {some(map(str, runs))}.")
-    return runs[0]
-
-
-def _answer(client: Client, runs: Sequence[RunRef], batch: bool) -> Answer:
-    states = {each: client.get(each) for each in dict.fromkeys(run.delegation for run in runs)}
-    results = [result(states[run.delegation], run.lane, len(runs)) for run in runs]
-    wholes = [combined(d) for d in states.values()]
-    if not batch and len(results) == 1:
-        return {**results[0], "combined": wholes[0]}
-    if len(wholes) == 1:
-        return {
-            "verdict": wholes[0]["verdict"],
-            "delegation_id": runs[0].delegation,
-            "combined": wholes[0],
-            "runs": results,
-        }
-    return {"delegations": wholes, "runs": results}
-
-
-async def _after_waiting(call: Call, runs: Sequence[RunRef], timeout_s: float, batch: bool) -> Answer:
-    def pending() -> str:
-        states = {each: call.client.get(each) for each in {run.delegation for run in runs}}
-        going = [(states[run.delegation], run.lane) for run in runs]
-        return some(
-            f"{name}: {lane_status(d.meant(name))}" for d, name in going if status_of(d, name) == "running"
-        )
-
-    await call.wait(pending, timeout_s)
-    return await asyncio.to_thread(_answer, call.client, runs, batch)
-
-
 async def spawn_agent(call: Call, given: p.Spawn) -> Answer:
-    """Hand one task (`prompt`) or several independent ones (`tasks`) to other coding agents.
+    """Hand one task (`prompt`) or several (`tasks`) to other coding agents.
 
     Each works in its own checkout, and twokey then runs its `checks` and holds its claim against the diff.
     A rejected child is sent back by itself. Waits up to timeout_s, unless `background`. Returns `verdict`
-    (verified, needs_review, unverified or rejected), `status`, `run_id`, `findings` and the child's `output`,
-    which is only a claim; a batch returns `runs`. Nothing is committed or written to the user's files.
+    (verified, needs_review, unverified or rejected), `status`, `run_id`, `findings`, `lines` (changed
+    lines that no test ran or would miss) and the child's `output`, which is only a claim; a batch returns
+    `runs`. Nothing is committed or written to the user's files.
     """
+    proposal = await asyncio.to_thread(_proposal, call.client, given)
+    return await _started(call, proposal, 0 if given.background else given.timeout_s, batch=bool(given.tasks))
+
+
+def _proposal(client: Client, given: p.Spawn) -> Proposal:
+    only_reads = all(lane.read_only for lane in plan_for(given).lanes)
+    start, background = starting_point(client, given.start, only_reads=only_reads)
+    return client.propose(plan_for(given, background), Options(start=start))
+
+
+async def verify(call: Call, given: p.Verify) -> Answer:
+    """Judge work that already exists, such as your own edits or a branch. No agent runs.
+
+    twokey runs the checks on a clean checkout and looks for weakened tests. Returns `verdict`, `findings`,
+    and `lines`: the changed lines that no test ran (`not_run`) or would miss (`unnoticed`).
+    Nothing is committed or written to the user's files.
+    """
+    proposal = await asyncio.to_thread(call.client.propose_verify, given.range, given.checks, given.tags)
+    return await _started(call, proposal, 0 if given.background else given.timeout_s, batch=False)
+
+
+async def _started(call: Call, proposal: Proposal, timeout_s: float, *, batch: bool) -> Answer:
     client = call.client
-    proposal = await asyncio.to_thread(lambda: client.propose(plan_for(given), Options(start=given.start)))
     d = await asyncio.to_thread(lambda: client.get(client.start(proposal)))
-    answer = await _after_waiting(
-        call, runs_of(d), 0 if given.background else given.timeout_s, bool(given.tasks)
-    )
+    answer = await after_waiting(call, runs_of(d), timeout_s, batch)
     warnings = [text.replace("--from worktree", 'from: "worktree"') for text in proposal.warnings]
     return {**answer, "warnings": warnings} if warnings else answer
 
@@ -97,12 +75,12 @@ async def wait_for_agent(call: Call, given: p.Waiting) -> Answer:
             raise UserError(
                 f"{each} is a hardening. Call harden_plan with that delegation_id to wait for it."
             )
-    return await _after_waiting(call, list(dict.fromkeys(runs)), given.timeout_s, bool(given.run_ids))
+    return await after_waiting(call, list(dict.fromkeys(runs)), given.timeout_s, bool(given.run_ids))
 
 
 def get_status(call: Call, given: p.OneRun) -> Answer:
     """A run's result so far, without waiting. Don't call it in a loop: use wait_for_agent."""
-    return _answer(call.client, find(call.client, given.run_id), False)
+    return answer_for(call.client, find(call.client, given.run_id), False)
 
 
 def list_runs(call: Call, given: p.Nothing) -> Answer:
@@ -122,41 +100,81 @@ def list_runs(call: Call, given: p.Nothing) -> Answer:
     return {"runs": runs[:_MOST_RUNS]}
 
 
-def cancel(call: Call, given: p.OneRun) -> Answer:
-    """Stop a run and all its processes. Its work is kept. A run that has already ended is left as it is."""
-    client = call.client
+async def cancel(call: Call, given: p.Stop) -> Answer:
+    """Stop a run and all its processes. Its work is kept, and requeue brings it back.
+
+    The other runs of its batch go on to a result without it. A run that has already ended is left as it is,
+    unless you give `drop`.
+    """
+    runs = await asyncio.to_thread(_stop, call.client, given)
+    return await asyncio.to_thread(answer_for, call.client, runs, False)
+
+
+def _stop(client: Client, given: p.Stop) -> list[RunRef]:
     runs = find(client, given.run_id)
     d = client.get(runs[0].delegation)
-    if any(status_of(d, run.lane) == "running" for run in runs) or (d.planning and d.busy):
-        client.perform(d.id, Cancel(lane=None if runs == runs_of(d) else runs[0].lane))
-    if not any(lane.active for lane in client.get(d.id).lanes):
-        client.wait([d.id], 5)
-    return _answer(client, runs, False)
+    lane = None if runs == runs_of(d) else runs[0].lane
+    running = any(status_of(d, run.lane) == "running" for run in runs) or bool(d.planning and d.busy)
+    dropped = _to_drop(d, lane, given.drop) if lane and (running or given.drop) else []
+    for name in dropped:
+        _perform(client, d.id, Reject(lane=name))
+    if running and not dropped:
+        client.perform(d.id, Cancel(lane=lane))
+    if not any(each.active for each in client.get(d.id).lanes):
+        client.wait([d.id], _SETTLING_S, probes=False)
+    return runs
+
+
+def _to_drop(d: Delegation, name: str, drop: bool | None) -> list[str]:
+    """The lane and those that need it, the latest first. Unasked, only a lane at work that none needs."""
+    staying, own = {lane.spec.name for lane in d.lanes if lane.open}, d.meant(name).spec.name
+    if drop is False or d.planning or own not in staying:
+        return []
+    later = [each for each, earlier in reversed(d.plan.needs.items()) if own in earlier and each in staying]
+    leaves_nothing = staying == {own, *later}
+    if drop and leaves_nothing:
+        raise Refusal(f"Without {name}, no run would be left. Cancel {d.id} itself instead.")
+    if not drop and (later or leaves_nothing or not any(lane.active for lane in d.named(name))):
+        return []
+    return [*later, name]
+
+
+def _perform(client: Client, delegation: str, request: Request) -> None:
+    if not (answer := client.perform(delegation, request)).ok:
+        raise Refusal(answer.message)
+
+
+async def resume(call: Call, given: p.GoOn) -> Answer:
+    """Have a run's delegation go on from where it stopped: after a timeout, an interruption or a cancel.
+
+    Where later tasks wait because a run needs review, it lets them start from that run. Read it first.
+    """
+    runs = await asyncio.to_thread(find, call.client, given.run_id)
+    d = await asyncio.to_thread(call.client.get, runs[0].delegation)
+    if d.planning or d.ending == "discarded" or any(lane.status == "by_hand" for lane in d.lanes):
+        raise Refusal(f"Only the user can resume {d.id}. A hardening goes on when you send its plan again.")
+    await asyncio.to_thread(_perform, call.client, d.id, Resume())
+    return await after_waiting(call, runs_of(d), 0 if given.background else given.timeout_s, False)
 
 
 def get_diff(call: Call, given: p.Diff) -> Answer:
     """What a run really changed, as a unified diff read from git and not from the child's claim."""
     client = call.client
     d = client.get(find(client, given.run_id)[0].delegation)
-    repo = client.repo_holding(d)
-    if ":" not in given.run_id and (whole := whole_change(repo, d)):
-        (base, tree), verdict = whole, whole_verdict(d)
-    else:
-        lane = d.meant(_one(client, given.run_id).lane)
-        if lane.last is None or lane.tree is None:
-            raise Refusal(f"{given.run_id} has handed nothing back yet. Use wait_for_agent first.")
-        base, tree, verdict = lane.last.base, lane.tree, verdict_of(d, [lane], lane.verdict)
-    text = patch(repo, base, tree, given.paths).decode(errors="replace")
+    change = change_named(client, d, given.run_id)
+    text = readable_diff(client, d, change, given.paths)
     if given.paths and not text:
-        changed = some((file.path for file in changes(repo, base, tree)), 20) or "nothing"
+        files = changes(client.repo_holding(d), change.base, change.tree)
+        changed = some((file.path for file in files), 20) or "nothing"
         raise UserError(f"No change is in {some(given.paths)}. Name files or folders; it changed {changed}.")
+    lane = d.lane(change.lane) if change.lane else None
     end = given.offset + _LONGEST_DIFF
     more = {"next_offset": end, "total_characters": len(text)} if end < len(text) else {}
     return {
-        "verdict": verdict,
+        "verdict": verdict_of(d, [lane], lane.verdict) if lane else whole_verdict(d),
         "delegation_id": d.id,
-        "base": base,
-        "tree": tree,
+        "base": change.base,
+        "tree": change.tree,
         "diff": text[given.offset : end],
         **more,
     }
@@ -169,22 +187,27 @@ async def requeue(call: Call, given: p.SendBack) -> Answer:
     Waits as spawn_agent does.
     """
     run = await asyncio.to_thread(_send_back, call.client, given)
-    return await _after_waiting(call, [run], 0 if given.background else given.timeout_s, False)
+    return await after_waiting(call, [run], 0 if given.background else given.timeout_s, False)
 
 
 def _send_back(client: Client, given: p.SendBack) -> RunRef:
-    run = _one(client, given.run_id)
-    lane = client.get(run.delegation).meant(run.lane)
-    requests: list[Request] = [Steer(lane=run.lane, text=given.feedback, scope=given.scope)]
-    if not (lane.listening and given.feedback) or given.fresh or given.fixed:
-        wish = given.wish if given.fixed else None
-        requests = [Allow(lane=run.lane, paths=given.scope)] * bool(given.scope)
-        requests += [
-            Requeue(lane=run.lane, feedback=given.feedback, fresh=given.fresh, wish=wish, by_caller=True)
-        ]
-    for request in requests:
-        if not (answer := client.perform(run.delegation, request)).ok:
-            raise Refusal(answer.message)
+    run = find_one(client, given.run_id)
+    d = client.get(run.delegation)
+    lane, feedback = d.meant(run.lane), given.feedback
+    if given.marks:
+        marked = marks_request(d)
+        if marked is None or lane.name not in marked.to_lanes:
+            raise Refusal(f"{run} has no marked line to send back. Leave out `marks`.")
+        feedback = f"{feedback}\n\n{marked.to_lanes[lane.name]}".strip()
+    if lane.listening and feedback and not (given.fresh or given.fixed):
+        _perform(client, d.id, Steer(lane=run.lane, text=feedback, scope=given.scope))
+        return run
+    if given.scope:
+        _perform(client, d.id, Allow(lane=run.lane, paths=given.scope))
+    wish = given.wish if given.fixed else None
+    _perform(
+        client, d.id, Requeue(lane=run.lane, feedback=feedback, fresh=given.fresh, wish=wish, by_caller=True)
+    )
     return run
 
 
@@ -193,7 +216,9 @@ TOOLS = (
     Tool(wait_for_agent, p.Waiting, read_only=True),
     Tool(get_status, p.OneRun, read_only=True),
     Tool(list_runs, p.Nothing, read_only=True),
-    Tool(cancel, p.OneRun),
+    Tool(cancel, p.Stop),
     Tool(get_diff, p.Diff, read_only=True),
     Tool(requeue, p.SendBack),
+    Tool(resume, p.GoOn),
+    Tool(verify, p.Verify),
 )

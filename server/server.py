@@ -15,12 +15,13 @@ from .. import __version__
 from ..coordinator.api import Client
 from ..domain.base import nearest
 from ..domain.documents import validate
-from ..domain.errors import TwokeyError, UserError
+from ..domain.errors import UserError
 from ..domain.text import one_line, storable
 from . import plan_tools, route_tools, run_tools
 from .arguments import tidied
 from .parameters import schema_of
 from .tool import Answer, Call
+from ..domain.bugs import cause
 
 TOOLS = {tool.run.__name__: tool for tool in (*run_tools.TOOLS, *route_tools.TOOLS, *plan_tools.TOOLS)}
 
@@ -33,8 +34,9 @@ def make_server(client: Client) -> Server[Any]:
         client.caller = one_line(known.client_info.name, 40) if known else None
         try:
             answer = await _answer(Call(client, context.session.report_progress), request)
-        except (TwokeyError, OSError) as error:
-            return types.CallToolResult(content=[types.TextContent(text=storable(str(error)))], is_error=True)
+        except Exception as error:
+            problem = types.TextContent(text=storable(cause(error, client.home)))
+            return types.CallToolResult(content=[problem], is_error=True)
         text = types.TextContent(text=json.dumps(answer, ensure_ascii=False))
         return types.CallToolResult(content=[text], structured_content=answer)
 

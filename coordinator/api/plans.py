@@ -5,6 +5,7 @@ from ...planning.backlog import MAX_ITEMS, Backlog, is_list, read_backlog
 from ...planning.briefs import listed_goals
 from ...planning.plans import load_plan, plan_from, plan_to_toml
 from ...planning.problems import scope_problems, wording_problems
+from ...planning.prose import fenced
 from ...planning.suggest import complete_path, infer_tags, suggest_checks
 from ...planning.text_plans import TEXT_SUFFIXES, fields_from_text, plan_from_text, read_plan_file, split_text
 from ..proposal import Options
@@ -17,6 +18,7 @@ __all__ = [
     "Options",
     "advise",
     "complete_path",
+    "fenced",
     "fields_from_text",
     "infer_tags",
     "is_list",

@@ -12,7 +12,7 @@ from ...planning.stages.track import next_parts, reopened_steps
 from ...store.database import StoreError
 from ...workspace.threads import in_thread
 from ..runner.context import Run
-from ..runner.recovery import cause, rescue
+from ..runner.recovery import rescue
 from .asking import Blocked, Stopped, Unusable, ask, enqueue
 from .bundle import write_bundle
 from .probing import run_probes, with_checks
@@ -75,12 +75,13 @@ async def _guarded(run: Run, part: Part) -> None:
     except StoreError:
         raise
     except Exception as error:
+        cause = run.cause(error)
         for lane in run.state.lanes:
             if lane.name == part.name and lane.status == "queued":
-                run.record(e.LaneStopped(lane=lane.name, reason=cause(error)))
+                run.record(e.LaneStopped(lane=lane.name, reason=cause))
             elif lane.name == part.name and lane.active:
-                await in_thread(rescue, run, lane.name, cause(error))
-        block(run, part, cause(error))
+                await in_thread(rescue, run, lane.name, cause)
+        block(run, part, cause)
 
 
 async def _produce(run: Run, part: Part) -> Step:

@@ -1,8 +1,9 @@
 import pytest
 
+from twokey.domain import scope
 from twokey.domain.plan import Plan
 from twokey.planning.plans import load_plan, plan_to_toml
-from twokey.planning.problems import wording_problems
+from twokey.planning.problems import scope_problems, wording_problems
 
 
 def problems(step):
@@ -70,3 +71,26 @@ def test_written_plan_reads_back_the_same(tmp_path):
     )
     (tmp_path / "plan.toml").write_text(plan_to_toml(plan))
     assert load_plan(tmp_path / "plan.toml") == plan
+
+
+def test_background_may_hold_a_traceback_a_patch_and_long_code():
+    background = f"diff --git a/x b/x\n```\n{code(40)}```\nThen git push."
+    assert wording_problems(Plan.model_validate({"goal": "Mend it.", "background": background})) == []
+
+
+def test_only_lanes_that_can_run_at_once_need_scopes_apart():
+    def found(*lanes):
+        return list(scope_problems(Plan.model_validate({"goal": "Go.", "lanes": lanes})))
+
+    api, callers = {"name": "api", "scope": "src/"}, {"name": "callers", "scope": "src/", "after": "api"}
+    assert found(api, callers, {"name": "docs", "after": "callers"}) == []
+    assert "'callers' and 'docs' overlap" in found(api, callers, callers | {"name": "docs"})[0]
+
+
+def test_lanes_of_listed_files_are_compared_by_name_and_not_pair_by_pair(monkeypatch):
+    compared, meet = [], scope._meet
+    monkeypatch.setattr(scope, "_meet", lambda *given: compared.append(1) or meet(*given))
+    lanes = [{"name": f"l{n}", "scope": [f"src/l{n}_{m}.py" for m in range(500)]} for n in range(4)]
+    lanes[3]["scope"].append("src/l2_499.py")
+    assert len(list(scope_problems(Plan.model_validate({"goal": "Go.", "lanes": lanes})))) == 1
+    assert len(compared) < 2000

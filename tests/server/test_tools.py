@@ -10,32 +10,10 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from support.delegations import child, client, configure, twokey, until, until_exists
-from support.repos import FIXED, QUICK_CHECK, git
+from support.mcp_calls import FIX, call, error, raw
+from support.repos import FIXED, git
 from support.shop_plans import HONEST, MISTAKEN, TOTAL
 from twokey.server.server import make_server
-
-FIX = {"prompt": "Round once.", "tags": ["python"], "checks": [QUICK_CHECK], "scope": ["billing/"]}
-
-
-def raw(tool, arguments, progress=None):
-    async def call():
-        async with Client(make_server(client("mcp"))) as session:
-            return await session.call_tool(tool, arguments, progress_callback=progress)
-
-    return asyncio.run(call())
-
-
-def call(tool, **arguments):
-    result = raw(tool, arguments)
-    assert not result.is_error, result.content
-    assert json.loads(result.content[0].text) == result.structured_content
-    return result.structured_content
-
-
-def error(tool, **arguments):
-    result = raw(tool, arguments)
-    assert result.is_error
-    return result.content[0].text
 
 
 @contextmanager
