@@ -31,6 +31,8 @@ class Order(Model):
     """The tree of each earlier lane whose work is in the base."""
     conflicts: tuple[str, ...] = ()
     """The files of `start` that did not merge onto the base."""
+    accounted_for: tuple[str, ...] = ()
+    """Files that an earlier round has owned up to, or that the user changed. This claim may omit them."""
     session: str | None = None
     checkout: str | None = None
     """The folder of the attempt that this continues. Some agents tie a conversation to it."""
@@ -56,6 +58,8 @@ class Handback(Model):
     """The JSON reply of a role that gives no claim."""
     records: dict[str, str | None] = {}
     """The text of each evidence record that the claim names; None for one that is missing."""
+    accounted_for: tuple[str, ...] = ()
+    """As in the order."""
     findings: tuple[Finding, ...] = ()
     """What only the attempt could see, such as a commit by the child."""
     finished: bool = True

@@ -42,6 +42,7 @@ def order_for(run: Run, lane: LaneState, route: Route) -> Order:
         start=start.tree,
         built_on=built_on,
         conflicts=start.conflicts,
+        accounted_for=_accounted_for(lane, before) if before and start.tree else (),
         session=talk.session if talk else None,
         checkout=(talk and talk.checkout) or (before and before.checkout) or None,
         finished=bool(done or d.proposal.existing),
@@ -96,6 +97,15 @@ def _start(run: Run, lane: LaneState, before: Attempt | None, base: str) -> Star
     start = Start(*merge_with_markers(run.repo, old_base, base, tree))
     run.repo.keep(run.id, start.tree or tree)
     return start
+
+
+def _accounted_for(lane: LaneState, before: Attempt) -> tuple[str, ...]:
+    if lane.ticket.why == "rejudge":
+        return before.handback.accounted_for if before.handback else ()
+    marks = before.judgement.marks if before.judgement else ()
+    denied = {mark.text for mark in marks if mark.subject == "file" and mark.status == "contradicted"}
+    patched = lane.ticket.amended.patched if lane.ticket.amended else ()
+    return (*(file.path for file in before.files if file.path not in denied), *patched)
 
 
 def _brief(run: Run, lane: LaneState, before: Attempt | None, base: str, start: Start) -> Brief:

@@ -51,6 +51,8 @@ async def carry(run: Run, name: str) -> None:
         return
     await in_thread(repo.keep, d.id, tree)
     handback = last.handback.but(tree=tree, files=await in_thread(changes, repo, base, tree))
+    if amended:
+        handback = handback.but(accounted_for=(*handback.accounted_for, *amended.patched))
     judgement = await judge_again(run, name, lane_criteria(d, lane.spec, base), handback, last.judgement)
     carried = LaneCarried(lane=name, base=base, built_on=built_on, handback=handback, judgement=judgement)
     run.record(*filter(None, (carried, retry(run, carried))))

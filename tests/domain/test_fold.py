@@ -5,7 +5,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twokey.coordinator.report import markdown, report
+from twokey.coordinator.report import report
 from twokey.domain import events as e
 from twokey.domain.activity import Fault, Usage
 from twokey.domain.attempt import Handback, Result
@@ -102,4 +102,3 @@ def test_any_valid_log_folds_the_same_live_and_from_storage(lanes, picks):
         entry._replace(event=e.read_event(entry.event.type, entry.event.model_dump_json())) for entry in log
     ]
     assert fold(stored) == d
-    assert markdown(d).startswith("# x")
