@@ -24,11 +24,18 @@ id_argument = click.argument("name", metavar="ID")
 _LISTS = ("--check", "--lane", "--only", "--scope", "--tag", "--accept", "--dismiss", "--reopen")
 
 
+_INSTEAD_OF_ARGUMENT = ("--issue", "--each")
+
+
 class TakesLists(click.Command):
     """Reads `--only a b` as `--only a --only b`, which is what a shell's glob produces.
 
     Only after the command's own argument, which a list before it would swallow.
     """
+
+    def could_be_argument(self, word: str, listing: str) -> bool:
+        """Asked of a word that follows a list's option while the argument is still to come."""
+        return True
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = [param for param in self.params if isinstance(param, click.Option)]
@@ -38,9 +45,12 @@ class TakesLists(click.Command):
         for word in args:
             if takes_value:
                 takes_value = False
-            elif word.startswith("-"):
-                listing = word if has_argument and word in lists else ""
+            elif word.startswith("-") and word != "-":
+                listing = word if word in lists else ""
+                has_argument = has_argument or word.partition("=")[0] in _INSTEAD_OF_ARGUMENT
                 takes_value = word not in flags and "=" not in word and word[:2] in ("--", word)
+            elif not has_argument and (not listing or self.could_be_argument(word, listing)):
+                listing, has_argument = "", True
             elif listing == "--check" and len(word.split()) < 2:
                 # Far more often the rest of a command without quotes than a command of its own.
                 raise click.UsageError(
@@ -49,8 +59,6 @@ class TakesLists(click.Command):
                 )
             elif listing:
                 spelt.append(listing)
-            else:
-                has_argument = True
             spelt.append(word)
         return super().parse_args(ctx, spelt)
 

@@ -71,7 +71,7 @@ def accept(
 
     request = Accept(tree="", message="\n\n".join(paragraphs) if paragraphs else None, **choices)
     if everything == bool(names):
-        raise UserError("Name the delegations to accept, such as `last`, or give --all, but not both.")
+        raise UserError("Say what to accept: either IDs, such as `last`, or --all.")
     if everything or len(names) > 1:
         if tree or paragraphs or lanes or only or request.override or request.apply or request.if_verified:
             raise UserError(

@@ -61,8 +61,6 @@ def _run_on(client: Client, delegation: str, request: r.Request, background: boo
         if not (answer := client.answer(delegation, seq)).ok:
             agreed(answer)
         client.wait([delegation], probes=True)
-    if isinstance(request, r.Update | r.Recheck):
-        agreed(answer)
     finish(client.get(delegation), as_json)
 
 

@@ -22,6 +22,7 @@ from ..coordinator.api.review import (
     patch_for_programs,
     throwaway_copy,
 )
+from ..domain.errors import UserError
 from ..domain.text import some
 from .common import (
     id_argument,
@@ -100,7 +101,16 @@ def _mark_opened(session: ReviewSession, base: str, tree: str) -> None:
         session.save_notes()
 
 
-@click.command()
+class _Shell(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            advice = "Put -- before a command, as in `twokey shell last -- ls -l`."
+            raise UserError(f"{error.format_message()} {advice}") from None
+
+
+@click.command(cls=_Shell)
 @id_argument
 @click.argument("argv", metavar="[-- COMMAND...]", nargs=-1, type=click.UNPROCESSED)
 @click.option("--lane", metavar="NAME", help="One lane's files, not the whole change.")

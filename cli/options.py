@@ -49,10 +49,12 @@ routing_option = click.option(
 def route_options(command: F) -> F:
     decorate: Callable[[F], F] = _all_of(
         click.option(
-            "--provider", envvar="TWOKEY_PROVIDER", help="Fix the provider. Unset fields are routed."
+            "--provider",
+            envvar="TWOKEY_PROVIDER",
+            help="Use this provider. The router picks what you leave open.",
         ),
-        click.option("--model", help="Fix the model."),
-        click.option("--reasoning", metavar="LEVEL", help="Fix the reasoning level."),
+        click.option("--model", help="Use this model."),
+        click.option("--reasoning", metavar="LEVEL", help="Use this reasoning level."),
         click.option(
             "--fast/--no-fast", default=None, help="Use, or don't use, the vendor's paid speed tier."
         ),

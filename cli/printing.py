@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import click
 
@@ -56,9 +56,7 @@ def print_text_report(d: Delegation, client: Client) -> None:
 
         print_planning(d)
         return
-    heading = " · ".join(filter(None, (title(d), d.lines.summary if d.lines else "")))
-    click.echo(_styled(heading, _VERDICT_COLOURS.get(d.verdict or "", "yellow"), True))
-    click.echo(" · ".join(filter(None, (d.id, one_line(d.plan.goal, 200), size(d), cost(d)))))
+    _print_heading(d, client.drift(d).conflicts)
     if d.proposal.hardened_by:
         click.echo(visible(f"Hardened by {d.proposal.hardened_by}: {d.proposal.bundle}"))
     files = d.candidate.files if d.candidate else ()
@@ -70,7 +68,8 @@ def print_text_report(d: Delegation, client: Client) -> None:
     _section("Findings", ((*_LEVELS[found.level], found.message) for found in d.findings))
     _section("Lines to read", (("○", "yellow", f"{x.label}: {LINE_WORDS[x.status]}") for x in marks))
     _section("Uncertain", (("?", "yellow", text) for text in uncertain(d)))
-    _section("Lanes", (("·", None, _lane(d, lane)) for lane in d.lanes))
+    if not d.proposal.existing:
+        _section("Lanes", (("·", None, _lane(d, lane)) for lane in d.lanes))
     for lane in d.leading:
         if lane.spec.read_only and lane.last and lane.verdict and d.proposal.kind == "work":
             click.echo(
@@ -78,6 +77,14 @@ def print_text_report(d: Delegation, client: Client) -> None:
             )
     if steps := next_steps(d, conflicts=bool(client.drift(d).conflicts)):
         click.echo("\nNext: " + visible("  or  ".join(steps)))
+
+
+def _print_heading(d: Delegation, conflicts: Sequence[str]) -> None:
+    parts = [title(d), d.lines.summary if d.lines else "", "conflicts with its branch" if conflicts else ""]
+    colour = "yellow" if conflicts else _VERDICT_COLOURS.get(d.verdict or "", "yellow")
+    click.echo(_styled(" · ".join(filter(None, parts)), colour, True))
+    spent = "" if d.proposal.existing else cost(d)
+    click.echo(" · ".join(filter(None, (d.id, one_line(d.plan.goal, 200), size(d), spent))))
 
 
 def _lane(d: Delegation, lane: LaneState) -> str:

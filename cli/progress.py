@@ -25,7 +25,7 @@ def following(client: Client, delegation: str) -> Iterator[None]:
     seen, heard = store.head()
     d = store.load(delegation)
     reports = {lane.name for lane in d.lanes if lane.spec.read_only}
-    words = _of_planning if d.planning else partial(_of_work, reports)
+    words = _of_planning if d.planning else partial(_of_work, reports, d.proposal.existing is not None)
 
     def catch_up() -> None:
         nonlocal seen, heard
@@ -59,8 +59,12 @@ def following(client: Client, delegation: str) -> Iterator[None]:
         thread.join()
 
 
-def _of_work(reports: Collection[str], event: e.Event) -> str:
+def _of_work(reports: Collection[str], is_existing: bool, event: e.Event) -> str:
     match event:
+        case e.AttemptStarted() if is_existing:
+            return ""
+        case e.Settled(ok=True):
+            return event.message
         case e.AttemptEnded() if is_report(event.result.outcome, read_only=event.lane in reports):
             return f"[{event.lane}] {REPORT_WORDS}"
     return describe(event)
@@ -96,7 +100,7 @@ def describe(event: e.Event) -> str:
         case e.LaneQueued(why="gap"):
             return f"[{event.lane}] goes again, with the gap: {event.message}"
         case e.LaneQueued(why="conflict"):
-            return f"[{event.lane}] conflicts with its new base, so the child resolves that"
+            return f"[{event.lane}] goes again, to resolve a conflict"
         case e.LaneCarried():
             return f"[{event.lane}] on its new base: {OUTCOME_WORDS[event.judgement.verdict]}"
         case e.LinesProbed(lines=lines) if lines.probes == "done":

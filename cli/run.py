@@ -31,7 +31,6 @@ from .options import options_of, start_options
 from .printing import note_proposal
 from .progress import following
 from .work import issue_option, read_work
-from .work import names_a_file as names_a_file
 
 _no_check = click.option("--no-check", is_flag=True, help="Run no check. The result is `unverified` at best.")
 _second_opinion = click.option(

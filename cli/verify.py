@@ -1,12 +1,21 @@
 """`verify`: the whole gate on work that already exists."""
 
+import re
+
 import click
 
 from .common import TakesLists, finish, json_option, open_client
 from .run import carry_out
 
 
-@click.command(cls=TakesLists)
+class _Verify(TakesLists):
+    def could_be_argument(self, word: str, listing: str) -> bool:
+        if listing == "--check":
+            return " " not in word
+        return bool(re.search(r"\.\.|[~^/@]|^(?:HEAD|main|master)$", word))
+
+
+@click.command(cls=_Verify)
 @click.argument("span", metavar="[RANGE]", required=False)
 @click.option("--check", "checks", multiple=True, metavar="CMD", help="A command that must pass. Repeatable.")
 @click.option(

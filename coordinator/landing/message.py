@@ -11,7 +11,7 @@ from ...domain.delegation import Delegation
 from ...domain.lane import LaneState
 from ...domain.markup import inert_lines, inert_words
 from ...domain.text import one_line, some
-from ...domain.verbs import VERBS
+from ...domain.verbs import VERBS, imperative
 from ...workspace.repo import Repo
 from .commit_style import WIDTH, style_of
 from .description import Description, describe
@@ -77,7 +77,9 @@ def _paragraphs(description: Description, *, alone: bool) -> Sequence[str]:
 
 def _says(subject: str, text: str, *, whole: bool = False) -> bool:
     words = inert_words(text.rstrip(".") if whole else first_sentence(text))
-    return words.replace("`", "").lower() in subject.replace("`", "").lower()
+    verb, _, rest = words.partition(" ")
+    forms = (words, f"{imperative(verb) or verb} {rest}")
+    return any(form.replace("`", "").lower() in subject.replace("`", "").lower() for form in forms)
 
 
 def _goal(d: Delegation, lanes: Sequence[LaneState]) -> tuple[str, tuple[str, ...]]:

@@ -13,11 +13,11 @@ def test_verify_needs_no_provider_and_changes_nothing(shop, home):
     commit(shop, {"NEWS": "x"})
     write(shop, {TOTAL: FIXED})
     before = users_side(shop)
-    ran = twokey("verify", "--check", QUICK_CHECK, "--json")
+    ran = twokey("verify", "--check", QUICK_CHECK, "test -e NEWS", "--tag", "python", "feature", "--json")
     assert (ran.code, ran.json["files"], users_side(shop)) == (0, ["NEWS", TOTAL], before)
     assert f"twokey review {ran.json['id']}" in twokey("show", "last").out
     assert twokey("accept", "last", "--yes").code == 1
-    ran = twokey("verify", "main..topic", "--check", QUICK_CHECK, "--tag", "docs", "--json")
+    ran = twokey("verify", "--check", QUICK_CHECK, "--tag", "docs", "main..topic", "--json")
     assert (ran.code, ran.json["verdict"], ran.json["files"]) == (1, "rejected", ["NEWS"])
     assert twokey("verify", "main..nope", "--check", "true").code == 2
 

@@ -94,7 +94,7 @@ def test_the_body_says_what_was_done_and_accepted_and_nothing_meant_for_others(s
 @pytest.mark.parametrize(
     ("first", "second", "expected"),
     [
-        ({}, {}, "Round once\n\nRounded once.\n\nAdded a note."),
+        ({}, {}, "Round once\n\nAdded a note."),
         (
             {"commit_subject": "Round the sum", "commit_body": "Why."},
             {},

@@ -4,7 +4,7 @@ import io
 import subprocess
 
 from support.delegations import client, twokey
-from support.landing import program, ready, status, users_side
+from support.landing import program, ready, refused, status, users_side
 from support.repos import git
 from twokey.coordinator.api.landing import land_in_turn, line_up
 from twokey.domain.requests import Accept, Requeue
@@ -76,3 +76,11 @@ def test_a_kill_in_the_queue_leaves_whole_commits_and_the_rest_can_follow(shop, 
     assert (subjects(shop), status(shop)) == (["Add a", "Add b"], "")
     assert twokey("accept", "--all", "--yes").code == 0
     assert (subjects(shop), status(shop)) == (["Add a", "Add b", "Add c"], "")
+
+
+def test_a_stack_lands_in_one_queue_and_its_top_never_alone(shop, home):
+    a = waiting(home, "a")
+    b = waiting(home, "b", check="test -e a", start=a.id)
+    assert a.id in refused(shop, b)
+    ran = twokey("accept", b.id, a.id, "--yes")
+    assert (ran.code, subjects(shop), status(shop)) == (0, ["Add a", "Add b"], ""), ran.err
