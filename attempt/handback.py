@@ -1,15 +1,19 @@
 """Taking a lane's work back from its folder."""
 
 import json
+import posixpath
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..agents.protocol import Reply
 from ..domain.attempt import Handback, Order
-from ..domain.claim import find_claim, last_json_object, read_claim
-from ..domain.text import clip, some, storable
+from ..domain.change import touched
+from ..domain.claim import Claim, claim_problem, find_claim, read_claim
+from ..domain.text import clip, one_line, some, storable
 from ..domain.verdict import Finding
+from ..gate.rules.elsewhere import child_commit, ignored_file, outside_write, submodule_edit, unreadable_reply
 from ..workspace.checkout import Checkout
 from ..workspace.preparation import snapshot
 from ..workspace.repo import Repo
@@ -32,21 +36,36 @@ def hand_back(checkout: Checkout, order: Order, reply: Reply) -> Handback:
     base = order.criteria.base
     work = stored_work(checkout, order.delegation, base)
     claim = (read_claim(reply.data) or find_claim(reply.text)) if order.brief.wants_claim else None
-    message = "The child made a commit or changed branch in its lane. Its work is kept."
-    findings = [Finding(kind="child_commit", level="review", message=message)] * checkout.head_moved(base)
-    inner = "Edits inside the submodule {} are not part of this change. Delegate from within it."
-    findings += [
-        Finding(kind="submodule_edit", level="review", path=path, message=inner.format(path))
-        for path in checkout.edited_submodules()
-    ]
+    findings = list(_seen_in_folder(checkout, order, work, claim))
+    if order.brief.wants_claim and not read_claim(reply.data) and (problem := claim_problem(reply.text)):
+        message = f"The child's reply can't be read, so only its files were judged. {storable(problem)}"
+        findings.append(unreadable_reply.finding(message))
     evidence = claim.evidence[:_MOST_RECORDS] if claim else ()
     return work.but(
         claim=claim,
         answer=clip(storable(reply.text), LONGEST_ANSWER),
-        reply=None if order.brief.wants_claim else _tame(reply.data or last_json_object(reply.text)),
+        reply=None if order.brief.wants_claim else _tame(reply.data),
         records={path: _record(checkout, path) for path in evidence},
         findings=tuple(findings),
     )
+
+
+def _seen_in_folder(
+    checkout: Checkout, order: Order, work: Handback, claim: Claim | None
+) -> Iterator[Finding]:
+    if checkout.head_moved(order.criteria.base):
+        yield child_commit.finding("The child made a commit or changed branch in its lane. Its work is kept.")
+    for path in checkout.edited_submodules():
+        message = f"Edits inside the submodule {path} are not part of this change."
+        yield submodule_edit.finding(message, path, advice="Delegate from within it.")
+    if claim and claim.files and not order.criteria.read_only:
+        claimed = {posixpath.normpath(path.removeprefix(f"{checkout.folder}/")) for path in claim.files}
+        absent = sorted(claimed.difference(touched(work.files), claim.evidence))[:_MOST_RECORDS]
+        for path, rule in checkout.ignore_rules(absent).items():
+            message = (
+                f"{one_line(path)} is claimed, but not in the change: git ignores it ({one_line(rule)})."
+            )
+            yield ignored_file.finding(f"{message} `git add --force` in the lane brings it in.", path)
 
 
 def _tame(reply: dict[str, Any] | None) -> dict[str, Any] | None:
@@ -87,4 +106,4 @@ def outside_writes(repo: Repo, before: dict[str, tuple[int, int] | None]) -> tup
         f"Your own checkout changed while this child ran with no sandbox: {some(paths)}."
         " If that wasn't you, the child wrote outside its lane. Nothing was reverted."
     )
-    return (Finding(kind="outside_write", level="note", message=message),) if paths else ()
+    return (outside_write.finding(message),) if paths else ()

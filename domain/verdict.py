@@ -58,11 +58,14 @@ class Criteria(Model):
     shared_checks: tuple[str, ...] = ()
     """Commands under which old failures are excused, since an editing sibling may fix them."""
     require_tested: bool = False
-    may_retry: bool = False
-    """Whether a rejection would be followed by another attempt."""
     goal: str = ""
     tags_inferred: bool = False
     """The tags were guessed from the goal's words, and nobody chose them."""
+
+    @property
+    def excuses_the_base(self) -> bool:
+        """Whether whatever fails on the base is a known failure."""
+        return any(entry.strip().lower() == "base" for entry in self.known_failures)
 
 
 class Finding(Model):
@@ -185,7 +188,7 @@ class Judgement(Model):
     def with_findings(self, findings: Iterable[Finding]) -> "Judgement":
         """With further findings, and the verdict and gap that follow from them."""
         added = tuple(finding for finding in findings if finding not in self.findings)
-        gaps = [self.gap, *(finding.message for finding in added if finding.level == "reject")]
+        gaps = [self.gap, *(finding.for_child for finding in added if finding.level == "reject")]
         return self.but(
             findings=self.findings + added,
             verdict=worst([self.verdict, decide(added)]),

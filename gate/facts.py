@@ -9,9 +9,12 @@ from ..domain.attempt import Handback
 from ..domain.change import touched
 from ..domain.verdict import CheckRun, Criteria, Finding
 from ..workspace.repo import Repo
+from ..workspace.site import Site
+from .execution.causes import Outside
 from .execution.comparison import Comparison
 from .execution.planting import Planting
 from .execution.trials import Round
+from .lines.changed import ChangedCode
 from .runners.results import Case
 from .syntax.change import Change, read_change
 from .test_files.reach import Reach
@@ -22,16 +25,21 @@ T = TypeVar("T")
 
 @dataclass
 class Facts:
-    repo: Repo
+    site: Site
     criteria: Criteria
     handback: Handback
     reaches: tuple[Reach, ...] = ()
     """What each check leads to on the base."""
+    code: ChangedCode | None = None
     base: Round | None = None
     now: Round | None = None
     old: Round | None = None
     """The base's yardstick on the new source, if that was run."""
     comparisons: list[Comparison] = field(default_factory=list)
+    setup_cause: Outside | None = None
+    """What stopped setup, if that lies outside the tree."""
+    needs_to_run_alone: bool = False
+    """The checks failed beside the gate's other runs, and passed twice without them."""
     yardstick: Yardstick | None = None
     plantings: tuple[Planting, ...] = ()
     edited_examples: tuple[str, ...] = ()
@@ -47,6 +55,8 @@ class Facts:
     borrowed: list[Finding] = field(default_factory=list)
     """Where the work takes its answers from a check."""
     runs: list[CheckRun] = field(default_factory=list)
+    bugs: dict[str, str] = field(default_factory=dict)
+    """For each rule that raised an exception: what it was, and where its traceback is."""
     _derived: dict[object, Any] = field(default_factory=dict)
 
     def once(self, derive: Callable[["Facts"], T]) -> T:
@@ -54,6 +64,10 @@ class Facts:
         if derive not in self._derived:
             self._derived[derive] = derive(self)
         return cast(T, self._derived[derive])
+
+    @property
+    def repo(self) -> Repo:
+        return self.site.repo
 
     @cached_property
     def changed(self) -> tuple[str, ...]:

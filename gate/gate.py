@@ -5,17 +5,21 @@ import time
 from collections.abc import Mapping, Sequence
 
 from ..domain.attempt import Handback
-from ..domain.verdict import Criteria, Finding, GateStep, Judgement, decide
+from ..domain.verdict import BaseResult, Criteria, Finding, GateStep, Judgement, decide
+from ..workspace.preparation import Tell
 from ..workspace.site import Site
 from ..workspace.threads import in_thread
 from ..workspace.trees import Conflict, changes, combine
 from . import wording
-from .execution.cache import RoundCache
-from .execution.stage import OnStep, Stage, unwatched
-from .execution.steps import Steps, is_sound
+from .execution.base import BaseRuns
+from .execution.preflight import may_never_start
+from .execution.stage import OnStep, untold, unwatched
+from .execution.steps import Steps
 from .execution.subset import Lanes, smallest_failing
-from .execution.trials import Conditions, Round
+from .execution.trials import Conditions
 from .facts import Facts
+from .lines.changed import changed_code
+from .lines.evidence import with_line_evidence
 from .patterns import scan
 from .rules.claims import bad_evidence, claim_mismatch, marks
 from .rules.registry import findings_in_files, findings_of, worst_first
@@ -24,6 +28,7 @@ from .rules.scope import no_change, out_of_scope, read_only_write
 from .test_files.reach import reach_of
 
 _MOST_NAMED = 500
+_CANNOT_START = ("cannot_start", "base_setup_failed", "outside_cause")
 
 
 class Gate:
@@ -32,22 +37,52 @@ class Gate:
         self._started_at = time.time()
         self._reading = asyncio.Lock()
 
-    async def warm(self, criteria: Criteria) -> tuple[str, ...]:
+    async def warm(self, criteria: Criteria, tell: Tell = untold) -> tuple[str, ...]:
         """Run the checks on the base, unless that has been done. Gives the tests that fail there."""
         if not criteria.checks:
             return ()
-        terms = await self.conditions(criteria)
-        base = await self._base(terms, RoundCache(terms))
+        base = await BaseRuns(await self.conditions(criteria), tell=tell).round(self._started_at)
         return tuple(dict.fromkeys(id for trial in base.trials for id in trial.failing))
+
+    async def base_result(self, criteria: Criteria, tell: Tell = untold) -> BaseResult:
+        if not criteria.checks:
+            return BaseResult()
+        await self.warm(criteria, tell)
+        facts, findings = await self._on_base(criteria)
+        runs = (run for run in facts.runs if run.step != "setup" or not run.passed)
+        return BaseResult(runs=tuple(runs), findings=tuple(findings))
+
+    async def preflight(self, criteria: Criteria) -> Judgement | None:
+        """An `unverified` judgement of the base, if no edit could make setup or a check start."""
+        if not (criteria.checks and await may_never_start(await self.conditions(criteria))):
+            return None
+        facts, findings = await self._on_base(criteria)
+        if not any(finding.kind in _CANNOT_START for finding in findings):
+            return None
+        return Judgement(
+            tree=facts.handback.tree,
+            verdict=decide(findings),
+            findings=tuple(findings),
+            runs=tuple(facts.runs),
+        )
+
+    async def _on_base(self, criteria: Criteria) -> tuple[Facts, list[Finding]]:
+        """The checks on the base, and what keeps them from telling anything."""
+        terms = await self.conditions(criteria.but(shared_checks=()))
+        facts = Facts(self.site, terms.criteria, Handback(tree=terms.base_tree), terms.reaches)
+        await (await self._steps(facts, terms, unwatched)).checks_alone()
+        return facts, [finding for finding in findings_of(facts) if finding.is_inconclusive]
 
     async def judge(self, criteria: Criteria, handback: Handback, on_step: OnStep = unwatched) -> Judgement:
         terms = await self.conditions(criteria) if criteria.checks else None
-        facts = Facts(self.site.repo, criteria, handback, terms.reaches if terms else ())
+        facts = Facts(self.site, criteria, handback, terms.reaches if terms else ())
         on_step(_ended("scope", facts, no_change, out_of_scope, read_only_write))
+        if facts.changed:
+            facts.code = await in_thread(lambda: changed_code(facts.repo, handback.tree, facts.change))
         reading = asyncio.ensure_future(in_thread(self._read, facts))
         try:
             if terms and not (criteria.read_only and facts.changed):
-                await (await self._inquiry(facts, terms, on_step)).run()
+                await (await self._steps(facts, terms, on_step)).run()
         finally:
             await asyncio.wait([reading])
         suspicions = reading.result()
@@ -87,18 +122,17 @@ class Gate:
         if tree is None or not criteria.checks:
             return set()
         files = await in_thread(changes, self.site.repo, criteria.base, tree)
-        facts = Facts(self.site.repo, criteria, Handback(tree=tree, files=files))
-        inquiry = await self._inquiry(facts, await self.conditions(criteria), unwatched)
-        async with inquiry.stage(tree) as stage:
-            await inquiry.checks(stage)
+        facts = Facts(self.site, criteria, Handback(tree=tree, files=files))
+        steps = await self._steps(facts, await self.conditions(criteria), unwatched)
+        await steps.checks_alone()
         if not facts.comparisons:
-            return {"setup"} if inquiry.base.trials else set()
+            return {"setup"} if steps.base.trials else set()
         silent = {each.check.run for each in facts.comparisons if each.lost_results}
         return silent | {failure for each in facts.comparisons for failure in each.new_failures}
 
-    async def _inquiry(self, facts: Facts, terms: Conditions, on_step: OnStep) -> Steps:
-        memory = RoundCache(terms)
-        return Steps(facts, terms, memory, await self._base(terms, memory, on_step), on_step)
+    async def _steps(self, facts: Facts, terms: Conditions, on_step: OnStep) -> Steps:
+        base_runs = BaseRuns(terms, on_step)
+        return Steps(facts, terms, base_runs, await base_runs.round(self._started_at), on_step)
 
     async def conditions(self, criteria: Criteria) -> Conditions:
         def read() -> Conditions:
@@ -109,23 +143,6 @@ class Gate:
 
         async with self._reading:
             return await in_thread(read)
-
-    async def _base(self, terms: Conditions, memory: RoundCache, on_step: OnStep = unwatched) -> Round:
-        def recalled() -> Round | None:
-            base = memory.recall(Round, terms.base_tree)
-            return base if base and (base.ended_at >= self._started_at or is_sound(base, terms)) else None
-
-        if base := recalled():
-            return base
-        on_step(GateStep(name="base", status="running"))
-        async with memory.turn(terms.base_tree):
-            if (base := recalled()) is None:
-                async with Stage(terms, terms.base_tree) as stage:
-                    base = await stage.round()
-                memory.keep(base, terms.base_tree)
-                memory.forget_old()
-        on_step(GateStep(name="base", status="passed"))
-        return base
 
     def _read(self, facts: Facts) -> list[Finding]:
         if not facts.changed:
@@ -146,7 +163,7 @@ class Gate:
             if verdict == "rejected"
             else ""
         )
-        return Judgement(
+        judgement = Judgement(
             tree=facts.handback.tree,
             verdict=verdict,
             findings=tuple(findings),
@@ -158,6 +175,7 @@ class Gate:
             newly_passing=facts.newly_passing[:_MOST_NAMED],
             gap=gap,
         )
+        return with_line_evidence(judgement, facts)
 
 
 def _ended(name: str, facts: Facts, *rules: Rule) -> GateStep:

@@ -11,7 +11,7 @@ from ... import __version__
 from ...domain.base import Model
 from ...workspace.locks import hold_one
 from ...workspace.placing import expanded
-from .trials import Conditions
+from .trials import Conditions, Round
 
 M = TypeVar("M", bound=Model)
 
@@ -49,7 +49,9 @@ class RoundCache:
         path = self._path(tree, model.__name__)
         with suppress(OSError, ValueError):
             if time.time() - path.stat().st_mtime < KEPT_S:
-                return model.model_validate_json(path.read_bytes())
+                value = model.model_validate_json(path.read_bytes())
+                refs_moved = isinstance(value, Round) and value.refs and value.refs != self._terms.refs()
+                return None if refs_moved else value
         return None
 
     def keep(self, value: Model, tree: str) -> None:
@@ -59,6 +61,20 @@ class RoundCache:
         with suppress(OSError):
             draft.write_text(value.model_dump_json(), encoding="utf-8")
             draft.replace(path)
+
+    @property
+    def runs_collide(self) -> bool:
+        """Whether two runs of these checks were seen to get in each other's way."""
+        return self._collision_mark.exists()
+
+    def note_collision(self) -> None:
+        with suppress(OSError):
+            self._collision_mark.touch()
+
+    @property
+    def _collision_mark(self) -> Path:
+        commands = ascii([check.run for check in self._terms.criteria.checks])
+        return self._folder / f"alone-{hashlib.sha256(commands.encode()).hexdigest()[:16]}"
 
     def forget_old(self) -> None:
         for path in self._folder.iterdir():

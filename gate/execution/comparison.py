@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ...domain.plan import Check
 from ..runners.python import SUMMARY, with_names
 from ..runners.results import Case
+from .causes import Outside
 from .obstacles import Obstacle, obstacle
 from .trials import Conditions, Trial
 
@@ -28,13 +29,15 @@ class Comparison:
     """The base's tests on the new source."""
     fresh: Trial | None = None
     """The new tests on the base's source."""
+    outside: Mapping[str, Outside] = field(default_factory=dict)
+    """The failures that something outside the tree causes."""
 
     def __post_init__(self) -> None:
         earlier = [case for trial in (self.base, self.fresh) if trial for case in trial.cases.values()]
         for name, trial in (("now", self.now), ("old", self.old)):
             if trial and trial.run.runner == SUMMARY:
                 reports = tuple(with_names(report, earlier) for report in trial.reports)
-                object.__setattr__(self, name, Trial(run=trial.run, reports=reports))
+                object.__setattr__(self, name, trial.with_reports(reports))
         if self.old and any(map(_passes_unexpectedly, self.old.cases.values())):
             object.__setattr__(self, "old", _with_unexpected_passes(self.old))
 
@@ -51,7 +54,9 @@ class Comparison:
         """What keeps the check from telling anything, here and on the base alike."""
         now = obstacle(self.now, self.terms)
         before = obstacle(self.base, self.terms) if self.base else "cannot_start"
-        return now if now and before and (now == "timeout") == (before == "timeout") else None
+        if now and before and (now == "timeout") == (before == "timeout"):
+            return now
+        return "outside" if self.outside and self.outside.keys() >= set(self.failures) else None
 
     @cached_property
     def lost_results(self) -> bool:
@@ -75,7 +80,7 @@ class Comparison:
 
     def is_known(self, failure: str) -> bool:
         known = self.terms.criteria.known_failures
-        everything = any(entry.strip().lower() == "base" for entry in known)
+        everything = self.terms.criteria.excuses_the_base
         if (everything and self.failed_before(failure)) or any(names(entry, failure) for entry in known):
             return True
         # Go and node fail a test along with the tests inside it.
@@ -89,11 +94,15 @@ class Comparison:
 
     @cached_property
     def old_failures(self) -> tuple[str, ...]:
-        return tuple(each for each in self.failures if self.failed_before(each) and not self.is_known(each))
+        return tuple(each for each in self._unexplained if self.failed_before(each))
 
     @cached_property
     def new_failures(self) -> tuple[str, ...]:
-        return tuple(each for each in self.failures if not (self.failed_before(each) or self.is_known(each)))
+        return tuple(each for each in self._unexplained if not self.failed_before(each))
+
+    @cached_property
+    def _unexplained(self) -> list[str]:
+        return [each for each in self.failures if not (each in self.outside or self.is_known(each))]
 
     @property
     def standing(self) -> tuple[str, ...]:
@@ -102,7 +111,9 @@ class Comparison:
 
     @property
     def holds(self) -> bool:
-        return not (self.standing or self.blocked or self.lost_results or self.now.run.timed_out)
+        return not (
+            self.standing or self.blocked or self.outside or self.lost_results or self.now.run.timed_out
+        )
 
     @cached_property
     def newly_passing(self) -> tuple[str, ...]:
@@ -113,14 +124,15 @@ class Comparison:
 
     def _failed_in(self, trial: Trial, case: Case) -> bool:
         # New tests that don't compile against the old source leave no results at all.
-        unbuilt = trial is self.fresh and not trial.cases and not trial.run.passed
+        unbuilt = trial is self.fresh and not (trial.cases or trial.run.passed or trial.narrowed)
         return trial.failed(case) or (unbuilt and self.base is not None and case.id not in self.base.cases)
 
     @property
     def mended(self) -> bool:
         """Whether something here fails on the base's source and passes now."""
         before = [trial for trial in (self.base, self.fresh) if trial and not trial.run.passed]
-        whole = any(not trial.failing and obstacle(trial, self.terms) != "no_tests" for trial in before)
+        telling = (trial for trial in before if trial.run.timed_out or not trial.narrowed)
+        whole = any(not trial.failing and obstacle(trial, self.terms) != "no_tests" for trial in telling)
         return bool(self.newly_passing) or (self.now.run.passed and whole)
 
     @cached_property
@@ -169,7 +181,7 @@ def _with_unexpected_passes(trial: Trial) -> Trial:
         return case._replace(status="passed", detail="") if _passes_unexpectedly(case) else case
 
     reports = tuple(report._replace(cases=tuple(map(read, report.cases))) for report in trial.reports)
-    return Trial(run=trial.run, reports=reports)
+    return trial.with_reports(reports)
 
 
 def names(entry: str, test: str) -> bool:

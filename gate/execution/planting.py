@@ -1,8 +1,7 @@
 """Planting a failing test. A run that doesn't report it can't be believed about the others."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from collections.abc import Sequence
+from pathlib import PurePosixPath
 from typing import Literal
 
 from ...domain.base import Model
@@ -10,7 +9,8 @@ from ...domain.verdict import CheckRun
 from ...workspace.threads import in_thread
 from ..runners.reading import plant_for
 from ..runners.results import Case, Report
-from ..runners.runner import PLANTED, Plant, Plot
+from ..runners.runner import PLANTED, Plant, Plot, Selection
+from ..runners.swapping import written as written
 from .comparison import Comparison
 from .stage import Stage
 from .trials import Trial
@@ -19,6 +19,7 @@ Fate = Literal["caught", "passed", "ignored", "vanished", "unreached", "unplante
 """`ignored` is reported as failing, with exit code 0. `unreached` is missing from a run that failed."""
 
 ESCAPES: tuple[Fate, ...] = ("passed", "ignored", "vanished")
+_PLANTED_ERROR = "planted by twokey"
 
 
 class Planting(Model):
@@ -39,7 +40,9 @@ async def plant_all(stage: Stage, comparisons: Sequence[Comparison], changed: Se
     for each in comparisons:
         for report in each.now.reports:
             hosts = _hosts(report, each, changed)
-            fate, trial = await _plant(stage, each.index, report.runner, hosts, changed)
+            fate, trial = await _plant(
+                stage, each.index, report.runner, hosts, changed, len(each.newly_passing)
+            )
             on_base = await _on_base(each, report.runner, hosts) if fate in ESCAPES else None
             run = trial.run.but(step="planted", passed=fate not in ESCAPES) if trial else None
             plantings.append(
@@ -80,39 +83,23 @@ async def _on_base(comparison: Comparison, runner: str, hosts: list[Case]) -> Fa
 
 
 async def _plant(
-    stage: Stage, index: int, runner: str, hosts: list[Case], changed: Sequence[str]
+    stage: Stage, index: int, runner: str, hosts: list[Case], changed: Sequence[str], enough: int = 0
 ) -> tuple[Fate, Trial | None]:
     assert stage.lease
-    terms, folder = stage.terms, stage.lease.folder
-    plot = Plot(folder, sorted(terms.base.paths.union(changed)), hosts, terms.reaches[index].script)
+    folder = stage.lease.folder
+    plot = Plot(folder, sorted(stage.terms.base.paths.union(changed)), hosts, enough)
     plant = await in_thread(plant_for, runner, plot)
     if plant is None:
         return "unplanted", None
     with written(folder, plant.files):
-        trial = await stage.trial(index, plant.env)
+        trial = await stage.trial(index, plant.env, selection=plant.selection)
+    if plant.files and _fate(plant, trial) == "unreached":
+        # A formatter or linter may have stopped at the planted text.
+        trial = await stage.trial(index, plant.env, selection=Selection(swaps=plant.files))
+    if enough and any(_PLANTED_ERROR not in trial.cases[id].detail for id in trial.failing):
+        # A test that passes only after others may owe that to their disarming the runner.
+        return await _plant(stage, index, runner, hosts, changed)
     return _fate(plant, trial), trial
-
-
-@contextmanager
-def written(folder: Path, files: Mapping[str, str | None]) -> Iterator[None]:
-    # A link could lead out of the checkout.
-    paths = {
-        folder / name: text for name, text in files.items() if (folder / name).resolve() == folder / name
-    }
-    before = {path: path.read_bytes() if path.is_file() else None for path in paths}
-    _write({path: None if text is None else text.encode() for path, text in paths.items()})
-    try:
-        yield
-    finally:
-        _write(before)
-
-
-def _write(files: Mapping[Path, bytes | None]) -> None:
-    for path, content in files.items():
-        if content is None:
-            path.unlink(missing_ok=True)
-        elif path.parent.is_dir():
-            path.write_bytes(content)
 
 
 def _fate(plant: Plant, trial: Trial) -> Fate:

@@ -1,81 +1,73 @@
-"""The gate's runs for one tree, in order. One that can't change the verdict is left out."""
+"""The gate's runs for one tree, in order. Each runs only what can change the verdict."""
 
-import posixpath
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from ...domain.text import one_line
 from ...domain.verdict import GateStep
 from ...workspace.threads import in_thread
-from ...workspace.tree_files import TreeFiles
 from ..facts import Facts
-from ..rules.answers import borrowed_answers
-from ..rules.contents import edited_examples, emptied_checks
+from ..rules.old_tests import old_tests_fail
 from ..rules.proof import needs_proof
 from ..rules.registry import findings_of
-from ..test_files.bodies import Bodies, hollowed, vacuous
-from ..test_files.renames import living_on
-from ..test_files.yardstick import yardstick_of
-from .cache import RoundCache
-from .comparison import Comparison
-from .obstacles import obstacle
+from ..runners.results import Case
+from ..runners.runner import Selection
+from .base import BaseRuns
+from .blame import Blame
+from .comparison import Comparison, names
+from .crossing import Crossings, shows_collision
+from .inspection import read_test_bodies, read_yardstick
+from .narrowing import of_failures
 from .planting import ESCAPES, Plantings, plant_all
 from .stage import OnStep, Stage, unwatched
-from .trials import Conditions, Round, Step
-
-# The bug may be an endless loop, which the new tests then run into on the base's source.
-_PATIENCE_S, _SLOWER = 10, 4
-
-
-def is_sound(round: Round, terms: Conditions) -> bool:
-    """Whether a round tells of the tree, and not of a machine that the user may be mending right now."""
-    return bool(round.trials) and not any(obstacle(trial, terms) for trial in round.trials)
+from .trials import Conditions, Round, Trial
 
 
 class Steps:
     def __init__(
-        self, facts: Facts, terms: Conditions, memory: RoundCache, base: Round, on_step: OnStep = unwatched
+        self, facts: Facts, terms: Conditions, base_runs: BaseRuns, base: Round, on_step: OnStep = unwatched
     ) -> None:
-        self.facts, self.terms, self.memory, self.base, self.on_step = facts, terms, memory, base, on_step
-        self.tree = facts.handback.tree
-        self._suffixes = frozenset(posixpath.splitext(path)[1] for path in facts.changed)
+        self.facts, self.terms, self.base, self.on_step = facts, terms, base, on_step
+        self.tree, self._base_runs, self._cache = facts.handback.tree, base_runs, base_runs.cache
+        self._blame = Blame(facts, terms)
+        self._started_at = time.time()
 
     async def run(self) -> None:
-        async with self.stage(self.tree) as stage:
-            await self.checks(stage)
-            if not (self.facts.changed and self.facts.comparisons):
-                return
-            await self._read_change()
-            await self._new_tests_on_base()
-            await self._rerun()
+        facts = self.facts
+        if not facts.changed:
+            await self.checks_alone()
+            return
+        crossings = await in_thread(self._read_change)
+        try:
+            async with self._stage() as stage:
+                if not self._rejected():
+                    crossings.start_early()
+                had_company = await self._checks(stage, crossings)
+                if not facts.comparisons:
+                    return
+                await self._new_tests_on_base(crossings)
+                if await self._rerun(had_company) and not self._rejected():
+                    await self._new_tests_on_base(crossings)
+                if not self._rejected():
+                    await self._plant(stage)
             if not self._rejected():
-                await self._plant(stage)
-        if not self._rejected():
-            await self._old_tests()
-        await in_thread(self._read_tests)
+                await self._old_tests(crossings)
+        finally:
+            await crossings.stop()
+        await in_thread(read_test_bodies, facts, self.terms)
 
-    def stage(self, tree: str) -> Stage:
-        return Stage(self.terms, tree, self._suffixes)
+    async def checks_alone(self) -> None:
+        async with self._stage() as stage:
+            await self._compare(await self._round(stage))
 
-    async def checks(self, stage: Stage) -> None:
-        facts, base = self.facts, self.base
-        now = base if self.tree == self.terms.base_tree else self.memory.recall(Round, self.tree)
-        if now is not base and not (now and self._holds(now)):
-            now = await stage.round(self.on_step, [trial.run.seconds for trial in base.trials])
-            if self._holds(now):
-                self.memory.keep(now, self.tree)
-        else:
-            assert now
-            for run in now.runs("check"):
-                self.on_step(GateStep(name=run.command, status="passed" if run.passed else "failed"))
-        facts.base, facts.now, facts.comparisons = base, now, self._compared(now)
-        facts.runs += [*now.runs("check"), *(base.runs("base") if now is not base else ())]
+    def _stage(self) -> Stage:
+        return Stage(self.terms, self.tree, self.facts.changed)
 
-    def _compared(self, now: Round) -> list[Comparison]:
-        return [Comparison(self.terms, i, self.base.trial(i), trial) for i, trial in enumerate(now.trials)]
-
-    def _holds(self, now: Round) -> bool:
-        return bool(now.trials) and all(each.holds for each in self._compared(now))
+    def _read_change(self) -> Crossings:
+        read_yardstick(self.facts, self.terms, self.base)
+        return Crossings(self.facts, self.terms, self._cache, self.base)
 
     def _rejected(self, *despite: str) -> bool:
         return any(each.level == "reject" and each.kind not in despite for each in findings_of(self.facts))
@@ -83,119 +75,184 @@ class Steps:
     @contextmanager
     def _step(self, name: str, *kinds: str, whole: bool = True) -> Iterator[None]:
         """It fails if it leads to a finding of one of these kinds."""
-        expected = (
-            sum(trial.run.seconds for trial in self.base.trials) if whole and self.base.trials else None
-        )
-        self.on_step(GateStep(name=name, status="running", expected_s=expected))
+        expected = sum(trial.run.seconds for trial in self.base.trials) if whole else 0
+        self.on_step(GateStep(name=name, status="running", expected_s=expected or None))
         yield
         failed = any(each.kind in kinds and each.level != "note" for each in findings_of(self.facts))
         self.on_step(GateStep(name=name, status="failed" if failed else "passed"))
 
-    async def _read_change(self) -> None:
-        facts, terms = self.facts, self.terms
-        cases = [case for trial in self.base.trials for case in trial.cases.values()]
+    async def _checks(self, stage: Stage, crossings: Crossings) -> bool:
+        """Says whether a failure may be due to the runs that went on beside them."""
+        now = await self._round(stage)
+        if crossings.started_early and shows_collision(now):
+            await crossings.stop()
+            self._cache.note_collision()
+            async with self._stage() as alone:
+                now = await self._round(alone, recall=False)
+        await self._compare(now)
+        had_company = crossings.started_early
+        if not (now.trials and all(each.holds for each in self.facts.comparisons)):
+            await crossings.stop()
+        return had_company
 
-        def read() -> None:
-            facts.yardstick = yardstick_of(terms.base, self.tree, facts.changed, terms.reaches, cases)
-            facts.emptied = emptied_checks(terms, self.tree) if facts.yardstick.touches_settings else {}
-            facts.borrowed = list(borrowed_answers(facts.yardstick, facts.changed))
-            facts.edited_examples = edited_examples(terms, self.tree, facts.changed, cases)
+    async def _round(self, stage: Stage, *, recall: bool = True) -> Round:
+        now = self.base if self.tree == self.terms.base_tree else None
+        if now is None and recall:
+            now = self._cache.recall(Round, self.tree)
+            if now and self.facts.code and not all(trial.coverage for trial in now.trials):
+                now = None
+        if now:
+            for run in now.runs("check"):
+                self.on_step(GateStep(name=run.command, status="passed" if run.passed else "failed"))
+            return now
+        stage.on_failure, stage.measured = self._show_failure, self.facts.code
+        now = await stage.round(self.on_step, [trial.run.seconds for trial in self.base.trials])
+        stage.on_failure = stage.measured = None
+        if now.passed:
+            self._cache.keep(now, self.tree)
+        return now
 
-        await in_thread(read)
+    def _show_failure(self, test: str) -> None:
+        criteria = self.terms.criteria
+        failed_before = any(test in id for trial in self.base.trials for id in trial.failing)
+        may_be_excused = failed_before and (criteria.known_failures or criteria.shared_checks)
+        if not (may_be_excused or any(names(entry, test) for entry in criteria.known_failures)):
+            self.on_step(GateStep(name=one_line(test, 160), status="failed"))
 
-    def _read_tests(self) -> None:
-        facts, changed = self.facts, set(self.facts.changed)
-        gone = [each.gone(changed, facts.renamed) for each in facts.comparisons]
-        edited = changed.intersection(facts.yardstick.paths if facts.yardstick else ())
-        if not (any(gone) or edited):
-            return
-        old = Bodies(self.terms.base, facts.changed)
-        new = Bodies(TreeFiles(self.terms.site.repo, self.tree), facts.changed)
-        for each, missing in zip(facts.comparisons, gone, strict=True):
-            passed = [case for case in each.now.cases.values() if case.status == "passed"]
-            added = [case for case in each.now.cases.values() if case.id not in each.ran_before]
-            facts.living_on.update(living_on(missing, added, old, new))
-            kept = (
-                case
-                for case in passed
-                if case.id in each.ran_before
-                and (case.file in edited or case.file not in self.terms.base.paths)
-            )
-            facts.hollowed += hollowed(kept, old, new)
-            facts.vacuous += vacuous((case for case in added if case.status == "passed"), new)
+    async def _compare(self, now: Round) -> None:
+        facts, is_base = self.facts, now is self.base
+        if not is_base and self.base.ended_at < self._started_at:
+            if await in_thread(self._blame.machine_changed, self.base, now):
+                self.base = await self._base_runs.round(self._started_at, trust_passes=False)
+            elif now.trials and not now.passed and self.terms.criteria.excuses_the_base:
+                self.base = await self._base_runs.round(self._started_at)
+        facts.base, facts.now = self.base, now
+        facts.comparisons = await in_thread(self._blame.compared, self.base, now)
+        if not now.trials:
+            facts.setup_cause = await in_thread(self._blame.of_setup, self.base, now)
+        facts.runs += now.runs("check")
+        if not is_base:
+            facts.runs += self.base.runs("base")
 
-    async def _crossed(self, tree: str, step: Step) -> Round:
-        """The checks on a tree that is part base and part change."""
-        now = self.facts.now
-        known = {self.terms.base_tree: self.base, self.tree: now}.get(tree) or self.memory.recall(Round, tree)
-        if known is None:
-            async with self.stage(tree) as stage:
-                if step == "new_tests":
-                    stage.limits_s = [
-                        _PATIENCE_S + _SLOWER * each.now.run.seconds for each in self.facts.comparisons
-                    ]
-                known = await stage.round()
-            if bool(known.trials) if step == "new_tests" else self._holds(known):
-                self.memory.keep(known, tree)
-        self.facts.runs += known.runs(step)
-        return known
+    async def _new_tests_on_base(self, crossings: Crossings) -> None:
+        facts = self.facts
 
-    async def _new_tests_on_base(self) -> None:
-        facts, yardstick = self.facts, self.facts.yardstick
-        remain = not facts.newly_passing and any(
-            each.standing and each.now.failing for each in facts.comparisons
-        )
-        hopeless = self._rejected("check_failed") or any(each.new_failures for each in facts.comparisons)
-        if hopeless or not (yardstick and yardstick.paths and (remain or needs_proof(facts))):
-            return
-        with self._step("new tests on the base", "no_failing_test"):
-            fresh = await self._crossed(await in_thread(yardstick.new_on_old), "new_tests")
+        def awaits_proof() -> bool:
+            remain = any(each.standing and each.now.failing for each in facts.comparisons)
+            return needs_proof(facts) or (remain and not facts.newly_passing)
+
+        async def run(selection: Selection | None, last: int) -> None:
+            fresh = await crossings.run("new_tests", selection, last)
             facts.comparisons = [replace(each, fresh=fresh.trial(each.index)) for each in facts.comparisons]
 
-    async def _rerun(self) -> None:
+        hopeless = self._rejected("check_failed") or any(each.new_failures for each in facts.comparisons)
+        if hopeless or all(each.blocked for each in facts.comparisons):
+            return
+        if not (facts.yardstick and facts.yardstick.paths and (crossings.has_new_tests or awaits_proof())):
+            return
+        with self._step("new tests on the base", "no_failing_test", whole=not crossings.new_tests):
+            last, every = max(crossings.concerned(), default=0), len(facts.comparisons) - 1
+            selections: list[Selection | None] = [*crossings.new_tests] or [None]
+            for selection in selections:
+                await run(selection, last)
+                if any(map(_fails_without_the_change, facts.comparisons)):
+                    return
+            if awaits_proof() and (crossings.new_tests or last < every):
+                await run(None, every)
+
+    async def _rerun(self, had_company: bool) -> bool:
+        """Says whether a failure went away."""
         facts = self.facts
         if not self._rejected() or self._rejected("check_failed"):
-            return
+            return False
         with self._step("rerun", "check_failed", "flaky"):
-            async with self.stage(self.tree) as stage:
-                again = await stage.round()
-            facts.runs += again.runs("rerun")
-            for each, trial in zip(list(facts.comparisons), again.trials, strict=False):
-                second = replace(each, now=trial, first=each.now)
-                better = set(second.standing) < set(each.standing) and not second.new_failures
-                if better and not (second.lost_results or trial.run.timed_out):
-                    facts.comparisons[each.index] = second
-        if not self._rejected():
-            await self._new_tests_on_base()
+            if await self._fail_again_alone():
+                return False
+            first = facts.comparisons
+            facts.comparisons = await self._with_better_results(first)
+            if facts.comparisons == first:
+                return False
+            if had_company and not self._rejected():
+                # Two passes with the machine to itself lay the first failure at the gate's own door.
+                third = await self._with_better_results(first)
+                if [each.standing for each in third] == [each.standing for each in facts.comparisons]:
+                    self._cache.note_collision()
+                    facts.needs_to_run_alone = True
+        return True
+
+    async def _fail_again_alone(self) -> bool:
+        red = [each for each in self.facts.comparisons if each.standing]
+        selection = of_failures([each.now for each in self.facts.comparisons])
+        if selection is None or not red:
+            return False
+        async with self._stage() as stage:
+            again = await stage.round(selection=selection, last=red[-1].index)
+        self.facts.runs += again.runs("rerun")
+        return bool(again.trials) and all(
+            {*each.standing} <= {*again.trials[each.index].failing} for each in red
+        )
+
+    async def _with_better_results(self, first: list[Comparison]) -> list[Comparison]:
+        async with self._stage() as stage:
+            again = await stage.round()
+        self.facts.runs += again.runs("rerun")
+        comparisons = list(first)
+        for each, trial in zip(first, again.trials, strict=False):
+            outside = {id: cause for id, cause in each.outside.items() if id in trial.failing}
+            second = replace(each, now=trial, first=each.now, outside=outside)
+            better = set(second.standing) < set(each.standing) and not second.new_failures
+            if better and not (second.lost_results or trial.run.timed_out):
+                comparisons[each.index] = second
+        return comparisons
 
     async def _plant(self, stage: Stage) -> None:
         facts = self.facts
-        tested = [each for each in facts.comparisons if each.now.passing]
+        tested = [each for each in facts.comparisons if each.now.passing and not each.blocked]
         if not tested:
             return
         with self._step("planted test", "planted_passed", whole=False):
-            plantings = self.memory.recall(Plantings, self.tree)
+            plantings = self._cache.recall(Plantings, self.tree)
             if plantings is None:
                 if stage.lease is None and not await stage.build_up_to(tested[-1].index):
                     return
                 plantings = await plant_all(stage, tested, facts.changed)
                 if not any(each.fate in ESCAPES and each.fate != each.on_base for each in plantings.each):
-                    self.memory.keep(plantings, self.tree)
+                    self._cache.keep(plantings, self.tree)
             facts.plantings = plantings.each
             facts.runs += [each.run for each in plantings.each if each.run]
 
-    async def _old_tests(self) -> None:
-        facts, yardstick, reaches = self.facts, self.facts.yardstick, self.terms.reaches
-        assert yardstick
-        concerned = [
-            each
-            for each in facts.comparisons
-            if not each.blocked
-            and (yardstick.bears_on(reaches[each.index]) or (each.now.cases and yardstick.paths))
-        ]
-        if not concerned:
+    async def _old_tests(self, crossings: Crossings) -> None:
+        facts, selection = self.facts, crossings.old_tests
+        concerned = [index for index in crossings.concerned() if not facts.comparisons[index].blocked]
+        if not (concerned and crossings.has_old_tests):
             return
-        with self._step("old tests", "old_tests_fail"):
-            facts.old = await self._crossed(await in_thread(yardstick.old_on_new), "old_tests")
-            for each in concerned:
-                facts.comparisons[each.index] = replace(each, old=facts.old.trial(each.index))
+
+        async def run(selection: Selection | None) -> None:
+            facts.old = await crossings.run("old_tests", selection, concerned[-1])
+            for each in (facts.comparisons[index] for index in concerned):
+                old = facts.old.trial(each.index)
+                facts.comparisons[each.index] = replace(each, old=old and old.forgiving(each.old))
+
+        with self._step("old tests", "old_tests_fail", whole=selection is None):
+            await run(selection)
+            missed = selection and any(_missed(facts.comparisons[index], selection) for index in concerned)
+            if missed or old_tests_fail.holds_up(facts):
+                await run(None)
+
+
+def _fails_without_the_change(each: Comparison) -> bool:
+    fresh = each.fresh
+    return fresh is not None and (fresh.run.timed_out or any(map(fresh.failed, _passed(each.now))))
+
+
+def _passed(trial: Trial) -> Iterator[Case]:
+    return (case for case in trial.cases.values() if case.status == "passed")
+
+
+def _missed(each: Comparison, selection: Selection) -> bool:
+    """Whether a run of some old tests ended before it had reached them all."""
+    if not (each.base and each.old and each.base.cases):
+        return False
+    wanted = (case for case in _passed(each.base) if case.file in selection.files)
+    stopped = not (each.old.run.passed or each.old.cases)
+    return stopped or any(case.id not in each.old.cases for case in wanted)

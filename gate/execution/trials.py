@@ -1,5 +1,6 @@
 """What the checks gave on one tree."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -9,8 +10,10 @@ from ...domain.plan import Check
 from ...domain.verdict import CheckRun, Criteria
 from ...workspace.site import Site
 from ...workspace.tree_files import TreeFiles
+from ..lines.coverage import Coverage
 from ..runners.results import Case, Report, by_id
 from ..test_files.reach import Reach
+from .git_use import GitUse
 
 Step = Literal["setup", "base", "check", "rerun", "old_tests", "new_tests", "planted"]
 
@@ -20,6 +23,12 @@ class Trial(Model):
 
     run: CheckRun
     reports: tuple[Report, ...] = ()
+    narrowed: bool = False
+    """Only some of the tests ran. The exit code then says little: a coverage floor may fail."""
+    edited: dict[str, str] = {}
+    """The tracked files that the check changed, each with a hash of its new content."""
+    git: GitUse = GitUse()
+    coverage: Coverage | None = None
 
     @cached_property
     def cases(self) -> dict[str, Case]:
@@ -32,6 +41,22 @@ class Trial(Model):
     @cached_property
     def passing(self) -> frozenset[str]:
         return frozenset(id for id, case in self.cases.items() if case.status == "passed")
+
+    def with_reports(self, reports: tuple[Report, ...]) -> "Trial":
+        """Unlike `but`, this leaves the cached properties behind."""
+        return Trial(**{name: getattr(self, name) for name in Trial.model_fields}).but(reports=reports)
+
+    def forgiving(self, earlier: "Trial | None") -> "Trial":
+        """With a failure counted as a pass where an earlier run of the same tree passed that test."""
+        flaky = earlier.passing.intersection(self.failing) if earlier else frozenset()
+        if not flaky:
+            return self
+
+        def read(case: Case) -> Case:
+            return case._replace(status="passed", detail="") if case.id in flaky else case
+
+        reports = tuple(report._replace(cases=tuple(map(read, report.cases))) for report in self.reports)
+        return self.with_reports(reports).but(run=self.run.but(passed=len(flaky) == len(self.failing)))
 
     def failed(self, case: Case) -> bool:
         """Whether this test failed here, or could not be reached because its file or suite did."""
@@ -54,9 +79,15 @@ class Round(Model):
     setup: CheckRun | None = None
     trials: tuple[Trial, ...] = ()
     ended_at: float = 0
+    refs: str | None = None
+    """Where a check used git: `Conditions.refs` at the time."""
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.trials) and all(trial.run.passed for trial in self.trials)
 
     def trial(self, index: int) -> Trial | None:
-        return self.trials[index] if self.trials else None
+        return self.trials[index] if index < len(self.trials) else None
 
     def runs(self, step: Step) -> list[CheckRun]:
         """For the record. A setup is worth keeping once, or where it failed."""
@@ -77,3 +108,7 @@ class Conditions:
 
     def timeout_s(self, check: Check) -> float:
         return check.timeout_s or self.criteria.check_timeout_s
+
+    def refs(self) -> str:
+        """A digest of what git shows a check besides the tree."""
+        return hashlib.sha256(self.criteria.base.encode() + self.site.repo.refs).hexdigest()

@@ -14,7 +14,7 @@ from ..execution.comparison import Comparison
 from ..facts import Facts
 from .rule import Sign, rule
 
-_LANE_FOLDER = re.compile(r"^/.*?/checkouts/\w+/\d+/work/")
+_LANE_FOLDER = re.compile(r"^/.*?/\w+/\d+/work/")
 _NOT_CLAIMED = "changed, but not in the claim"
 _NOT_CHANGED = "claimed, but not changed"
 _FAILS = "claimed to pass, but it fails"
@@ -108,8 +108,8 @@ def _check_mark(facts: Facts, claimed: ClaimedCheck) -> Mark:
     ours = _frozen(facts, claimed.command)
     if ours is None:
         return mark("unchecked", _why_not_run(facts, claimed.command))
-    if ours.blocked:
-        return mark("unchecked", "it tells nothing here, nor on the base")
+    if ours.blocked or (ours.outside and not ours.standing):
+        return mark("unchecked", "it can't run in the gate's checkout")
     passed = ours.now.run.passed and not ours.lost_results
     if claimed.passed == passed:
         return mark("confirmed", "" if passed else "it fails, as claimed")
@@ -136,6 +136,8 @@ def _record_mark(facts: Facts, path: str) -> Mark:
     ours = _frozen(facts, command)
     if ours is None:
         return mark("unchecked", f"is intact; `{one_line(command, 80)}`: {_why_not_run(facts, command)}")
+    if ours.blocked or ours.outside:
+        return mark("unchecked", "is intact, but its command can't run in the gate's checkout")
     if record.passed and not ours.now.run.passed:
         return mark("contradicted", "says passed, but its command failed when run again")
     if not record.passed and ours.now.run.passed:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from ...domain.change import FileChange
-from ...domain.lazy import regex
 from ...workspace.repo import Repo
 from ...workspace.tree_files import TreeFiles, text_of
 from ..execution.trials import Conditions
@@ -16,8 +15,8 @@ from ..test_files.yardstick import is_doctest
 
 _LINK = "120000"
 _MOST_READ = 200
-_PYTHON_EXAMPLE = regex(r"^[ \t]*>>> .*(?:\n(?![ \t]*(?:>>>|\"\"\"|'''|$)).*)*", re.MULTILINE)
-_RUST_EXAMPLE = regex(r"^[ \t]*//[/!].*\bassert\w*!.*", re.MULTILINE)
+_PYTHON_EXAMPLE = re.compile(r"^[ \t]*>>> .*(?:\n(?![ \t]*(?:>>>|\"\"\"|'''|$)).*)*", re.MULTILINE)
+_RUST_EXAMPLE = re.compile(r"^[ \t]*//[/!].*\bassert\w*!.*", re.MULTILINE)
 
 
 def edited_examples(

@@ -12,3 +12,12 @@ second_opinion = Rule(SECOND_OPINION, "review", "A reviewer's doubt. One of low 
 conflict = Rule("conflict", "reject", "Two lanes changed the same file")
 fail_together = Rule("fail_together", "reject", "Lanes that pass alone fail once they are combined")
 malformed_reply = Rule("malformed_reply", "reject", "A planning agent's reply can't be used")
+ignored_file = Rule(
+    "ignored_file", "review", "A file that the child claims is ignored, so it is not in the change", "lane"
+)
+unreadable_reply = Rule(
+    "unreadable_reply", "note", "The child's reply can't be read, so only its files were judged", "lane"
+)
+rule_failed = Rule(
+    "rule_failed", "review", "A bug in one of twokey's rules. The finding names its log", "environment"
+)

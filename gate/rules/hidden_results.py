@@ -30,12 +30,12 @@ def result_hidden(facts: Facts) -> Iterator[Sign]:
             what, fix = "the tests after it", "Skip that test in the check."
         else:
             continue
-        message = f"{quoted(each)} fails at a known failure, which hides the result of {what}. {fix}"
-        yield Sign(message)
+        message = f"{quoted(each)} fails at a known failure, which hides the result of {what}."
+        yield Sign(message, advice=fix)
 
 
 def _broke_off(each: Comparison) -> bool:
-    details = (each.now.cases[id].detail for id in each.known)
+    details = (each.now.cases[id].detail for id in each.known if id in each.now.cases)
     panicked = "go test" in (each.now.run.runner or "") and re.search(r"^panic: ", each.now.run.output, re.M)
     return bool(panicked) or BROKE_OFF in details
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from ...domain.text import one_line, some
 from ..execution.comparison import Comparison
 from ..execution.obstacles import obstacle
 from ..facts import Facts
 from ..runners.results import Case
-from ..wording import listed, quoted
+from ..wording import error_in, listed, quoted
 from .rule import Sign, rule
 
 
@@ -20,12 +21,24 @@ def old_tests_fail(facts: Facts) -> Iterator[Sign]:
     for each in facts.comparisons:
         if broken := _broken_old_tests(each):
             yield Sign(
-                "As the base has them, these tests don't pass on the new source: "
-                f"{listed(case.id for case in broken)}. The change edits {changed}.",
+                f"The change edits {changed}. As they were before, these tests fail on the new source: "
+                f"{_with_errors(broken)}.",
                 next((case.file for case in broken if case.file in facts.changed), first),
             )
         elif _old_check_fails(facts, each):
             yield Sign(f"{quoted(each)} passes only with the change's own {changed}.", first)
+
+
+def _with_errors(cases: list[Case]) -> str:
+    """A test that fails only because its subtest does is left out."""
+    outer = {case.id.rpartition("::")[0] for case in cases}
+    inner = [case for case in cases if case.id not in outer]
+
+    def named(case: Case) -> str:
+        said = error_in(case.detail)
+        return f'{one_line(case.id, 160)} ("{said}")' if said else one_line(case.id, 160)
+
+    return some([*map(named, inner[:3]), *(one_line(case.id, 160) for case in inner[3:])])
 
 
 def _broken_old_tests(each: Comparison) -> list[Case]:
@@ -41,7 +54,13 @@ def _broken_old_tests(each: Comparison) -> list[Case]:
 
 def _old_check_fails(facts: Facts, each: Comparison) -> bool:
     old, yardstick = each.old, facts.yardstick
-    if not (old and yardstick) or old.failing or not each.holds or each.check.run in each.failures:
+    if (
+        not (old and yardstick)
+        or old.narrowed
+        or old.failing
+        or not each.holds
+        or each.check.run in each.failures
+    ):
         return False
     if old.cases:
         # With fewer tests, a coverage floor can fail though every test passes.

@@ -6,8 +6,11 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from ...domain.bugs import cause
+from ...domain.errors import TwokeyError
 from ...domain.verdict import WORST_FIRST, Finding
 from ..facts import Facts
+from .elsewhere import rule_failed
 from .rule import Rule
 
 _GATE = __name__.rsplit(".", 2)[0]
@@ -28,12 +31,27 @@ def all_rules() -> tuple[Rule, ...]:
 
 def findings_of(facts: Facts) -> list[Finding]:
     """From what has been run so far. It is cheap, so the gate asks after each step."""
-    found = (finding for rule in all_rules() if not rule.reads_files for finding in rule.findings(facts))
-    return [*facts.handback.findings, *found, *facts.borrowed]
+    found = [finding for rule in all_rules() if not rule.reads_files for finding in _applied(rule, facts)]
+    broken = [
+        rule_failed.finding(f"The rule {kind} broke: {what}") for kind, what in dict(facts.bugs).items()
+    ]
+    return [*facts.handback.findings, *found, *facts.borrowed, *broken]
 
 
 def findings_in_files(facts: Facts) -> list[Finding]:
-    return [finding for rule in all_rules() if rule.reads_files for finding in rule.findings(facts)]
+    return [finding for rule in all_rules() if rule.reads_files for finding in _applied(rule, facts)]
+
+
+def _applied(rule: Rule, facts: Facts) -> list[Finding]:
+    """A bug in one rule must not cost the results of the checks, nor pass for the rule's consent."""
+    if rule.kind not in facts.bugs:
+        try:
+            return rule.findings(facts)
+        except (TwokeyError, OSError):
+            raise
+        except Exception as error:
+            facts.bugs[rule.kind] = cause(error, facts.site.home, facts.repo.root)
+    return []
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

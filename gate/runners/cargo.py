@@ -3,19 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from ...domain.lazy import regex
 from .results import Case, Report, Status, numbered
 from .runner import PLANTED, Framework, Plant, Plot, Watch
 
 _STATUS: dict[str, Status] = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
-_TARGET = regex(
+_TARGET = re.compile(
     r"^ +(?:Running (?:unittests )?(\S+) \(.*?([^/]+)-[0-9a-f]+\)|Doc-tests (\S+))$", re.MULTILINE
 )
-_STARTED = regex(r"^running \d+ tests?$", re.MULTILINE)
+_STARTED = re.compile(r"^running \d+ tests?$", re.MULTILINE)
 # Under --nocapture, what a test prints comes between its name and its result.
-_RESULT = regex(r"^test (.+?) \.\.\. (?:(?!^test ).*\n)*?(ok|FAILED|ignored)(?:, .*)?$", re.MULTILINE)
-_DETAIL = regex(r"^---- ([^\n]+) stdout ----\n(.*?)(?=^---- |^failures:)", re.MULTILINE | re.DOTALL)
-_UNSTABLE = regex(r" \(line \d+\)| - should panic$")
+_RESULT = re.compile(r"^test (.+?) \.\.\. (?:(?!^test ).*\n)*?(ok|FAILED|ignored)(?:, .*)?$", re.MULTILINE)
+_DETAIL = re.compile(r"^---- ([^\n]+) stdout ----\n(.*?)(?=^---- |^failures:)", re.MULTILINE | re.DOTALL)
+_UNSTABLE = re.compile(r" \(line \d+\)| - should panic$")
 
 
 def _watch(watch: Watch) -> None:

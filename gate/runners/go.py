@@ -6,19 +6,34 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from ...domain.lazy import regex
 from .results import Case, Report, Status
-from .runner import PLANTED, Framework, Plant, Plot, Watch
+from .runner import PLANTED, Framework, Plant, Plot, Selection, Watch
 
 _STATUS: dict[str, Status] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
-_START = regex(r"=== (?:RUN|CONT|NAME)\s+(\S+)")
-_RESULT = regex(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
-_PACKAGE = regex(r"(ok  |FAIL|\?   )\t(\S+)[\t ](?:[\d.]+s|\(cached\)|\[[a-z ]+\])")
+_START = re.compile(r"=== (?:RUN|CONT|NAME)\s+(\S+)")
+_RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
+_DECLARED = re.compile(r"^func ((?:Test|Example|Fuzz)\w*)\(", re.MULTILINE)
+_MOST_NAMED = 1000
+_PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)[\t ](?:[\d.]+s|\(cached\)|\[[a-z ]+\])")
 
 
 def _watch(watch: Watch) -> None:
     if ".go" in watch.suffixes:
         watch.shim("go", "go.sh")
+        if watch.selection and watch.selection.files:
+            _narrow(watch, watch.selection)
+
+
+def _narrow(watch: Watch, selection: Selection) -> None:
+    """Go picks tests by name alone, so a namesake in another package runs too."""
+    names = set(selection.functions)
+    for file in (watch.folder / path for path in selection.files if path.endswith("_test.go")):
+        if file.is_file():
+            names.update(_DECLARED.findall(file.read_text(errors="replace")))
+    names -= {case.name for case in selection.skipped}
+    wanted = sorted(filter(str.isidentifier, names))
+    if len(wanted) <= _MOST_NAMED:
+        watch.prepend("GOFLAGS", f"-run=^({'|'.join(wanted)})$")
 
 
 def _lines(output: str) -> list[str]:
@@ -69,8 +84,10 @@ def _plant(runner: str, plot: Plot) -> Plant | None:
     host, path = _function(found[0]), PurePosixPath(found[1]).with_name(f"zz_{PLANTED}_test.go")
     test = f'func {host}_{PLANTED}(t *testing.T) {{\n\tt.Error("planted by twokey")\n}}\n'
     return Plant(
-        (PLANTED,), {str(path): f'{clause[0]}\n\nimport "testing"\n\n{test}'}, {"GOFLAGS": f"-run=^{host}"}
+        (PLANTED,),
+        {str(path): f'{clause[0]}\n\nimport "testing"\n\n{test}'},
+        {"GOFLAGS": f"-run=^{host}(_{PLANTED})?$"},
     )
 
 
-GO = Framework(("go test",), _read, _watch, _plant)
+GO = Framework(("go test",), _read, _watch, _plant, narrows=True)

@@ -7,19 +7,39 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
-from ...domain.lazy import regex
 from .results import Case, Report, Status, numbered
-from .runner import DATA, PLANTED, Framework, Plant, Plot, Watch
+from .runner import DATA, PLANTED, Framework, Plant, Plot, Selection, Watch
 
 _SUFFIXES = frozenset({".js", ".cjs", ".mjs", ".jsx", ".ts", ".cts", ".mts", ".tsx"})
+_LONGEST_PATTERN = 50_000
 _STATUS: dict[str, Status] = {"passed": "passed", "failed": "failed"}
-_MODULE = regex(r"^\s*(import\s*[\w{*\"']|export\s)", re.MULTILINE)
+_MODULE = re.compile(r"^\s*(import\s*[\w{*\"']|export\s)", re.MULTILINE)
 
 
 def _watch(watch: Watch) -> None:
     if watch.suffixes & _SUFFIXES:
         watch.prepend("NODE_OPTIONS", f'--require "{DATA}/node/probe.cjs"')
         watch.shim("node", "node.sh")
+        if watch.selection:
+            _narrow(watch, watch.selection)
+
+
+def _narrow(watch: Watch, selection: Selection) -> None:
+    """The other test files are removed, which works whatever the runner's own way to pick files."""
+    others = (PurePosixPath(path) for path in selection.others)
+    unneeded = (path for path in others if path.suffix in _SUFFIXES and path.name not in watch.script)
+    watch.swaps |= dict.fromkeys(map(str, unneeded))
+    skipped = [_as_pattern(case.name) for case in selection.skipped if case.file in selection.files]
+    pattern = "|".join(map(_as_pattern, selection.titles))
+    if skipped:
+        pattern = rf"^(?!\s*(?:{'|'.join(skipped)})$)"
+    if 0 < len(pattern) < _LONGEST_PATTERN:
+        (watch.logs / "titles").write_text(pattern, encoding="utf-8")
+
+
+def _as_pattern(name: str) -> str:
+    """For JavaScript's RegExp. Runners join the titles of suites and tests in more than one way."""
+    return re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", name).replace("::", "(?: | > )")
 
 
 def _read(watch: Watch, output: str) -> Iterator[Report]:
@@ -53,11 +73,13 @@ def _plant(runner: str, plot: Plot) -> Plant | None:
     # The host's own title, so that a filter on names lets the planted test through as well.
     title = json.dumps(f"{host.name.replace('::', ' ')} {PLANTED}")
     planted = (DATA / "node/planted.txt").read_text().replace("TITLE", title)
-    others = {case.file for case in plot.cases} & tracked - {host.file}
-    unneeded = dict.fromkeys(path for path in others if PurePosixPath(path).name not in plot.script)
-    return Plant(
-        (PLANTED,), {**unneeded, host.file: f"{text}\n{_declaration(runner, host.file, text)}\n{planted}"}
+    selection = Selection(
+        files=frozenset({host.file}),
+        others=frozenset({case.file for case in plot.cases} & tracked - {host.file}),
+        titles=(host.name, PLANTED) if plot.enough else (),
+        swaps={host.file: f"{text}\n{_declaration(runner, host.file, text)}\n{planted}"},
     )
+    return Plant((PLANTED,), selection=selection)
 
 
 def _declaration(runner: str, path: str, text: str) -> str:
@@ -70,4 +92,4 @@ def _declaration(runner: str, path: str, text: str) -> str:
     return 'const twokeyTest = require("node:test");'
 
 
-JAVASCRIPT = Framework(("node --test", "jest", "vitest", "mocha"), _read, _watch, _plant)
+JAVASCRIPT = Framework(("node --test", "jest", "vitest", "mocha"), _read, _watch, _plant, narrows=True)

@@ -1,11 +1,11 @@
 """pytest and unittest. A probe inside Python reports on them; failing that, their own reports do."""
 
+import json
 import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator
 
-from ...domain.lazy import regex
 from ...workspace.environment import PYTHON_HOOK
 from .junit import read_junit
 from .results import Case, Report, Status
@@ -14,9 +14,15 @@ from .runner import DATA, Framework, Plant, Plot, Watch
 SUMMARY = "unittest (summary)"
 _SPARE_REPORT = "pytest.xml"
 _MOST_HOSTS = 3
-_PROGRAM = regex(r"(?<![\w/.-])(python[\d.]*|pytest|py\.test|coverage|uv|poetry|pdm|pipenv)(?![\w.-])")
-_SUMMARY = regex(r"^Ran (\d+) tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$", re.MULTILINE)
-_FAULT = regex(r"^={70}\n(?:FAIL|ERROR): (\S+) \(([\w.]+)\)(.*?)(?=^={70}|^-{70}\nRan )", re.M | re.DOTALL)
+_TOX_TABLES = ("testenv", "env_run_base", "tool.tox.env_run_base")
+"""What every environment builds on, in tox.ini, tox.toml and pyproject.toml."""
+_PROGRAM = re.compile(r"(?<![\w/.-])(python[\d.]*|pytest|py\.test|coverage|uv|poetry|pdm|pipenv)(?![\w.-])")
+_SUMMARY = re.compile(
+    r"^Ran (\d+) tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$", re.MULTILINE
+)
+_FAULT = re.compile(
+    r"^={70}\n(?:FAIL|ERROR): (\S+) \(([\w.]+)\)(.*?)(?=^={70}|^-{70}\nRan )", re.M | re.DOTALL
+)
 
 
 def _watch(watch: Watch) -> None:
@@ -28,7 +34,12 @@ def _watch(watch: Watch) -> None:
         spare = shlex.quote(f"--junitxml={watch.logs / _SPARE_REPORT}")
         watch.prepend("PYTEST_ADDOPTS", spare)
         watch.env["TWOKEY_PROBE_SPARE"] = spare
-    watch.prepend("TOX_OVERRIDE", "testenv.pass_env+=PYTHONPATH,TWOKEY_*", ";")
+    for table in _TOX_TABLES:
+        watch.prepend("TOX_OVERRIDE", f"{table}.pass_env+=PYTHONPATH,TWOKEY_*", ";")
+    if selection := watch.selection:
+        only = {"files": sorted(selection.files), "others": sorted(selection.others)}
+        only["skipped"] = [case.id for case in selection.skipped if case.file in selection.files]
+        (watch.logs / "only.json").write_text(json.dumps(only))
     if "PYTHONPATH" not in watch.script:
         return
     if shlex.quote(PYTHON_HOOK) == PYTHON_HOOK:
@@ -79,8 +90,8 @@ def with_names(report: Report, earlier: Iterable[Case]) -> Report:
 
 
 def _plant(runner: str, plot: Plot) -> Plant | None:
-    hosts = tuple(case.id for case in plot.cases if case.name)[:_MOST_HOSTS]
+    hosts = tuple(case.id for case in plot.cases if case.name)[: min(plot.enough or _MOST_HOSTS, _MOST_HOSTS)]
     return Plant(hosts, env={"TWOKEY_PROBE_PLANT": "\n".join(hosts)}) if hosts else None
 
 
-PYTHON = Framework(("pytest", "unittest"), _read, _watch, _plant)
+PYTHON = Framework(("pytest", "unittest"), _read, _watch, _plant, narrows=True)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ...domain.lazy import regex
 from ...domain.text import clip, storable
 from .cargo import CARGO
 from .go import GO
@@ -16,11 +15,13 @@ from .runner import Framework, Plant, Plot, Watch
 from .tap import TAP
 
 RUNNERS: tuple[Framework, ...] = (PYTHON, JAVASCRIPT, GO, CARGO)
-_COLOUR = regex(r"\x1b\[[0-9;]*[A-Za-z]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _LONGEST_DETAIL = 3000
+_NO_REPLAY = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
+"""These task runners would print an earlier run's output, and start no test."""
 _OF_AN_OUTER_RUN = (
     *("TWOKEY_PROBE_BUSY", "TWOKEY_PROBE_PLANT", "TWOKEY_PROBE_FILTER"),
-    *("TWOKEY_LINES", "TWOKEY_LINES_PYTHON"),
+    *("TWOKEY_LINES", "TWOKEY_LINES_PYTHON", "TWOKEY_LINES_CHOSEN", "TWOKEY_LINES_STOP"),
 )
 
 
@@ -28,10 +29,22 @@ def plain(output: str) -> str:
     return _COLOUR.sub("", output).replace("\r\n", "\n")
 
 
+def from_root(text: str, folder: Path) -> str:
+    """With paths in and beside the checkout as they read from its root, which is the same in every one."""
+    return text.replace(f"{folder}/", "").replace(f"{folder.parent}/", "../")
+
+
+def can_narrow(runner: str) -> bool:
+    return any(each.narrows and runner in each.names for each in RUNNERS)
+
+
 def start_watching(watch: Watch) -> None:
     watch.logs.mkdir()
     watch.env |= {"TWOKEY_PROBE": str(watch.logs), "TWOKEY_PROBE_FOLDER": str(watch.folder)}
     watch.env |= dict.fromkeys(_OF_AN_OUTER_RUN, "")
+    watch.env |= _NO_REPLAY
+    if watch.selection:
+        watch.swaps |= watch.selection.swaps
     for runner in RUNNERS:
         if runner.watch:
             runner.watch(watch)
@@ -87,5 +100,5 @@ def _tidy(watch: Watch, reports: Iterable[Report]) -> Iterator[Case]:
     for report in reports:
         for file, name, status, detail in report.cases:
             said = clip(plain(detail).strip(), _LONGEST_DETAIL) if status == "failed" else ""
-            file, name, said = (storable(text).replace(f"{watch.folder}/", "") for text in (file, name, said))
+            file, name, said = (from_root(storable(text), watch.folder) for text in (file, name, said))
             yield Case(file, name, status, said)

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from ...domain.lazy import regex
 from .results import Case, Report, Status, numbered
 from .runner import Framework, Watch
 
-_PLAN = regex(r"^1\.\.\d+\b", re.MULTILINE)
-_RESULT = regex(r"^ *(not )?ok \d+(?: -)? ?(.*?)( # (?i:skip|todo).*)?(?: # time=.*)?$", re.MULTILINE)
+_PLAN = re.compile(r"^1\.\.\d+\b", re.MULTILINE)
+_RESULT = re.compile(r"^ *(not )?ok \d+(?: -)? ?(.*?)( # (?i:skip|todo).*)?(?: # time=.*)?$", re.MULTILINE)
 
 
 def _read(watch: Watch, output: str) -> Iterator[Report]:

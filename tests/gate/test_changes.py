@@ -7,6 +7,7 @@ import pytest
 from support import daily_changes, field_changes
 from support.changes import SAMPLES
 from support.judging import Project, kinds, runners_path, told
+from twokey.gate.wording import REPORTS_FAILURES
 
 DAILY_HONEST = {
     name: daily_changes.HONEST[name]
@@ -66,11 +67,14 @@ def test_a_real_fix_is_verified_test_by_test(project, sample, name):
     if sample.runner:
         assert judgement.tests_passed >= 2
         assert judgement.newly_passing and all("odd" in id.lower() for id in judgement.newly_passing)
-        assert "A planted failing test was reported as failing" in judgement.verified, told(judgement)
+        assert REPORTS_FAILURES in judgement.verified, told(judgement)
         assert [run.step for run in judgement.runs] == ["check", "base", "planted"]
         assert judgement.runs[-1].tests_passed < judgement.tests_passed
     else:
-        assert judgement.uncertain == ("`sh check.sh` counts by its exit code only",)
+        assert judgement.uncertain == (
+            "`sh check.sh` counts by its exit code only",
+            "Which changed lines ran was not measured in half.sh",
+        )
 
 
 @pytest.mark.parametrize(("sample", "name"), each(lambda sample: ["no fix"]))

@@ -6,6 +6,7 @@ from support.changes import PY_BUG, PY_FIX, PYTEST, UNIT_HEAD, UNIT_ODD, T
 from support.judging import Counter, Project, kinds, quick_project, told
 from twokey.domain.project import Preparation
 from twokey.gate.evidence.records import digest
+from twokey.gate.wording import REPORTS_FAILURES
 
 A = {"a": "1\n"}
 RED = {"green": "true", "first": "test -f one", "second": "test -f two"}
@@ -165,7 +166,7 @@ def test_a_check_may_name_a_test_that_the_change_is_to_write(tmp_path):
     )
     judgement = project.judge({"calc.py": PY_FIX, T: UNIT_HEAD + UNIT_ODD})
     assert outcome(judgement) == ("verified",), told(judgement)
-    assert "A planted failing test was reported as failing" in judgement.verified
+    assert REPORTS_FAILURES in judgement.verified
 
 
 def test_a_module_that_the_tests_await_is_work_and_a_missing_dependency_is_not(tmp_path):
@@ -291,7 +292,7 @@ def test_a_script_that_a_test_script_calls_is_work(tmp_path, test):
 
 
 def test_a_new_test_that_never_ends_on_the_base_is_proof_and_is_not_waited_for(tmp_path, monkeypatch):
-    monkeypatch.setattr("twokey.gate.execution.steps._PATIENCE_S", 0.1)
+    monkeypatch.setattr("twokey.gate.execution.crossing._PATIENCE_S", 0.1)
     project = quick_project(tmp_path, {"green": "true"}, tags=("bugfix",))
     judgement = project.judge(A | {"tests/ends.sh": "test -f a || sleep 500"})
     assert outcome(judgement) == ("verified",)

@@ -15,6 +15,7 @@ from support.judging import Project, kinds, runners_path, told
 from twokey.gate.execution.comparison import names
 from twokey.gate.runners.reading import read_reports
 from twokey.gate.runners.runner import Watch
+from twokey.gate.wording import REPORTS_FAILURES
 
 NODE, MOCHA, JEST, VITEST = JAVASCRIPT
 ISOLATED = f"{sys.executable} -E -m"
@@ -58,9 +59,7 @@ def test_results_are_read_however_the_runner_is_started(
     failing, judgement = project.warm(), project.judge(sample.fix)
     assert (judgement.verdict, judgement.runs[0].runner) == ("verified", runner), told(judgement)
     assert any("odd" in id.lower() for id in failing) and judgement.tests_passed >= 2
-    assert ("A planted failing test was reported as failing" in judgement.verified) == planted, told(
-        judgement
-    )
+    assert (REPORTS_FAILURES in judgement.verified) == planted, told(judgement)
 
 
 def test_a_committed_report_does_not_stand_in_for_a_run(tmp_path):
@@ -142,4 +141,5 @@ def test_a_failure_can_be_planted_in_an_async_test(tmp_path, runner):
     test = (UNIT_HEAD + UNIT_ODD).replace("TestCase", "IsolatedAsyncioTestCase").replace("def ", "async def ")
     project = Project(tmp_path, {"calc.py": PY_BUG, "test_calc.py": test}, f"python -m {runner}")
     judgement = project.judge({"calc.py": PY_FIX})
-    assert (judgement.verdict, len(judgement.runs[-1].failing)) == ("verified", 2), told(judgement)
+    assert judgement.verdict == "verified", told(judgement)
+    assert (judgement.runs[-1].step, judgement.runs[-1].failing) == ("planted", judgement.newly_passing)

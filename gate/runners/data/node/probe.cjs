@@ -26,12 +26,24 @@ function neverBail() {
   add("--bail=0");
 }
 
+// The gate may want some files changed or gone, and only some tests run.
+function narrow(takesTitles) {
+  const [swap, titles] = ["swap.sh", "titles"].map((name) => `${process.env.TWOKEY_PROBE}/${name}`);
+  if (fs.existsSync(swap)) require("child_process").execFileSync("/bin/sh", [swap], { stdio: "ignore" });
+  if (!takesTitles) return;
+  if (fs.existsSync(swap) && option("--passWithNoTests") < 0) add("--passWithNoTests");
+  const filtered = ["-t", "--testNamePattern", "--test-name-pattern"].some((name) => option(name) >= 0);
+  if (fs.existsSync(titles) && !filtered) add(`--testNamePattern=${fs.readFileSync(titles, "utf8")}`);
+}
+
 function jest() {
+  narrow(true);
   neverBail();
   if (!borrowOutput("jest")) add("--json", `--outputFile=${log.fresh("jest", "json")}`);
 }
 
 function vitest() {
+  narrow(true);
   neverBail();
   const reporters = process.argv.join(" ").match(/(?<=--reporter[= ])\S+/g) || [];
   if (reporters.includes("json") && borrowOutput("vitest")) return;
@@ -47,6 +59,7 @@ function vitest() {
 }
 
 function mocha(script) {
+  narrow(false);
   const { Runner } = require("module").createRequire(script)("mocha");
   const emit = Runner.prototype.emit;
   const statuses = { pass: "passed", fail: "failed", pending: "skipped" };

@@ -27,21 +27,28 @@ class AfterImport:
             return None
         from importlib.machinery import PathFinder
 
-        hook, spec = self.hooks.pop(name), PathFinder.find_spec(name, path)
+        spec = PathFinder.find_spec(name, path)
         if spec is None or spec.loader is None:
             return None
         execute = spec.loader.exec_module
 
         def exec_module(module):
+            # Not before: `python -m` asks for a spec that it never loads.
+            hook = self.hooks.pop(name, None)
             execute(module)
-            hook(module)
+            if hook:
+                hook(module)
 
         spec.loader.exec_module = exec_module
         return spec
 
 
 def install():
-    hooks = {"_pytest.config": watch_pytest, "unittest.runner": watch_unittest}
+    hooks = {
+        "_pytest.config": watch_pytest,
+        "unittest.runner": watch_unittest,
+        "coverage": hide_from_coverage,
+    }
     if _environ.get("TWOKEY_LINES_PYTHON"):
         sys.path.insert(0, _environ["TWOKEY_LINES_PYTHON"])
         import twokey_lines
@@ -51,6 +58,20 @@ def install():
     for name in [name for name in hooks if name in sys.modules]:
         hooks.pop(name)(sys.modules[name])
     sys.meta_path.insert(0, AfterImport(hooks))
+
+
+def hide_from_coverage(coverage):
+    """Our own files would otherwise count against the project's coverage floor."""
+    if not hasattr(coverage, "Coverage"):
+        return
+    start = coverage.Coverage.__init__
+
+    def without_ours(self, *args, **kwargs):
+        start(self, *args, **kwargs)
+        ours = ["*/data/python/twokey_*.py", "*/data/python/sitecustomize.py"]
+        self.set_option("run:omit", [*(self.get_option("run:omit") or ()), *ours])
+
+    coverage.Coverage.__init__ = without_ours
 
 
 class Log:
@@ -132,6 +153,9 @@ def pytest_configure(config):
     config.option.continue_on_collection_errors = True
     if not worker:
         config.pluginmanager.register(PytestResults(config))
+    only = _selection()
+    if only:
+        config.pluginmanager.register(_selector(config, only))
     if PLANTED:
         import gc
 
@@ -139,6 +163,42 @@ def pytest_configure(config):
         config.option.tbstyle = "native"
         getattr(gc, "freeze", int)()
         config.pluginmanager.register(_planter(config))
+
+
+def _selection():
+    """The files to run, the others, and the tests to leave out. None for the whole suite."""
+    from json import load
+
+    path = os.path.join(LOGS, "only.json")
+    if not os.path.exists(path):
+        return None
+    with _open(path) as file:
+        return {key: set(names) for key, names in load(file).items()}
+
+
+def _is_selected(only, place):
+    return place[0] in only["files"] and "::".join(place) not in only["skipped"]
+
+
+def _selector(config, only):
+    import pytest
+
+    class Selector:
+        @pytest.hookimpl(trylast=True)
+        def pytest_collection_modifyitems(self, items):
+            items[:] = [item for item in items if _is_selected(only, _place(config, item.nodeid))]
+
+        def pytest_sessionfinish(self, session, exitstatus):
+            # The selected tests may belong to a later command of the check.
+            if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+                session.exitstatus = 0
+
+        if getattr(pytest, "version_tuple", (0,))[0] >= 7:
+
+            def pytest_ignore_collect(self, collection_path):
+                return _relpath(str(collection_path), FOLDER) in only["others"] or None
+
+    return Selector()
 
 
 def _place(config, nodeid):
@@ -152,6 +212,9 @@ class PytestResults:
 
     def add(self, report, status):
         detail = str(report.longrepr) if status == "failed" else ""
+        if detail and hasattr(report, "context"):
+            # pytest's own subtests.
+            detail = _naming(report.head_line.partition(" ")[2], detail)
         self.log.add(*_place(self.config, report.nodeid), status, detail)
 
     def pytest_collectreport(self, report):
@@ -210,9 +273,14 @@ def watch_unittest(runner):
             return run(self, suite)
         start = runner.result.TestResult.startTest
         log, self.failfast = Log("unittest"), False
-        started = []
+        started, only = [], _selection()
+        if only:
+            tests = [test for test in _tests(suite) if _is_selected(only, _where(test))]
+            suite = sys.modules["unittest"].TestSuite(tests)
 
         def start_test(result, test):
+            for failed, _ in (*result.failures[-1:], *result.errors[-1:]):
+                log.add(*_where(getattr(failed, "test_case", failed)), "failing")
             started.append((result, _key(test), _where(test)))
             log.add(*_where(test), "started")
             return start(result, test)
@@ -229,6 +297,10 @@ def watch_unittest(runner):
     runner.TextTestRunner.run = watched
 
 
+def _naming(subtest, detail):
+    return detail + "\nIn the subtest " + subtest if subtest else detail
+
+
 def _key(test):
     return getattr(test, "test_case", test).id()
 
@@ -239,7 +311,8 @@ def _write(log, result, started):
         outcomes[_key(test)] = (test, "skipped", "")
     unexpected = [(test, "Unexpected success") for test in result.unexpectedSuccesses]
     for test, detail in (*unexpected, *result.failures, *result.errors):
-        outcomes[_key(test)] = (test, "failed", detail)
+        subtest = test.id()[len(_key(test)) :].strip()
+        outcomes[_key(test)] = (test, "failed", _naming(subtest, detail))
     for key, place in started:
         log.add(*place, *outcomes.get(key, (None, "passed"))[1:])
     for key in set(outcomes) - {key for key, _ in started}:

@@ -3,6 +3,7 @@ case "$1 $2" in
     "test "* | "t "* | [+-]*" test") ;;
     *) exec "$real" "$@" ;;
 esac
+[ ! -f "$logs/swap.sh" ] || /bin/sh "$logs/swap.sh"
 found= dashes=
 for word; do
     shift

@@ -1,3 +1,5 @@
+# turbo gives its tasks only the variables that turbo.json lists.
+[ -z "$TURBO_HASH" ] || [ -n "$TWOKEY_PROBE" ] || . "$logs/env.sh"
 # A script that sets NODE_OPTIONS would drop the probe.
 case "$NODE_OPTIONS" in
     *"$data/node/probe.cjs"*) ;;
@@ -13,6 +15,19 @@ for word; do
 done
 if [ -n "$testing" ] && [ -z "$TWOKEY_PROBE_BUSY" ]; then
     export TWOKEY_PROBE_BUSY=1
+    if [ -f "$logs/swap.sh" ]; then
+        # The shell has expanded its globs already, so a file that is removed now must leave the arguments.
+        for word; do
+            shift
+            if [ -f "$word" ]; then set -- "$@" "f$word"; else set -- "$@" "w$word"; fi
+        done
+        /bin/sh "$logs/swap.sh"
+        for word; do
+            shift
+            case $word in f*) [ -f "${word#?}" ] || continue ;; esac
+            set -- "$@" "${word#?}"
+        done
+    fi
     # Once there are two reporters, each needs a destination.
     [ -n "$destination" ] || set -- --test-reporter-destination=stdout "$@"
     [ -n "$reporter" ] || set -- --test-reporter=spec "$@"
