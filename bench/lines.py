@@ -40,8 +40,9 @@ from twokey.workspace.site import Site
 from twokey.workspace.trees import changes, take_paths, write_files
 
 REFACTOR = re.compile(
-    r"refactor|clean|simplif|style|lint|typing|annotat|mypy|readab|perf|optimi[sz]|efficient|defer|lazy|import time"
-    r"|^chore|^docs|pre-commit|\bblack\b|ruff|^minor|^move|renam|review|drop support for py|compat$|releas|bump",
+    r"refactor|clean|simplif|style|lint|typing|annotat|mypy|readab|perf|optimi[sz]|efficient|defer|lazy"
+    r"|import time|^chore|^docs|pre-commit|\bblack\b|ruff|^minor|^move|renam|review|drop support for py"
+    r"|compat$|releas|bump",
     re.IGNORECASE,
 )
 

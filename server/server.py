@@ -14,6 +14,7 @@ from mcp.server.stdio import stdio_server
 from .. import __version__
 from ..coordinator.api import Client
 from ..domain.base import nearest
+from ..domain.bugs import cause
 from ..domain.documents import validate
 from ..domain.errors import UserError
 from ..domain.text import one_line, storable
@@ -21,7 +22,6 @@ from . import plan_tools, route_tools, run_tools
 from .arguments import tidied
 from .parameters import schema_of
 from .tool import Answer, Call
-from ..domain.bugs import cause
 
 TOOLS = {tool.run.__name__: tool for tool in (*run_tools.TOOLS, *route_tools.TOOLS, *plan_tools.TOOLS)}
 

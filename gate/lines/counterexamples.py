@@ -9,11 +9,11 @@ from ...domain.text import clip
 from ...domain.verdict import Criteria
 from ...workspace.threads import in_thread
 from ..execution.cache import RoundCache
-from ..execution.planting import written
 from ..execution.stage import Stage
 from ..execution.trials import Round, Trial
 from ..gate import Gate
 from ..runners.results import Case
+from ..runners.swapping import written
 from ..test_files.paths import is_code, is_runner_config, is_test_path
 from .trying import choosing, loading
 
@@ -33,7 +33,7 @@ async def run_counterexamples(
     terms = await gate.conditions(criteria)
     judged = await in_thread(lambda: RoundCache(terms).recall(Round, tree))
     tracked = set(await in_thread(gate.site.repo.files, tree))
-    async with Stage(terms, tree) as stage:
+    async with Stage(terms, tree, [test.path for test in tests[:MOST] if not _refusal(test)]) as stage:
         if judged is None:
             judged = await stage.round()
         elif not await stage.build_up_to(0):

@@ -20,11 +20,19 @@ from ..syntax.change import read_change
 from .changed import ChangedCode, FileCode, changed_code
 from .mutants import breaks, can_be_probed, changes_a_value, removal, reversal
 from .statements import Statement
-from .trying import Trying
+from .trying import Outcome, Trying
 
 LEAST_BUDGET_S = 10
 _TO_END_S = 0.5
 """Kept back from the budget, for ending the run that it cuts off."""
+
+# A mutant that runs out of time may never end, or the machine may be busy.
+_AFTER_REMOVAL: dict[Outcome, LineStatus] = {
+    "passed": "removable",
+    "failed": "noticed",
+    "crashed": "noticed",
+    "too_slow": "run",
+}
 
 OnProgress = Callable[[LineEvidence], None]
 
@@ -70,8 +78,8 @@ class _Probes:
         self.code = await in_thread(changed_code, repo, tree, change)
         self.statuses = {statement.id: "unprobed" for statement in self._waiting()}
         judged = await in_thread(lambda: RoundCache(terms).recall(Round, tree))
-        known = [trial.coverage for trial in judged.trials] if judged else [None for _ in criteria.checks]
-        async with Stage(terms, tree) as stage:
+        known = [judged.trials[index].coverage if judged else None for index in range(len(criteria.checks))]
+        async with Stage(terms, tree, list(change.files)) as stage:
             if not await stage.build_up_to(0):
                 return
             trying = Trying(stage, self.code, known)
@@ -120,7 +128,7 @@ class _Probes:
             if outcome == "unclear":
                 untried.append((file, statement))
                 continue
-            self._set("removable" if outcome == "passed" else "noticed", statement)
+            self._set(_AFTER_REMOVAL[outcome], statement)
             if outcome == "crashed":
                 crashed.append((file, statement))
         return [*untried, *crashed]

@@ -18,11 +18,11 @@ from . import javascript, python
 from .changed import ChangedCode, FileCode
 from .coverage import ANY_TEST, Coverage
 
-Outcome = Literal["passed", "failed", "crashed", "unclear"]
+Outcome = Literal["passed", "failed", "crashed", "unclear", "too_slow"]
 """`crashed` failed on a missing name or value. `unclear` reached no test, as when it doesn't compile."""
 
 _CRASH = re.compile(r"\b(?:NameError|UnboundLocalError|AttributeError|TypeError|ReferenceError)\b")
-_SLOWER, _PATIENCE_S = 2, 1.0
+_SLOWER, _PATIENCE_S = 2, 2.0
 _ticks = count(1)
 
 
@@ -106,7 +106,7 @@ def loading(path: str) -> dict[str, str]:
 
 def _compared(trial: Trial, control: Trial) -> Outcome:
     if trial.run.timed_out:
-        return "failed"
+        return "too_slow"
     failures = [trial.cases[id] for id in trial.failing if id not in control.failing]
     if named := [case for case in failures if case.name]:
         return (

@@ -182,7 +182,7 @@ class Traced(Lines):
 def install():
     """Gives a function to call with each of some modules, once that is loaded."""
     global _lines
-    hooks = {"pytest": _join_pytest, "unittest.suite": _join_unittest}
+    hooks = {"_pytest.main": _join_pytest, "unittest.suite": _join_unittest}
     if NOTES:
         _lines = (Monitored if hasattr(sys, "monitoring") else Traced)(
             _read(NOTES + "/wanted.json")["python"]
@@ -191,7 +191,7 @@ def install():
         note(started=True)
         atexit.register(_note_outsider)
         if isinstance(_lines, Traced):
-            hooks["coverage"] = _lines.share_with
+            hooks["coverage.control"] = _lines.share_with
     return hooks
 
 
@@ -219,19 +219,19 @@ def _note_outsider():
         note(whole=True)
 
 
-def _join_pytest(pytest):
+def _join_pytest(main):
     config = sys.modules["_pytest.config"]
     config.default_plugins = (*config.default_plugins, __name__)
     if not CHOSEN:
         return
 
     # A few tests run sooner without workers, and would fall short of any floor on coverage.
-    @pytest.hookimpl(hookwrapper=True)
+    @config.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(early_config):
         early_config.known_args_namespace.cov_source = []
         yield
 
-    @pytest.hookimpl(hookwrapper=True)
+    @config.hookimpl(hookwrapper=True)
     def pytest_cmdline_main(config):
         if getattr(config.option, "numprocesses", None):
             config.option.numprocesses, config.option.dist = 0, "no"
