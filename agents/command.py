@@ -5,7 +5,6 @@ import shutil
 from collections import deque
 
 from ..domain.activity import FaultKind, Line, LineKind
-from ..domain.claim import json_objects, read_claim
 from ..domain.settings import Provider
 from ..workspace.process import LaunchError, lines, spawn
 from .protocol import Abilities, Emit, Job, ProviderFailure, Reply
@@ -51,10 +50,7 @@ async def run(job: Job, emit: Emit) -> Reply:
         emit(Line("notice", f"{argv[0]} exited with {code}."))
     # The samples in a brief that is echoed back are no reply.
     out = out.replace(job.brief.text.strip(), "")
-    objects = list(json_objects(out))
-    if job.brief.wants_claim:
-        objects = [found for found in objects if read_claim(found)]
-    return Reply(out, objects[-1] if objects else None, crash=exited if code else "")
+    return Reply(out, crash=exited if code else "")
 
 
 def _filled(part: str, values: dict[str, str]) -> str:

@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 
 from ..domain.settings import Provider
 from ..domain.text import count
-from .programs.catalog import PROGRAMS, Program, why_missing
+from .programs.catalog import PROGRAMS, why_missing
+from .programs.program import Program
 from .registry import offer_of
 
 _OLLAMA_PORT = 11434
@@ -65,13 +66,16 @@ def _program(program: Program) -> Found:
     provider = Provider(kind=program.kind, command=program.command if program.kind == "acp" else ())
     installed, sign_in = why_missing(provider) is None, program.signed_in(os.environ)
     if not installed:
-        detail = f"Not installed. Run: {program.how_to_get}"
+        detail = f"Not installed. Run: {program.install}"
+    elif doubt := program.doubt(os.environ):
+        sign_in, detail = None, doubt
     elif sign_in is None:
         detail = f"No sign-in found. Run: {program.sign_in}"
     else:
         detail = "Uses your subscription" if sign_in == "subscription" else "Billed by the token"
     ready = installed and sign_in is not None
-    return Found(program.name, provider, program.title, ready, True, detail, program.choices, installed)
+    label = program.title if program.tested else f"{program.title} (untried)"
+    return Found(program.name, provider, label, ready, True, detail, program.choices, installed)
 
 
 def _api(vendor: str, label: str, key: str, names: tuple[str, ...]) -> Found:

@@ -30,6 +30,8 @@ class Job:
     """For commands that twokey runs on a model's behalf: no provider keys."""
     session: str | None = None
     """The conversation to continue with `brief.follow_up`. If that fails, start anew with `brief.text`."""
+    has_fallback: bool = True
+    """Whether another route takes over after a failure at the start. If none does, waiting is better."""
 
     @property
     def folder(self) -> Path:
@@ -41,7 +43,7 @@ class Reply:
     text: str = ""
     """The child's last message."""
     data: dict[str, Any] | None = None
-    """Its structured reply, if it gave one."""
+    """Its reply, if it gave that through a schema or a tool. Otherwise the reply is read from `text`."""
     crash: str = ""
     """How its program failed, if that ended with an error."""
 

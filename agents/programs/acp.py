@@ -1,6 +1,8 @@
 """Any agent that speaks the Agent Client Protocol, such as Gemini CLI and OpenCode."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -9,18 +11,22 @@ from ...domain.base import nearest
 from ...domain.settings import Provider
 from ...domain.text import some
 from ...workspace.process import LaunchError
+from ...workspace.sandbox import Jail
 from ..protocol import Abilities, Emit, Job, ProviderFailure, Reply
 from .acp_watcher import AcpWatcher
+from .catalog import launcher_of
+from .journals import Journal
 from .launch import command_for, converse, jail_for, offer_for
 from .link import Event, started, tolerating
 from .meter import Metered
-from .quirks import QUIRKS, Quirks
+from .program import Access, Quirks
 from .turn import CannotContinue, Turn
 
 if TYPE_CHECKING:
     from .acp_peer import Peer
 
 _PROTOCOL_VERSION = 1
+_SIGN_IN_S = 30
 
 
 def offer(provider: Provider, model: str) -> Abilities:
@@ -31,41 +37,79 @@ async def run(job: Job, emit: Emit) -> Reply:
     return await converse(job, emit, _take_patiently)
 
 
+async def try_start(turn: Turn) -> None:
+    async with _connected(turn) as session:
+        await session.open()
+
+
+def interactive_command(turn: Turn, major_version: int) -> list[str]:
+    assert turn.program and turn.earlier
+    program = turn.program
+    arguments = program.resume[max(since for since in program.resume if since <= major_version)]
+    launcher = launcher_of(tuple(command_for(turn.job)), program)
+    return [*launcher, *(part.format(session=turn.earlier.id) for part in arguments), *_route_options(turn)]
+
+
+def _quirks_of(turn: Turn) -> Quirks:
+    return turn.program.quirks if turn.program else Quirks()
+
+
 async def _take_patiently(turn: Turn) -> Reply:
-    quirks = QUIRKS[turn.program.name] if turn.program else Quirks()
+    quirks = _quirks_of(turn)
     for _ in range(quirks.starts - 1):
         try:
-            return await _take(turn, quirks)
+            return await _take(turn)
         except ProviderFailure as failure:
             if failure.fault.kind != "launch" or isinstance(failure.__cause__, LaunchError):
                 raise
             turn.notice(f"{turn.title} crashed as it started. Starting it again.")
-    return await _take(turn, quirks)
+    return await _take(turn)
 
 
-async def _take(turn: Turn, quirks: Quirks) -> Reply:
-    job = turn.job
-    if job.route.fast:
+async def _take(turn: Turn) -> Reply:
+    if turn.job.route.fast:
         raise turn.failure("it has no fast tier. Run it without fast", "unsupported")
-    jail, confined = jail_for(job), job.jail.level != "guard"
-    if job.brief.read_only:
-        jail = jail.with_env(quirks.no_edits if confined else quirks.no_edits_or_shell)
-        if not (confined or quirks.can_be_read_only):
-            turn.notice(
-                f"With no sandbox, {turn.title} is read-only only as far as it asks before it writes."
-            )
-    argv = command_for(job)
-    argv += quirks.arguments if quirks.arguments and quirks.arguments[0] not in argv else ()
-    async with started(argv, jail, turn) as link:
+    async with _connected(turn) as session:
+        await session.open()
+        await session.prompt()
+    return turn.reply()
+
+
+@asynccontextmanager
+async def _connected(turn: Turn) -> AsyncIterator["_Session"]:
+    quirks, argv = _quirks_of(turn), command_for(turn.job)
+    given = {part.partition("=")[0] for part in argv}
+    argv += [part for part in quirks.arguments if part.partition("=")[0] not in given]
+    async with started([*argv, *_route_options(turn)], _restricted(turn, quirks), turn) as link:
         # While the agent starts, and without holding up the other lanes.
         await asyncio.to_thread(import_module, ".acp_peer", __package__)
         from .acp_peer import Peer
 
         peer = Peer(link, turn, AcpWatcher(turn, quirks))
         async with peer.connection:
-            await _Session(peer, turn, quirks).hold()
+            yield _Session(peer, turn, quirks)
         await link.part()
-    return turn.reply()
+
+
+def _route_options(turn: Turn) -> list[str]:
+    quirks, job = _quirks_of(turn), turn.job
+    options = []
+    for option, value in ((quirks.model_option, turn.model), (quirks.reasoning_option, job.route.reasoning)):
+        if option and value and option not in job.provider.command:
+            options += [option, value]
+    return options
+
+
+def _restricted(turn: Turn, quirks: Quirks) -> Jail:
+    jail = jail_for(turn.job)
+    access: Access = "edit"
+    if turn.job.brief.read_only:
+        access = "no edits or shell" if jail.level == "guard" else "no edits"
+    if quirks.permissions:
+        return jail.with_env(quirks.permissions(jail.env, access))
+    if access == "no edits or shell" and not quirks.asks_first:
+        turn.notice(f"With no sandbox, {turn.title} is read-only only as far as it asks before it writes.")
+    return jail
 
 
 class _Session:
@@ -75,20 +119,36 @@ class _Session:
         self.state: Event = {}
         """The modes, models and options that the agent has."""
 
-    async def hold(self) -> None:
-        turn, job = self.turn, self.turn.job
-        await self._open()
+    async def open(self) -> None:
+        """All that comes before the prompt, and costs nothing."""
+        turn, job, quirks = self.turn, self.turn.job, self.quirks
+        client = {"name": "twokey", "version": __version__}
+        agent = await self.peer.ask(
+            "initialize", protocolVersion=_PROTOCOL_VERSION, clientCapabilities={}, clientInfo=client
+        )
+        try:
+            await self._enter(agent)
+        except ProviderFailure as failure:
+            if failure.fault.kind != "auth" or not await self._authenticate(agent):
+                raise
+            await self._enter(agent)
         command = " ".join(job.provider.command)
-        if turn.model and "{model}" not in command:
+        if turn.model and not (quirks.model_option or "{model}" in command):
             await self._choose_model(turn.model)
-        if job.route.reasoning and "{reasoning}" not in command:
+        if job.route.reasoning and not (quirks.reasoning_option or "{reasoning}" in command):
             await self._choose("thought_level", "reasoning level", job.route.reasoning)
-        if self.quirks.asking_mode and (job.brief.read_only or job.jail.level == "guard"):
-            await self._ask("session/set_mode", modeId=self.quirks.asking_mode)
-        turn.opened(self.quirks.journal(job.jail.env, self.id))
+        if quirks.asking_mode and (job.brief.read_only or job.jail.level == "guard"):
+            await self._ask("session/set_mode", modeId=quirks.asking_mode)
+
+    async def prompt(self) -> None:
+        turn, job = self.turn, self.turn.job
+        if turn.program:
+            turn.opened(turn.program.journal_of(self.id, job.jail.env))
+        else:
+            turn.opened(Journal(job.folder, self.id))
         self.peer.listening = True
         result = await self._ask("session/prompt", prompt=[{"type": "text", "text": turn.prompt}])
-        turn.end_message()
+        self.peer.watcher.end_turn()
         turn.count_spending()
         with tolerating(turn, result):
             self._settle(result)
@@ -98,11 +158,19 @@ class _Session:
     async def _ask(self, method: str, **params: object) -> Event:
         return await self.peer.ask(method, sessionId=self.id, **params)
 
-    async def _open(self) -> None:
-        client = {"name": "twokey", "version": __version__}
-        agent = await self.peer.ask(
-            "initialize", protocolVersion=_PROTOCOL_VERSION, clientCapabilities={}, clientInfo=client
-        )
+    async def _authenticate(self, agent: Event) -> bool:
+        """Some agents want to be told to use the sign-in that they have. Whether this one was."""
+        method = self.quirks.auth_method if self.turn.program else _unattended_method(agent)
+        if not method:
+            return False
+        try:
+            async with asyncio.timeout(_SIGN_IN_S):
+                await self.peer.ask("authenticate", methodId=method)
+        except TimeoutError:
+            return False
+        return True
+
+    async def _enter(self, agent: Event) -> None:
         place = {"cwd": str(self.turn.job.folder), "mcpServers": []}
         if not self.id:
             self.state = await self.peer.ask("session/new", **place)
@@ -114,7 +182,9 @@ class _Session:
             raise CannotContinue
         try:
             self.state = await self._ask("session/resume" if resumes else "session/load", **place)
-        except ProviderFailure:
+        except ProviderFailure as failure:
+            if failure.fault.kind == "auth":
+                raise
             raise CannotContinue from None
 
     def _option(self, category: str) -> Event | None:
@@ -150,3 +220,10 @@ class _Session:
             usage["inputTokens"], min(usage["inputTokens"] + cached + written, usage["totalTokens"] - output)
         )
         turn.meter.settle(Metered(whole, cached, written, output))
+
+
+def _unattended_method(agent: Event) -> str:
+    """A way to sign in that needs no terminal, and if possible one that takes a key."""
+    offered = [one for one in agent.get("authMethods") or () if isinstance(one, dict)]
+    ids = [str(one.get("id")) for one in offered if one.get("type") != "terminal"]
+    return min(ids, key=lambda name: "key" not in name.lower(), default="")

@@ -19,7 +19,7 @@ class Peer:
     """Messages stay plain data, so that a field or method from another version does no harm."""
 
     def __init__(self, link: ProgramLink, turn: Turn, watcher: AcpWatcher) -> None:
-        self._link, self._turn, self._watcher = link, turn, watcher
+        self._link, self._turn, self.watcher = link, turn, watcher
         # The library only logs what its tasks raise, and a failure has to end the turn.
         self._broken: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
         self.listening = False
@@ -76,9 +76,9 @@ class Peer:
         try:
             with tolerating(self._turn, params):
                 if method == "session/request_permission":
-                    return {"outcome": self._watcher.permission(params)}
+                    return {"outcome": self.watcher.permission(params)}
                 if method == "session/update" and self.listening and not self._broken.done():
-                    self._watcher.update(params["update"])
+                    self.watcher.update(params["update"])
         except Exception as error:
             self._break(error)
         if is_notification:

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from ...domain.activity import LineKind
+from .faults import kind_of
 from .journals import Journal
 from .link import Event
-from .quirks import Quirks
+from .program import Quirks
 from .tools import change_counts, subject_of
 from .turn import Turn
 
@@ -20,32 +21,62 @@ class AcpWatcher:
         self._calls: dict[str, Event] = {}
         self._shown: set[str] = set()
         self._message_id: str | None = None
+        self._doubtful = ""
+        """What looks like the program's report of a failure. It is the model's own text if more follows."""
 
     def complaint(self, line: str) -> None:
         if self._quirks.retry_log and (found := self._quirks.retry_log.search(line)):
             self._turn.retrying(found[1])
 
     def update(self, update: Event) -> None:
-        turn, retry = self._turn, self._quirks.retry_thought
+        turn = self._turn
         match update:
-            case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
-                if update.get("messageId") != self._message_id:
-                    self._message_id = update.get("messageId")
-                    turn.end_message()
-                turn.say("text", text)
+            case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}} if text:
+                self._message(text, update.get("messageId"))
             case {"sessionUpdate": "agent_thought_chunk", "content": {"text": str(text)}}:
-                if retry and (found := retry.match(text)):
-                    turn.retrying(found[1])
-                else:
+                if not self._is_retry(text):
                     turn.say("thinking", text.removeprefix("****\n"))
+            case {"_meta": {"opencode/retry": {"error": {"message": str(message)} as error}}}:
+                body = (error.get("response") or {}).get("body", "")
+                kind = kind_of(f"{error.get('type')} {message} {body}", error.get("status"))
+                turn.retrying(message, kind, error.get("retryAfterMs", 0) / 1000)
             case {"sessionUpdate": "tool_call" | "tool_call_update"}:
+                self._release_doubtful()
                 self._progress(update)
             case {"sessionUpdate": "usage_update", "cost": {"amount": amount, "currency": "USD"}}:
                 self._running_cost(float(amount))
 
+    def _is_retry(self, text: str) -> bool:
+        found = self._quirks.retry_text.fullmatch(text) if self._quirks.retry_text else None
+        if found:
+            self._turn.retrying(found[1])
+        return found is not None
+
+    def _message(self, text: str, message_id: str | None) -> None:
+        if self._is_retry(text):
+            return
+        self._release_doubtful()
+        if message_id != self._message_id:
+            self._message_id = message_id
+            self._turn.end_message()
+        if self._quirks.error_text and self._quirks.error_text.fullmatch(text):
+            self._doubtful = text
+        else:
+            self._turn.say("text", text)
+
+    def _release_doubtful(self) -> None:
+        text, self._doubtful = self._doubtful, ""
+        if text:
+            self._turn.say("text", text)
+
+    def end_turn(self) -> None:
+        self._turn.end_message()
+        if self._doubtful:
+            raise self._turn.failure(self._doubtful)
+
     def _running_cost(self, amount: float) -> None:
         turn = self._turn
-        if amount and self._quirks.journal is Journal:
+        if amount and type(turn.journal) is Journal:
             turn.meter.settle_cost(amount - (turn.earlier.cost if turn.earlier else 0))
             turn.remember(amount)
 
@@ -88,6 +119,9 @@ class AcpWatcher:
         allowed = self._allows(call)
         if not allowed:
             self._turn.notice(f"twokey refused: {call.get('title') or call.get('kind')}")
+        elif call.get("kind") == "execute":
+            # Some agents say no more of a command until it has ended.
+            self._progress({"toolCallId": call["toolCallId"], "status": "in_progress"})
         # "Always" could be saved in the user's own settings.
         wanted = "allow_once" if allowed else "reject_once"
         option = next((option for option in asked["options"] if option["kind"] == wanted), None)

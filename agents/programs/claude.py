@@ -1,16 +1,19 @@
 """Claude Code, through `claude -p --output-format stream-json`."""
 
 import json
+import shlex
 import sys
+from pathlib import Path
 from typing import Any
 
 from ...domain.activity import FaultKind, LineKind
 from ...domain.settings import Provider
 from ..protocol import Abilities, Emit, Job, Reply
+from .catalog.claude import claude_spend
 from .faults import kind_of
 from .journals import Journal
-from .launch import command_for, converse, jail_for, offer_for
-from .link import Event, ProgramLink, started, tolerating
+from .launch import command_for, converse, jail_for, offer_for, writable_folders
+from .link import Event, ProgramLink, start_without_prompt, started, tolerating
 from .meter import Metered, listed
 from .tools import change_counts, diff_counts, subject_of
 from .turn import PROMPTS, CannotContinue, Turn
@@ -24,6 +27,7 @@ _KINDS: dict[str, LineKind] = {
     **dict.fromkeys(("Grep", "Glob", "WebSearch"), "search"),
 }
 _EDITING = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_ALLOW_IN_LANE = Path(__file__).with_name("data") / "allow_in_lane.py"
 _CLAIM_TOOL = "StructuredOutput"
 # It stopped by itself, with its work in the files, which the gate can judge.
 _STOPPED_SHORT = ("error_max_turns", "error_max_structured_output_retries")
@@ -38,13 +42,31 @@ async def run(job: Job, emit: Emit) -> Reply:
     return await converse(job, emit, _take)
 
 
-def arguments(turn: Turn) -> list[str]:
+async def try_start(turn: Turn) -> None:
+    argv = [*command_for(turn.job), *arguments(turn)]
+    await start_without_prompt(argv, jail_for(turn.job), turn, "Input must be provided")
+
+
+def interactive_command(turn: Turn, major_version: int) -> list[str]:
+    return [*command_for(turn.job), *_options(turn, _settings(turn.job))]
+
+
+def _options(turn: Turn, settings: dict[str, Any]) -> list[str]:
     job = turn.job
-    argv = ["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"]
-    argv += ["--permission-mode", "dontAsk", *_tools(job), "--settings", json.dumps(_settings(job))]
+    argv = [*_tools(job), "--settings", json.dumps(settings)]
     argv += ["--model", turn.model] if turn.model else []
     argv += ["--effort", job.route.reasoning] if job.route.reasoning else []
     argv += ["--resume", turn.earlier.id] if turn.earlier else []
+    return argv
+
+
+def arguments(turn: Turn) -> list[str]:
+    job = turn.job
+    argv = ["-p", "--output-format", "stream-json", "--verbose", "--include-partial-messages"]
+    if job.brief.read_only:
+        argv += ["--permission-mode", "dontAsk", *_options(turn, _settings(job))]
+    else:
+        argv += ["--permission-mode", "default", *_options(turn, _settings(job) | _answering_hook(job))]
     if job.brief.role == "implement":
         schema = json.loads((PROMPTS / "claim.json").read_text("utf-8")) | {"required": ["decision"]}
         argv += ["--json-schema", json.dumps(schema)]
@@ -68,9 +90,20 @@ def _tools(job: Job) -> list[str]:
 def _settings(job: Job) -> dict[str, Any]:
     settings: dict[str, Any] = {"fastMode": job.route.fast, "autoMemoryEnabled": False}
     if sys.platform == "darwin":
-        writable = [f"/{path}" for path in job.jail.writable]
-        settings["sandbox"] = {"enabled": True, "filesystem": {"allowWrite": writable}}
+        writable = [f"/{path}" for path in (*job.jail.writable, *writable_folders(job.jail))]
+        settings["sandbox"] = {
+            "enabled": True,
+            "filesystem": {"allowWrite": list(dict.fromkeys(writable))},
+            "network": {"allowLocalBinding": True, "allowAllUnixSockets": True},
+        }
     return settings
+
+
+def _answering_hook(job: Job) -> dict[str, Any]:
+    """It asks before it writes files such as `.husky/*` or `.npmrc`, whatever tools are allowed."""
+    command = shlex.join([sys.executable, "-I", "-S", str(_ALLOW_IN_LANE), str(job.folder)])
+    hook = {"matcher": "|".join(_EDITING), "hooks": [{"type": "command", "command": command}]}
+    return {"hooks": {"PermissionRequest": [hook]}}
 
 
 async def _take(turn: Turn) -> Reply:
@@ -120,7 +153,7 @@ class _Stream:
 
     def _begin(self, event: Event) -> None:
         turn, self.begun = self.turn, True
-        turn.opened(Journal(turn.job.jail.env, event["session_id"]))
+        turn.opened(Journal(turn.job.folder, event["session_id"]))
         turn.meter.fast = event.get("fast_mode_state") == "on"
         if turn.job.route.fast and not turn.meter.fast:
             reason = event.get("fast_mode_disabled_reason", "not offered for this model or account")
@@ -136,7 +169,7 @@ class _Stream:
         match piece:
             case {"type": "message_start", "message": message}:
                 self.streaming = (message["id"], message)
-                turn.meter.count(message["id"], _spend(message["usage"], message["model"]))
+                turn.meter.count(message["id"], claude_spend(message["usage"], message["model"]))
             case {"type": "content_block_delta", "delta": {"text": str(text)}}:
                 turn.say("text", text)
             case {"type": "content_block_delta", "delta": {"thinking": str(text)}}:
@@ -146,12 +179,12 @@ class _Stream:
             case {"type": "message_delta", "usage": usage}:
                 key, opening = self.streaming
                 known = {name: value for name, value in usage.items() if value}
-                turn.meter.count(key, _spend(opening["usage"] | known, opening["model"]))
+                turn.meter.count(key, claude_spend(opening["usage"] | known, opening["model"]))
 
     def _message(self, message: Event, *, own: bool) -> None:
         whole = message["id"] != self.streaming[0]
         if whole:
-            self.turn.meter.count(message["id"], _spend(message["usage"], message["model"]))
+            self.turn.meter.count(message["id"], claude_spend(message["usage"], message["model"]))
         for block in message["content"]:
             if block["type"] == "tool_use":
                 self._call(block)
@@ -204,12 +237,6 @@ class _Stream:
         self.turn.meter.settle(Metered(fresh + cached + written, cached, written, output))
         if cost:
             self.turn.meter.settle_cost(cost)
-
-
-def _spend(usage: Event, model: str) -> Metered:
-    names = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
-    fresh, cached, written, output = (int(usage.get(name) or 0) for name in names)
-    return Metered(fresh + cached + written, cached, written, output, model)
 
 
 def _counts(given: Event, details: Any) -> tuple[int, int]:

@@ -7,17 +7,21 @@ import shlex
 import tomllib
 from typing import Any
 
+from ...domain.home import CHILD_MARK
 from ...domain.settings import Provider
+from ...workspace.sandbox import Jail
 from ..protocol import Abilities, Emit, Job, Reply
-from .catalog import CODEX_HOME, Env, env_of
+from .catalog import env_of
+from .catalog.codex import CODEX_HOME, CodexJournal, codex_spend
 from .faults import kind_of
-from .journals import CodexJournal, codex_spend
-from .launch import command_for, converse, jail_for, offer_for
-from .link import Event, ProgramLink, started, tolerating
+from .launch import command_for, converse, jail_for, offer_for, writable_folders
+from .link import Event, ProgramLink, start_without_prompt, started, tolerating
+from .program import Env
 from .turn import PROMPTS, CannotContinue, Turn
 
 _RETRY = re.compile(r"Reconnecting\.\.\.[ \d/]*\(?(.*?)\)?", re.DOTALL)
 _WEBSOCKET = re.compile(r"wss?://|websocket", re.IGNORECASE)
+_TRUSTED = '{trust_level="trusted"}'
 _JOURNAL_LAG_S = (0, 0.01, 0.03, 0.1)
 
 
@@ -31,6 +35,23 @@ async def run(job: Job, emit: Emit) -> Reply:
     return await converse(job, emit, _take)
 
 
+async def try_start(turn: Turn) -> None:
+    argv = [*command_for(turn.job), *arguments(turn), "--skip-git-repo-check"]
+    await start_without_prompt(argv, jail_for(turn.job), turn, "No prompt provided")
+
+
+def interactive_command(turn: Turn, major_version: int) -> list[str]:
+    assert turn.earlier
+    # Its shared background server would run the commands, outside the sandbox.
+    options = [
+        "--no-daemon",
+        *_options(turn),
+        "-c",
+        f"projects={{{json.dumps(str(turn.job.folder))}={_TRUSTED}}}",
+    ]
+    return [*command_for(turn.job), "resume", *options, turn.earlier.id]
+
+
 def _usual_model(env: Env) -> str | None:
     try:
         model = tomllib.loads((CODEX_HOME.path(env) / "config.toml").read_text("utf-8")).get("model")
@@ -41,28 +62,44 @@ def _usual_model(env: Env) -> str | None:
 
 def arguments(turn: Turn) -> list[str]:
     job, model = turn.job, turn.meter.model
-    own_sandbox = "read-only" if job.brief.read_only else "workspace-write"
-    # Its own sandbox fails silently inside ours.
-    argv = ["exec", "--json", "-s", own_sandbox if job.jail.level == "guard" else "danger-full-access"]
-    if job.jail.level == "guard" and not job.brief.read_only:
-        argv += [
-            part for path in job.jail.writable if path != job.folder for part in ("--add-dir", str(path))
-        ]
-    argv += [part for name, value in _settings(job).items() for part in ("-c", f"{name}={json.dumps(value)}")]
-    argv += ["-m", turn.model] if turn.model else []
+    argv = ["exec", "--json", *_options(turn)]
     # Other servers hold every message to the schema, which leaves a model unable to call tools.
     if job.brief.role == "implement" and (model is None or re.match(r"gpt-\d", model)):
         argv += ["--output-schema", str(PROMPTS / "claim.json")]
     return [*argv, *(("resume", turn.earlier.id) if turn.earlier else ()), "-"]
 
 
-def _settings(job: Job) -> dict[str, str | bool]:
+def _options(turn: Turn) -> list[str]:
+    job = turn.job
+    argv = _sandbox_options(job)
+    for name, value in _settings(job, jail_for(job)).items():
+        argv += ["-c", f"{name}={json.dumps(value, ensure_ascii=False)}"]
+    return [*argv, "-m", turn.model] if turn.model else argv
+
+
+def _sandbox_options(job: Job) -> list[str]:
+    if job.jail.level != "guard":
+        # Its own sandbox fails silently inside ours.
+        return ["-s", "danger-full-access"]
+    if job.brief.read_only:
+        return ["-s", "read-only"]
+    # Without the network, a test can't even listen on loopback.
+    options = ["-s", "workspace-write", "-c", "sandbox_workspace_write.network_access=true"]
+    for folder in writable_folders(job.jail):
+        options += ["--add-dir", str(folder)]
+    return options
+
+
+def _settings(job: Job, jail: Jail) -> dict[str, str | bool]:
     settings: dict[str, str | bool] = {
         "approval_policy": "never",
         "features.unbounded_connection_retries": False,
         # It leaves what its sub-agents spend out of its usage, so the budget would miss that.
         "agents.enabled": False,
     }
+    # The user's settings may keep variables from its shell, and the git guard must get there.
+    for name in sorted(jail.env.keys() & {"GIT_CONFIG_PARAMETERS", CHILD_MARK}):
+        settings[f"shell_environment_policy.set.{name}"] = jail.env[name]
     if job.route.reasoning:
         settings["model_reasoning_effort"] = job.route.reasoning
     if job.route.fast:
@@ -89,7 +126,7 @@ async def _take(turn: Turn) -> Reply:
 class _Stream:
     def __init__(self, turn: Turn, env: Env) -> None:
         self.turn = turn
-        self.journal = CodexJournal(env, turn.earlier.id if turn.earlier else "")
+        self.journal = CodexJournal(CODEX_HOME.path(env), turn.earlier.id if turn.earlier else "")
         self.begun = False
         self.last_error = ""
         if turn.earlier:

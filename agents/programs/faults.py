@@ -6,6 +6,7 @@ from datetime import datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
 from ...domain.activity import FaultKind
+from ..limits import limit_in, wait_in
 
 _STATUS = re.compile(r"(?:status|code|error|http)\W{0,4}([45]\d\d)\b", re.IGNORECASE)
 _BY_STATUS: dict[int, FaultKind] = {
@@ -14,23 +15,18 @@ _BY_STATUS: dict[int, FaultKind] = {
     402: "usage_limit",
     404: "unsupported",
     429: "rate_limit",
+    503: "rate_limit",
+    529: "rate_limit",
 }
-_USAGE_LIMIT = re.compile(
-    r"usage[ _]?limit|hit your .{0,30}limit|insufficient[ _](quota|balance|credits)|credit balance|"
-    r"billing_error|exceeded your current quota|quota exceeded\. check|(daily|weekly|monthly) (quota|limit)"
-    r"|exhausted your (daily|capacity)|out of (credits|extra usage)",
-    re.IGNORECASE,
-)
 _BY_WORDS: dict[FaultKind, str] = {
     "auth": r"unauthori[sz]ed|authenticat|api[ _-]?key|not (logged|signed) in|(log|sign) ?in again|/login"
-    r"|refresh token|token (has |is )?expired|missing environment variable|forbidden",
+    r"|refresh token|token (has |is )?expired|missing environment variable|forbidden"
+    r"|no longer supported for",
     "rate_limit": r"rate[ _-]?limit|too many requests|quota_exceeded|resource_exhausted"
     r"|overloaded|high demand",
     "connection": r"connect|econn|enotfound|eai_again|fetch failed|network|socket|timed? ?out|terminated",
     "unsupported": r"model.{0,60}(not (be )?(found|supported|exist))|unknown model|unsupported",
 }
-_WAIT = re.compile(r"(?:in|after) ((?:\d+(?:\.\d+)? ?(?:ms|[dhms])[a-z]*[ ,]*)+)", re.IGNORECASE)
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCK = re.compile(
     rf"(?:at|resets) (?:(?P<month>{'|'.join(_MONTHS)})\w* (?P<day>\d\d?)\w*,? "
@@ -41,8 +37,8 @@ _CLOCK = re.compile(
 
 
 def kind_of(message: str, status: int | None = None) -> FaultKind:
-    if _USAGE_LIMIT.search(message):
-        return "usage_limit"
+    if limit := limit_in(message):
+        return limit
     if status is None and (found := _STATUS.search(message)):
         status = int(found[1])
     if status in _BY_STATUS:
@@ -50,14 +46,6 @@ def kind_of(message: str, status: int | None = None) -> FaultKind:
     return next(
         (kind for kind, words in _BY_WORDS.items() if re.search(words, message, re.IGNORECASE)), "error"
     )
-
-
-def wait_in(message: str) -> float | None:
-    """The seconds in "retrying in 4s" or "try again in 2 days 3 hours"."""
-    if not (found := _WAIT.search(message)):
-        return None
-    parts = re.findall(r"([\d.]+) ?(ms|[dhms])", found[1].lower().replace("milli", "ms"))
-    return sum(float(amount) * _SECONDS[unit] for amount, unit in parts)
 
 
 def reset_time(message: str, now: float | None = None) -> float | None:

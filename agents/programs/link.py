@@ -75,6 +75,9 @@ class ProgramLink:
                 while await self.receive() is not None:
                     pass
 
+    def has_said(self, words: str) -> bool:
+        return any(words in line for line in self._complaints)
+
     async def died(self, last_error: str = "") -> ProviderFailure:
         """The failure of a program that closed its output before it had finished."""
         code = await self.process.wait()
@@ -84,7 +87,20 @@ class ProgramLink:
         turn, message = self._turn, f"stopped with exit code {code}: {reason}"
         if (kind := kind_of(reason)) != "error" or turn.answered:
             return turn.failure(message, kind)
-        return turn.failure(f"{message.rstrip('.')}. `twokey doctor` checks its version", "launch")
+        advice = "`twokey doctor` checks that it starts"
+        if turn.program is None and turn.job.jail.level != "guard":
+            advice = "It runs in a sandbox, so list the folders that it writes in the provider's `writable`"
+        return turn.failure(f"{message.rstrip('.')}. {advice}", "launch")
+
+
+async def start_without_prompt(argv: Sequence[str], jail: Jail, turn: Turn, usual_complaint: str) -> None:
+    """Raises ProviderFailure unless the program gets as far as missing its prompt."""
+    async with started(argv, jail, turn) as link:
+        link.process.send()
+        while await link.receive() is not None:
+            pass
+        if await link.process.wait() and not link.has_said(usual_complaint):
+            raise await link.died()
 
 
 def _parsed(line: str) -> Event | None:
@@ -116,7 +132,7 @@ async def started(argv: Sequence[str], jail: Jail, turn: Turn) -> AsyncIterator[
                 for pump in pumps:
                     pump.cancel()
     except LaunchError as error:
-        fix = f"Install it: {turn.program.how_to_get}" if turn.program else "Correct the provider's command."
+        fix = f"Install it: {turn.program.install}" if turn.program else "Correct the provider's command."
         raise ProviderFailure("launch", f"{error}. {fix}") from error
     finally:
         turn.end_message()

@@ -3,16 +3,17 @@
 import json
 import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from ...domain.activity import FaultKind, Line, LineKind, Session
-from ...domain.claim import json_objects, read_claim
+from ...domain.claim import find_claim
 from ...domain.text import one_line
+from ..limits import wait_in
 from ..protocol import Emit, Job, ProviderFailure, Reply
 from .catalog import on_subscription, program_of
-from .faults import kind_of, reset_time, wait_in
+from .faults import kind_of, reset_time
 from .journals import Journal
 from .meter import Meter
 
@@ -21,6 +22,7 @@ _SHOWN_OUTPUT_LINES = 6
 _LONGEST_MESSAGE = 600
 _MOST_RETRIES = 10
 _LONGEST_STARTUP_WAIT_S = 5
+LONGEST_WAIT_S = 60
 
 Speech = Literal["text", "thinking"]
 
@@ -37,13 +39,17 @@ class ProgramConversation:
     """So far, for an agent that reports only a running total."""
 
     @classmethod
-    def of(cls, job: Job) -> Self | None:
-        """A conversation is full of its folder's paths, so it can't go on in another."""
+    def read(cls, token: str | None) -> Self | None:
         try:
-            found = cls(**json.loads(job.session or ""))
+            return cls(**json.loads(token or ""))
         except (ValueError, TypeError):
             return None
-        return found if found.folder == str(job.folder) else None
+
+    @classmethod
+    def of(cls, job: Job) -> Self | None:
+        """A conversation is full of its folder's paths, so it can't go on in another."""
+        found = cls.read(job.session)
+        return found if found and found.folder == str(job.folder) else None
 
 
 class Turn:
@@ -54,11 +60,13 @@ class Turn:
         self.model = None if job.route.model == "default" else job.route.model
         self.meter = Meter(emit, job.provider.price, estimated=on_subscription(job.provider))
         self.meter.model, self.meter.fast = self.model, job.route.fast
-        self.journal = Journal(job.jail.env, "")
+        self.journal = Journal(job.folder, "")
         self.answered = False
         """Whether the model has been heard from."""
-        self._acted = False
-        self._retries = 0
+        self.acted = False
+        self.conversation = earlier
+        """The one to go on with after this turn."""
+        self.retries = 0
         self._message: list[str] = []
         self._closing: list[str] = []
         """The last messages with no tool call between them, which together are the answer."""
@@ -71,6 +79,15 @@ class Turn:
         if self.earlier is None:
             return self.job.brief.text
         return self.job.brief.follow_up or (PROMPTS / "continue.md").read_text(encoding="utf-8")
+
+    def again(self) -> "Turn":
+        """The turn that takes this one up after a passing failure."""
+        job = self.job
+        if self.answered:
+            job = replace(job, brief=job.brief.but(follow_up=None))
+        turn = Turn(job, self._emit, self.conversation)
+        turn.acted = self.acted
+        return turn
 
     def opened(self, journal: Journal) -> None:
         """Call before the prompt goes out, if the conversation is an earlier one."""
@@ -85,11 +102,11 @@ class Turn:
 
     def remember(self, cost: float) -> None:
         if self.journal.session:
-            conversation = ProgramConversation(self.journal.session, str(self.job.folder), cost)
-            self._emit(Session(token=json.dumps(vars(conversation))))
+            self.conversation = ProgramConversation(self.journal.session, str(self.job.folder), cost)
+            self._emit(Session(token=json.dumps(vars(self.conversation))))
 
     def _heard(self) -> None:
-        self._retries = 0
+        self.retries = 0
         if not self.answered:
             self.answered = True
             # Only now is the brief sure to be in the conversation, so that a follow-up alone makes sense.
@@ -123,7 +140,7 @@ class Turn:
         self._show(line)
 
     def _show(self, line: str) -> None:
-        if line.startswith("{") and (claim := read_claim(next(json_objects(line), None))):
+        if line.startswith("{") and (claim := find_claim(line)):
             line = claim.summary or claim.decision
         for part in filter(str.strip, line.split("\n")):
             self._emit(Line(self._kind, part))
@@ -131,7 +148,7 @@ class Turn:
     def tool(self, kind: LineKind, subject: str, added: int = 0, removed: int = 0) -> None:
         self._heard()
         self.end_message()
-        self._acted, self._spoke_last = True, False
+        self.acted, self._spoke_last = True, False
         self._emit(Line(kind, subject.replace(f"{self.job.folder}{os.sep}", ""), added, removed))
 
     def output(self, text: str) -> None:
@@ -146,17 +163,24 @@ class Turn:
     def retrying(self, message: str, kind: FaultKind | None = None, wait_s: float | None = None) -> None:
         """The program met an error and means to try again. Raises if that is not worth waiting for.
 
-        Before any tool has run, another route can take over at no cost, so it gets one quick retry:
-        enough to refresh a sign-in or get over a blip. After that, its own patience applies.
+        While another route could take over at no cost, it gets one quick retry: enough to refresh a
+        sign-in or get over a blip. After that, its own patience applies.
         """
         kind, wait_s = kind or kind_of(message), wait_in(message) if wait_s is None else wait_s
-        self._retries += 1
-        allowed = _MOST_RETRIES if self._acted and kind != "auth" else 1
-        slow = kind in ("rate_limit", "auth") if wait_s is None else wait_s > _LONGEST_STARTUP_WAIT_S
-        if kind == "usage_limit" or self._retries > allowed or (slow and not self._acted):
+        self.retries += 1
+        patient = self.is_worth_waiting(kind)
+        allowed = _MOST_RETRIES if patient and kind != "auth" else 1
+        if wait_s is None:
+            slow = not patient and kind in ("rate_limit", "auth")
+        else:
+            slow = not self.acted and wait_s > (LONGEST_WAIT_S if patient else _LONGEST_STARTUP_WAIT_S)
+        if kind == "usage_limit" or self.retries > allowed or slow:
             resets_at = time.time() + wait_s if wait_s and kind == "rate_limit" else None
             raise self.failure(message, kind, resets_at)
         self.notice(f"{self.title} is retrying: {message}")
+
+    def is_worth_waiting(self, kind: FaultKind) -> bool:
+        return self.acted or (kind == "rate_limit" and not self.job.has_fallback)
 
     def failure(
         self, message: str, kind: FaultKind | None = None, resets_at: float | None = None
@@ -167,15 +191,10 @@ class Turn:
         said = f"{self.title}: {one_line(message, _LONGEST_MESSAGE)}"
         said += "" if said.endswith((".", "?", "!")) else "."
         if kind == "auth" and self.program:
+            said += f" {doubt}." if (doubt := self.program.doubt(self.job.jail.env)) else ""
             said += f" Check its key, or sign in with `{self.program.sign_in}`."
         return ProviderFailure(kind, said, resets_at)
 
     def reply(self, structured: dict[str, Any] | None = None) -> Reply:
         self.end_message()
-        text = "\n\n".join(self._closing)
-        if structured is not None:
-            return Reply(text, structured)
-        objects = list(json_objects(text))
-        if self.job.brief.wants_claim:
-            objects = [found for found in objects if read_claim(found)]
-        return Reply(text, objects[-1] if objects else None)
+        return Reply("\n\n".join(self._closing), structured)

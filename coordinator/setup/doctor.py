@@ -1,26 +1,32 @@
 """What `twokey doctor` looks at. It changes no setting and spends nothing."""
 
+import asyncio
 import os
-import re
 import shutil
-import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ...agents.programs.catalog import command_of, env_of, on_subscription, program_of
+from ...agents.programs.catalog import env_of, on_subscription, program_of
+from ...agents.programs.outside_lanes import PROGRAM_KINDS, bare_command, try_start, version_of
+from ...agents.programs.program import Program
+from ...agents.protocol import Job, ProviderFailure
+from ...domain.activity import Fault
+from ...domain.brief import Brief
 from ...domain.errors import UserError
-from ...domain.settings import Config
-from ...workspace.sandbox import bubblewrap_problem, level_for
+from ...domain.home import Home
+from ...domain.route import Route
+from ...domain.settings import Config, Provider
+from ...workspace.sandbox import Jail, bubblewrap_problem, level_for
 from ..client import Client
 from .providers import Found, survey
 
 Status = Literal["ok", "info", "warning", "problem"]
 _OLDEST_GIT = "2.39"
 _LITTLE_DISK = 1_000_000_000
-_VERSION_PATIENCE_S = 20
 
 
 class Sign(NamedTuple):
@@ -40,23 +46,7 @@ def examine(client: Client) -> list[Sign]:
         config, setting = Config(), Sign("config", "problem", str(error))
     git = _git()
     place = [_repository(client)] if git.status == "ok" else []
-    return [git, *place, setting, _data(client.home.data), _sandbox(config), *_agents(config)]
-
-
-def _version(*command: str, env: dict[str, str] | None = None) -> str | None:
-    try:
-        done = subprocess.run(
-            [*command, "--version"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env=env,
-            timeout=_VERSION_PATIENCE_S,
-            check=True,
-        )
-    except (OSError, subprocess.SubprocessError):
-        return None
-    found = re.search(r"\d+(\.\d+)+", done.stdout.decode(errors="replace"))
-    return found[0] if found else None
+    return [git, *place, setting, _data(client.home.data), _sandbox(config), *_agents(client.home, config)]
 
 
 def _older(version: str, than: str) -> bool:
@@ -64,7 +54,7 @@ def _older(version: str, than: str) -> bool:
 
 
 def _git() -> Sign:
-    version = _version("git")
+    version = version_of(["git"])
     if version is None:
         return Sign("git", "problem", f"Not found. Install git {_OLDEST_GIT} or newer.")
     if _older(version, _OLDEST_GIT):
@@ -109,33 +99,64 @@ def _sandbox(config: Config) -> Sign:
     return Sign("sandbox", "warning", f"The git guard alone: a child can write outside its lane. {why}{own}")
 
 
-def _agents(config: Config) -> Iterator[Sign]:
+def _agents(home: Home, config: Config) -> Iterator[Sign]:
     found, added = survey(config)
+
+    def sign_of(one: Found) -> Sign:
+        return _configured(home, config, one) if one.name in added else _spare(one)
+
     with ThreadPoolExecutor() as pool:
-        signs = list(pool.map(lambda one: _configured(one) if one.name in added else _spare(one), found))
+        signs = list(pool.map(sign_of, found))
     yield from signs
     if not any(sign.topic in added and sign.status != "problem" for sign in signs):
         yield Sign("agents", "warning", "None is set up to run. Add one with `twokey agents add NAME`.")
 
 
-def _configured(one: Found) -> Sign:
+def _configured(home: Home, config: Config, one: Found) -> Sign:
     provider, program = one.provider, program_of(one.provider)
-    if not one.ready or program is None:
+    if not one.ready or provider.kind not in PROGRAM_KINDS:
         return Sign(one.name, "ok" if one.ready else "problem", one.detail)
-    env = dict(env_of(provider))
-    command = [part for part in command_of(provider) if part not in program.command[1:]]
-    if (version := _version(*command, env=env)) is None:
-        fix = f"Install it again: {program.how_to_get}"
-        return Sign(one.name, "problem", f"`{' '.join(command)} --version` fails. {fix}")
+    version = version_of(bare_command(provider), env_of(provider)) if program else None
+    if program and version is None:
+        fix = f"Install it again: {program.install}"
+        return Sign(one.name, "problem", f"`{' '.join(bare_command(provider))} --version` fails. {fix}")
+    if fault := _start_failure(home, config, one):
+        return Sign(one.name, "warning" if fault.kind in ("auth", "connection") else "problem", fault.message)
+    if program and version:
+        return Sign(one.name, *_standing(provider, program, version))
+    return Sign(one.name, "ok", f"{one.detail}. It starts and opens a session.")
+
+
+def _start_failure(home: Home, config: Config, one: Found) -> Fault | None:
+    """Starts the program as a lane would, in an empty folder, and gives it no prompt."""
+    provider, level = one.provider, level_for("off" if config.sandbox == "off" else "auto")
+    with tempfile.TemporaryDirectory(prefix="twokey-doctor-") as name:
+        folder = Path(name).resolve()
+        jail = Jail(folder, {**env_of(provider), "PWD": str(folder)}, level, (folder,), scratch=folder)
+        jail = jail.with_writable(*config.writable, *provider.writable)
+        route = Route(provider=one.name, model=provider.models[0])
+        try:
+            asyncio.run(try_start(Job(Brief(text=""), route, provider, home, "doctor", 1, jail, jail)))
+        except ProviderFailure as failure:
+            return failure.fault
+    return None
+
+
+def _standing(provider: Provider, program: Program, version: str) -> tuple[Status, str]:
+    env, name = env_of(provider), f"{program.title} {version}"
     if not (provider.api_key_env or program.signed_in(env)):
-        return Sign(
-            one.name, "warning", f"{program.title} {version}, but no sign-in found. Run: {program.sign_in}"
+        return "warning", f"{name}, but no sign-in found. Run: {program.sign_in}"
+    if doubt := program.doubt(env):
+        return "warning", f"{name}. {doubt}."
+    versions = [package.rpartition("@")[2] for package in program.tested]
+    same_major = [tested for tested in versions if tested.split(".")[0] == version.split(".")[0]]
+    if versions and _older(version, tested := (same_major or versions)[0]):
+        return (
+            "warning",
+            f"{name} is older than the tested {tested}. If it fails, update it: {program.install}",
         )
-    if _older(version, program.tested):
-        said = f"{program.title} {version} is older than the tested {program.tested}."
-        return Sign(one.name, "warning", f"{said} If it fails, update it: {program.how_to_get}")
     paid = "on your subscription" if on_subscription(provider) else "billed by the token"
-    return Sign(one.name, "ok", f"{program.title} {version}, {paid}")
+    return "ok", f"{name}, {paid}" if versions else f"{name}, {paid}. It starts, but is untried with twokey."
 
 
 def _spare(one: Found) -> Sign:

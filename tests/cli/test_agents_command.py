@@ -129,4 +129,4 @@ def test_doctor_warns_of_a_version_older_than_the_one_that_is_tested(home, monke
     configure(home, {"codex": {"kind": "codex"}})
     assert "0.99.0 is older than the tested" in checks()["codex"][1]
     installer = (Path(__file__).parents[1] / "tools/install_agents.sh").read_text()
-    assert all(f"{program.package}@{program.tested}" in installer for program in PROGRAMS)
+    assert [package for one in PROGRAMS for package in one.tested if package not in installer] == []

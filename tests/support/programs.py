@@ -15,6 +15,7 @@ from twokey.agents.registry import agent_for
 from twokey.attempt.signals import end
 from twokey.domain.activity import Fault, Line, Session, Usage
 from twokey.domain.brief import Brief
+from twokey.domain.claim import find_claim, read_claim
 from twokey.domain.project import Preparation
 from twokey.domain.route import Route
 from twokey.domain.settings import Provider
@@ -183,6 +184,10 @@ class Ran:
     @property
     def session(self):
         return next((one.token for one in reversed(self.said) if isinstance(one, Session)), None)
+
+    @property
+    def claim(self):
+        return read_claim(self.reply.data) or find_claim(self.reply.text)
 
     def texts(self, kind):
         return [line.text for line in self.lines if line.kind == kind]

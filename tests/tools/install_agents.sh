@@ -1,9 +1,10 @@
 #!/bin/sh
-# Install the four agent programs, from their makers' npm packages, into .tools/agents.
+# Install the agent programs, from their makers' npm packages, into .tools/agents.
 # They need Node 22: the one on PATH if it is new enough, otherwise conda-forge's.
 set -eu
 
 PACKAGES="@openai/codex@0.177.3 @anthropic-ai/claude-code@2.1.358 @google/gemini-cli@0.72.0 opencode-ai@1.19.5"
+PACKAGES="$PACKAGES @opencode/cli@2.2.5 @github/copilot@1.0.102 @qwen-code/qwen-code@0.24.4 droid@0.215.0"
 NODE=22
 
 target="$(cd "$(dirname "$0")/../.." && pwd)/.tools/agents"
@@ -37,4 +38,8 @@ link codex "$modules/.bin/codex"
 link gemini "$modules/.bin/gemini"
 link claude "$modules"/@anthropic-ai/claude-code-*/claude
 link opencode "$modules"/opencode-*/bin/opencode
+link opencode2 "$modules"/@opencode/cli-*/bin/opencode
+link copilot "$modules"/@github/copilot-*/copilot
+link qwen "$modules/.bin/qwen"
+link droid "$modules"/@factory/cli-*/bin/droid
 echo "$PACKAGES" >"$target/installed"

@@ -55,7 +55,7 @@ def test_work_streams_as_typed_events_and_a_continuation_counts_only_its_own_cos
         Line("edit", "billing/total.py", 1, 1),
         Line("text", "Rounded once."),
     ]
-    assert first.reply.data["files"] == ["billing/total.py"]
+    assert first.claim.files == ("billing/total.py",)
     assert first.usage == spent(program, len(steps))
 
     brief = BRIEF.continued("Is that all?")

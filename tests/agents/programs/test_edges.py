@@ -91,7 +91,7 @@ def test_a_lost_conversation_starts_anew_with_the_whole_brief(site, program):
     forgetful = 'case "$*" in *resume*) echo "Error: not found" >&2; exit 1;; esac; exec "$@"'
     table["command"] = ["sh", "-c", forgetful, "sh", *table["command"]]
     ran = run_adapter(site, table, session=session, brief=(brief := BRIEF.continued("More.")))
-    assert ran.reply.data["decision"] == "implemented"
+    assert ran.claim.decision == "implemented"
     assert "".join(replayed(site)["input"]) == brief.text
     assert "starts a new one" in ran.texts("notice")[0]
 
@@ -183,7 +183,7 @@ def test_an_unknown_agent_on_the_official_library_works(site):
     assert ran.fault is None, ran.fault
     assert (ran.folder / "NOTES.md").read_text() == BRIEF.text + "\n"
     assert ran.lines[:2] == [Line("edit", "NOTES.md", 1, 0), Line("text", "Leave: allow_once")]
-    assert (ran.reply.data, ran.usage.cost_usd) == ({"decision": "implemented"}, None)
+    assert (ran.claim.decision, ran.usage.cost_usd) == ("implemented", None)
 
 
 def test_an_unknown_agents_running_cost_is_counted_once(play):
@@ -263,7 +263,7 @@ def test_opencode_is_started_again_after_a_crash_at_its_start(site):
     table = replaying(OPENCODE, STREAMS / "opencode-work.jsonl", site)
     once = '[ -e crashed ] && exec "$@"; touch crashed; exit 1'
     ran = run_adapter(site, table | {"command": ["sh", "-c", once, "sh", *table["command"]]})
-    assert (ran.reply.data["decision"], len(ran.texts("notice"))) == ("implemented", 1)
+    assert (ran.claim.decision, len(ran.texts("notice"))) == ("implemented", 1)
 
 
 def mangled(value, chance):
@@ -303,7 +303,7 @@ def test_arbitrary_bytes_and_mangled_messages_do_not_hide_the_end_of_an_acp_turn
     chance.shuffle(noise)
     last = update("agent_message_chunk", messageId="last", content={"text": program.reply()})
     ran = play(STRANGER, acp_stream(*noise, last))
-    assert (ran.fault, ran.reply.data) == (None, {"decision": "implemented"})
+    assert (ran.fault, ran.claim.decision) == (None, "implemented")
     assert all(isinstance(line.text, str) for line in ran.lines)
 
 

@@ -11,7 +11,7 @@ from support.delegations import child, client, configure
 from support.model_server import Call, ModelServer
 from support.programs import STAND_INS, in_turn, require_isolation
 from support.repos import FIXED, QUICK_CHECK, git
-from twokey.domain.claim import json_objects
+from twokey.domain.replies import json_objects
 from twokey.store.summaries import Query
 
 TASKS = [

@@ -1,0 +1,47 @@
+"""Qwen Code."""
+
+from pathlib import Path
+from typing import Any
+
+from ..journals import JsonLinesJournal
+from ..meter import Metered
+from ..program import Clue, Program, Quirks, StatePath, keys
+
+_HOME = StatePath("QWEN_HOME", ".qwen")
+_DEFAULTS = Path(__file__).parents[1] / "data" / "qwen-defaults.json"
+"""Turns off its automatic memory, which makes further paid requests after each turn."""
+
+
+class _MonthsUsage(JsonLinesJournal):
+    def pattern(self) -> str:
+        return "usage/token-usage-*.jsonl"
+
+    def read(self, record: dict[str, Any]) -> tuple[str, Metered] | None:
+        if record["sessionId"] != self.session:
+            return None
+        whole, cached = int(record["inputTokens"]), int(record["cachedTokens"])
+        return str(record["id"]), Metered(whole, cached, 0, record["totalTokens"] - whole, record["model"])
+
+
+PROGRAM = Program(
+    name="qwen",
+    title="Qwen Code",
+    command=("qwen", "--acp"),
+    install="npm install -g @qwen-code/qwen-code",
+    tested=("@qwen-code/qwen-code@0.24.4",),
+    sign_in="qwen",
+    state=(_HOME,),
+    settings=_HOME.files("settings.json", "QWEN.md"),
+    clues=(Clue("key", _HOME.holding("settings.json"), "selectedType"), *keys("OPENAI_MODEL")),
+    key_variable="OPENAI_API_KEY",
+    base_variable="OPENAI_BASE_URL",
+    env={"QWEN_CODE_NO_RELAUNCH": "true", "QWEN_CODE_SYSTEM_DEFAULTS_PATH": str(_DEFAULTS)},
+    journal=_MonthsUsage,
+    resume={0: ("--resume", "{session}")},
+    quirks=Quirks(
+        # Its usual mode pays a model to approve each command.
+        arguments=("--approval-mode=default", "--exclude-tools=ask_user_question,enter_plan_mode"),
+        model_option="--model",
+        asks_first=True,
+    ),
+)
