@@ -13,7 +13,10 @@ from ..syntax.change import Change, ChangedFile, is_vendored
 from ..syntax.languages import grammar_of
 from ..syntax.tree import Source
 from ..test_files.paths import is_code, is_runner_config, is_test_path
-from .statements import Statement, statements_of
+from .statements import Statement, is_default, statements_of
+
+MOST_LINES, LONGEST_LINE = 5000, 5000
+"""A file with more changed lines, or with a longer line, is taken for generated and is not measured."""
 
 _NOT_THE_PRODUCT = re.compile(
     r"^(?:docs?|examples?|bench|benche?s|benchmarks?)/|(?:^|/)(?:setup\.py|build\.rs)$"
@@ -72,16 +75,30 @@ def is_product_code(path: str) -> bool:
 def changed_code(repo: Repo, tree: str, change: Change) -> ChangedCode:
     """It runs git."""
     diffs = [diff for diff in change.files.values() if diff.change.new_mode != "120000"]
-    files = [_read(diff) for diff in diffs if is_product_code(diff.path)]
-    _drop_moved(files)
+    diffs = [diff for diff in diffs if is_product_code(diff.path)]
     unread = [file.path for file in change.unread if is_product_code(file.path) and file.status != "deleted"]
+    unread += [diff.path for diff in diffs if not _is_readable(diff)]
+    files = [_read(diff) for diff in diffs if _is_readable(diff)]
+    _drop_moved(files)
     kept = tuple(file for file in files if file.statements or file.unparsed)
     return ChangedCode(kept, frozenset(repo.files(tree) if kept else ()), tuple(unread))
 
 
+def _is_readable(diff: ChangedFile) -> bool:
+    longest = max(map(len, diff.new_content.split(b"\n")))
+    return len(diff.added) <= MOST_LINES and longest <= LONGEST_LINE
+
+
 def _read(diff: ChangedFile) -> FileCode:
     if _is_parsed(diff):
-        return FileCode(diff, statements=_touched(diff.new, diff.added))
+        statements = _touched(diff.new, diff.added)
+        defaults = [each for each in statements if is_default(each.node)]
+        known = {function["name"].code for function in diff.old.root.all("function")} if defaults else ()
+        # The defaults of a new function are part of its declaration.
+        for each in defaults:
+            if each.node.around("function")["name"].code not in known:
+                del statements[each]
+        return FileCode(diff, statements)
     texts = diff.new_content.split(b"\n")
     return FileCode(diff, unparsed=[n for n in sorted(diff.added) if not _SAYS_NOTHING.match(texts[n - 1])])
 

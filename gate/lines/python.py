@@ -45,7 +45,7 @@ def read(folder: Path, code: ChangedCode, results: Sequence[Report], tally: Tall
                 blind.add(process)
             case {"started": True}:
                 started = True
-    watched = started and not any(report.runner in _UNWATCHED_RUNNERS for report in results)
+    watched = (started or bool(blind)) and not any(report.runner in _UNWATCHED_RUNNERS for report in results)
     for file in code.written_in("python"):
         is_complete = watched and all(file.path in seen[process] for process in blind)
         for statement in file.statements:

@@ -26,7 +26,6 @@ _CASES = (
 )
 _BRANCHING = ("if_statement", "for_statement", "for_in_statement", "while_statement", "do_statement")
 _TERNARIES = ("conditional_expression", "ternary_expression")
-_DEFAULTS = ("default_parameter", "typed_default_parameter")
 _LOGGING = re.compile(
     r"(?:await )?(?:[\w.]*[._])?(?:log|logger|logging|slog|klog|getLogger\([^()]*\))\."
     r"(?:trace|debug|info|warn|warning|error|exception|critical|verbose|log|print)(?:f|ln)?\("
@@ -103,9 +102,7 @@ def _stands_alone(node: Node) -> bool:
     parent = node.parent
     if node.kind == "block":
         return False
-    if parent.kind == "block" or node.type in ("elif_clause", "except_clause", *_DEFAULTS):
-        return True
-    if node.type in _CASES:
+    if parent.kind == "block" or node.type in ("elif_clause", "except_clause", *_CASES) or is_default(node):
         return True
     if parent.type in _CASES:
         return node.field not in ("value", "type", "communication")
@@ -116,6 +113,12 @@ def _stands_alone(node: Node) -> bool:
         return node.field == "value"
     is_branch = parent.type in _BRANCHING or parent.kind == "function"
     return is_branch and node.field in ("body", "consequence", "alternative") and node.type != "else_clause"
+
+
+def is_default(node: Node) -> bool:
+    """Whether it is a parameter with a default value."""
+    has_value = node.type == "assignment_pattern" or (node.type.endswith("_parameter") and node["value"])
+    return bool(has_value) and "parameters" in (node.field, node.parent.field)
 
 
 def _has_its_lines_to_itself(arm: Node) -> bool:

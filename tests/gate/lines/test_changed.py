@@ -26,7 +26,7 @@ class A(Base):
     def todo(self):
         raise NotImplementedError
 def f(a,
-      b=2):  # !
+      b=2):
     global LIMIT
     logger.info("a is %s",
                 a)
@@ -127,7 +127,7 @@ class Tree:
         return []
 
 
-def counted(files):
+def evidence(files):
     """`files` has each path's old and new text. Every line of them counts as changed."""
     diffs = {}
     for path, (old, new) in files.items():
@@ -135,8 +135,11 @@ def counted(files):
         diffs[path] = ChangedFile(
             FileChange(path=path, status="modified"), old.encode(), new.encode(), (hunk,)
         )
-    lines = evidence_from(changed_code(Tree(), "", Change(diffs, ())), {})
-    return {file.path: sorted(file.statuses()) for file in lines.files}
+    return evidence_from(changed_code(Tree(), "", Change(diffs, ())), {})
+
+
+def counted(files):
+    return {file.path: sorted(file.statuses()) for file in evidence(files).files}
 
 
 def flagged(text):
@@ -186,3 +189,20 @@ def test_every_mutant_is_other_code_that_still_parses(path):
     for edit in edits:
         mutant = Source(path, edit.applied(source).decode())
         assert mutant.is_whole and mutant.code != source.code, edit
+
+
+@pytest.mark.parametrize(
+    ("path", "code"),
+    [
+        ("a.py", "def f(a, wait: int = 30):\n    pass\n"),
+        ("a.js", "function f(wait = 30) {}\n"),
+        ("a.ts", "function f(a: number, wait: number = 30) {}\n"),
+    ],
+)
+def test_a_changed_default_counts(path, code):
+    assert counted({path: (code, code.replace("30", "60"))}) == {path: [1]}
+
+
+@pytest.mark.parametrize("text", ["f(1);" * 2000 + "\n", "f(1);\n" * 5001], ids=["minified", "long"])
+def test_a_file_past_the_limits_is_named_as_not_measured(text):
+    assert evidence({"a.js": ("", text)}).report()["not_measured"] == ["a.js"]

@@ -53,14 +53,20 @@ class Lines:
             _realpath(os.path.join(FOLDER, path)): (path, set(each)) for path, each in wanted.items()
         }
         self.files, self.tests, self.test = {}, {}, _environ.get(TEST, "")
+        self.root, self.reached_the_project = _realpath(FOLDER) + os.sep, False
 
     def file_of(self, name):
         """The path and the changed lines of a code object's file; None for any other file."""
         if name not in self.files:
             try:
-                self.files[name] = self.wanted.get(_realpath(name))
+                real = _realpath(name)
             except (OSError, ValueError):
                 return None
+            self.files[name] = self.wanted.get(real)
+            is_own = real.startswith(self.root) and "site-packages" not in real and name[:1] != "<"
+            if is_own and not self.reached_the_project:
+                self.reached_the_project = True
+                note(started=True)
         return self.files[name]
 
     def hit(self, path, line):
@@ -188,7 +194,6 @@ def install():
             _read(NOTES + "/wanted.json")["python"]
         )
         _lines.start()
-        note(started=True)
         atexit.register(_note_outsider)
         if isinstance(_lines, Traced):
             hooks["coverage.control"] = _lines.share_with
