@@ -45,6 +45,11 @@ def plain_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def with_plain_spaces(text: str) -> str:
+    """Text that is copied from a web page or a chat has no-break spaces."""
+    return _ODD_SPACE.sub(" ", text)
+
+
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     try:
         with path.open("rb") as file:

@@ -7,7 +7,7 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from ..domain.base import fold_key
-from ..domain.documents import MAX_DEPTH, too_deep
+from ..domain.documents import MAX_DEPTH, too_deep, with_plain_spaces
 from ..domain.errors import UserError
 from ..domain.plan import Plan
 from .plans import plan_from
@@ -19,6 +19,7 @@ MAX_LINES = 20_000
 _DEEPEST_TOKEN = 2 * MAX_DEPTH  # A level of a list is two tokens: the list and its item.
 _MARKER = re.compile(r"\s*(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)")
 _PASTED_BULLET = re.compile(r"^•(?=\s)", re.MULTILINE)
+_LINE_START = re.compile(r"^(?:[^\S\n]|[-*+•#\d.)\[\]x])++", re.MULTILINE)
 _CHECKBOX = re.compile(r"\[([ xX])\](?:\s+|$)")
 
 
@@ -105,7 +106,7 @@ def _blocks(text: str, source: str) -> Iterator[tuple[str, str]]:
         raise UserError(
             f"{source} is over the limit of {MAX_ITEMS} items in {MAX_LINES:,} lines. Split the list."
         )
-    text = dedent(text)
+    text = dedent(_LINE_START.sub(lambda start: with_plain_spaces(start[0]), text))
     parser = MarkdownIt("commonmark", {"maxNesting": _DEEPEST_TOKEN + 2}).disable(["inline", "reference"])
     lines = text.split("\n")
     for token in parser.parse(_PASTED_BULLET.sub("-", text)):

@@ -6,7 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from ..domain.base import fold_key
-from ..domain.documents import MAX_BYTES, parse_document, plain_newlines, read_text, too_large
+from ..domain.documents import (
+    MAX_BYTES,
+    parse_document,
+    plain_newlines,
+    read_text,
+    too_large,
+    with_plain_spaces,
+)
 from ..domain.errors import UserError
 from ..domain.plan import Lane, Plan
 from .plans import load_plan, plan_from
@@ -19,6 +26,9 @@ _LEADING_COMMENTS = re.compile(r"(?:\s*+<!--.*?-->)*+", re.DOTALL)
 _HEADING_MARKS = re.compile(r"^#{1,6}(?:\s+|$)")
 _CLOSING_MARKS = re.compile(r"\s#+$")
 _UNDERLINE = re.compile(r" {0,3}(?:=+|-+)[ \t]*(?:\n|\Z)")
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
+_YAML_KEY = re.compile(r"^(\w+):", re.MULTILINE)
+_FIRST_YAML_KEY = re.compile(r"(?:(?:#.*+)?\n)*+(\w+):")
 _STARTS_AS_A_DOCUMENT = re.compile(r"""\s*(?:```\w*\s*)?(?:\{\s*)?"?goal(?:"\s*:|\s*=\s*["'])""", re.I)
 
 
@@ -47,7 +57,7 @@ def tidied(text: str, source: str) -> str:
         raise too_large(source)
     if "\0" in text:
         raise UserError(f"{source} holds a NUL character, so it is not text. Remove that.")
-    text = plain_newlines(text).removeprefix("\ufeff")
+    text = _COLOUR.sub("", plain_newlines(text)).removeprefix("\ufeff")
     pasted = _AS_PASTED.fullmatch(text)
     return pasted[2] if pasted else text
 
@@ -92,7 +102,7 @@ def split_text(text: str) -> tuple[str, str]:
     comments = _LEADING_COMMENTS.match(text)
     assert comments
     goal, _, rest = text[comments.end() :].lstrip().partition("\n")
-    goal = goal.strip()
+    goal = with_plain_spaces(goal).strip()
     if marks := _HEADING_MARKS.match(goal):
         goal = _CLOSING_MARKS.sub("", goal[marks.end() :]).strip()
     elif underline := _UNDERLINE.match(rest):
@@ -119,9 +129,13 @@ def _as_document(text: str, source: str) -> dict[str, Any] | None:
         if "goal" in map(fold_key, keys := parse_document(text, source, "")):
             return keys
     # Much prose is valid YAML, so only the keys of a plan, as the manual spells them, make it one.
-    if text.startswith("goal:"):
-        with suppress(UserError):
-            keys = parse_document(text, source, ".yaml")
-            if len(keys.keys() & {*Plan.keys(), *Lane.keys()}) > 1:
-                return keys
-    return None
+    known, written = {*Plan.keys(), *Lane.keys()}, _YAML_KEY.findall(text)
+    first = _FIRST_YAML_KEY.match(text)
+    if not (first and first[1] in known and "goal" in written and len(known.intersection(written)) > 1):
+        return None
+    try:
+        return parse_document(text, source, ".yaml")
+    except UserError:
+        if "checks" in written or "lanes" in written:
+            raise
+        return None

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from ..domain.base import Many, UserModel, Word, fold_key, nearest
 from ..domain.plan import MAX_BEST_OF, Check, Scope, Text
+from ..domain.reply_values import items
 from ..domain.route import Wish
 from ..domain.tags import Tags
 
@@ -25,6 +26,11 @@ def _permission(value: object) -> object:
     if (known := _PERMISSIONS.get(fold_key(value))) is None:
         raise ValueError(f"unknown permissions {value!r}. {nearest(str(value), [READ_ONLY, EDIT])}")
     return known
+
+
+def _names(value: object) -> list[str]:
+    """A task may be named by its number."""
+    return [str(item) for item in items(value)]
 
 
 Wait = Annotated[
@@ -57,7 +63,7 @@ class TaskArguments(Routed):
     tags: WorkTags = ()
     scope: Scope = Field(default=(), description="Globs from the repository's root that it may change.")
     checks: Many[Check] = Field(default=(), description="Shell commands that must pass on its result.")
-    after: Many[Annotated[str, BeforeValidator(str)]] = Field(
+    after: Annotated[tuple[str, ...], BeforeValidator(_names)] = Field(
         default=(),
         description="Names of other tasks in this call. It waits for them, starts from their checked results,"
         " and may share their scope.",

@@ -3,7 +3,7 @@
 from ...planning.stages.drafts import plan_diff
 from ...planning.stages.findings import Point, holds, in_force, points
 from ...planning.stages.material import probe_text
-from ...planning.stages.notes import LEDGER, cost_of, sections, still_open, who_ran
+from ...planning.stages.notes import LEDGER, caveats, cost_of, open_points, sections, still_open, who_ran
 from ...planning.stages.result import checks_in, final_plan, reviewed_plan, start_of
 from ...planning.stages.steps import DRAFT, HELPERS, STAGES, Part, has_agent, parts_of
 from ...planning.stages.track import (
@@ -38,6 +38,7 @@ __all__ = [
     "author",
     "awaits_revision",
     "begin",
+    "caveats",
     "checks_in",
     "cost_of",
     "final_plan",
@@ -51,6 +52,7 @@ __all__ = [
     "linked",
     "next_command",
     "next_parts",
+    "open_points",
     "parts_of",
     "plan_diff",
     "planning_report",

@@ -39,26 +39,18 @@ def _companion(d: Delegation) -> str:
     )
 
 
-def still_open(d: Delegation) -> list[str]:
-    """What a reader must still decide or bear, the most pressing first."""
-    planning = d.planned
-    held = holds(planning)
+def open_points(planning: Planning) -> list[Point]:
+    """What a reader must still decide or bear. Those that hold the plan back come first."""
     ruled = {ruling.label for ruling in planning.product("closure").rulings}
-    ended = [
-        name for name in ("readiness", "compile") if planning.step(name).status in ("complete", "rejected")
-    ]
-    read = ["critique"] if planning.product("critique").delta else []
-    loose = [
-        point
-        for name in (*ended, *read)
-        for point in standing(planning, name)
-        if point.weight == "open" and point.label not in ruled and point not in held
-    ]
-    return [
-        *(f"{point.label} {point.kind}: {point.marked}" for point in held),
-        *caveats(d),
-        *(f"{point.label} {point.kind}: {point.marked}" for point in (*loose, *defences(planning, "risk"))),
-    ]
+    last = ("readiness", "compile", "critique")
+    ended = [name for name in last if planning.step(name).status in ("complete", "rejected")]
+    raised = [*(point for name in ended for point in standing(planning, name)), *defences(planning, "risk")]
+    loose = [point for point in raised if point.weight == "open" and point.label not in ruled]
+    return list(dict.fromkeys((*holds(planning), *loose)))
+
+
+def still_open(d: Delegation) -> list[str]:
+    return [*(f"{x.label} {x.kind}: {x.marked}" for x in open_points(d.planned)), *caveats(d)]
 
 
 def caveats(d: Delegation) -> Iterator[str]:

@@ -146,3 +146,20 @@ def test_list_that_gives_no_backlog_is_refused_with_the_cause(text, words):
 
 def test_a_hundred_items_are_allowed():
     assert len(read_backlog("- a\n" * 100).plans) == 100
+
+
+def test_yaml_is_a_plan_wherever_its_goal_stands():
+    plan = plan_from_text('# Mine\nchecks: ["make"]\ngoal: Add x\n')
+    assert (plan.goal, plan.checks[0].run) == ("Add x", "make")
+    assert plan_from_text("Bug: it crashes\ngoal: none\nsteps: many").goal == "Bug: it crashes"
+
+
+def test_a_broken_yaml_plan_in_text_is_refused_and_never_taken_for_a_goal():
+    with pytest.raises(UserError, match="Put it in quotes"):
+        plan_from_text("goal: Add x\nchecks:\n  - ! grep -q TODO notes.txt\n")
+
+
+def test_no_break_spaces_and_colour_codes_lose_no_item():
+    clean = "- Round once\n  Totals drift.\n- [ ] Add tax\n- [x] Done\n"
+    pasted = clean.replace(" ", "\u00a0").replace("Totals\u00a0", "Totals ")
+    assert read_backlog(pasted) == read_backlog(f"\x1b[32m{clean}\x1b[0m") == read_backlog(clean)

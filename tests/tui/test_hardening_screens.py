@@ -6,7 +6,7 @@ import pytest
 
 from support.board import VARYING, board
 from support.delegations import client, delegate, until_exists
-from support.planning import CONDITION, GOAL, LANE, PLAN, PROBE, REPLIES, UNAVAILABLE, Cast, says
+from support.planning import GOAL, LANE, PLAN, PROBE, REPLIES, UNAVAILABLE, Cast, says
 from support.repos import commit, write
 from support.tui import show
 from twokey.coordinator.feed import Feed
@@ -44,18 +44,19 @@ def test_a_blocked_hardening_is_resumed_weighed_and_dispatched_with_one_key(cast
         ui.press("end")
         ui.see("not code-ready")
         ui.press("escape", "enter")
-        ui.see("Stage G (blue) is blocked", "! G blue")
+        ui.see("Stage G (blue) is blocked", "! G Defences")
         ui.press("D")
         ui.toast("not code-ready")
         ui.press("r")
-        ui.see("The plan is code-ready", CONDITION, "rounding: one")
-        ui.click("D critique")
+        ui.see("The plan is code-ready", "Still open", "rounding: one")
+        ui.click("D Critique")
         ui.see("✔ billing/total.py:2", "✘ billing/total.py:99: the file has 2 lines")
         ui.press("a", "d")
         ui.see("[✔] D1", "[✘] D2")
         ui.until(lambda: not ui.screen.why_not("dispatch"))
         ui.snapshot(snapshot, "hardening", VARYING)
         ui.press("D")
+        ui.press("right", "pagedown")
         ui.see("Resolve this: No rounding mode is named.")
         ui.press("D")
         work = ui.until(lambda: (d := ui.newest()).state == "awaiting_consent" and d)
@@ -140,14 +141,11 @@ def test_a_watched_draft_needs_no_toast_and_leaves_the_first_use_offer_standing(
 
 def test_a_draft_adds_to_what_the_user_set_and_can_be_undone(cast):
     cast.play(settings=UNCONFINED, draft=PLAN | {"constraints": ["Keep the name."]})
-    with show(client(), lambda: ComposeScreen(client())) as ui:
-        ui.see("python -m pytest")
+    own = {"background": "Finance asked.", "checks": "make lint", "constraints": "No new module."}
+    plan = Plan.model_validate({"goal": "Round once", "scope": "billing/total.py", **own})
+    with show(client(), lambda: ComposeScreen(client(), plan)) as ui:
+        ui.see("make lint")
         form = ui.screen.form
-        for text in ("Round once", "Finance asked.", "\nmake lint", "No new module."):
-            ui.type(text)
-            ui.press("tab")
-        ui.click("Scope")
-        ui.type("billing/total.py")
         typed = form.plan()
         ui.press("f3")
         ui.on(ComposeScreen)
@@ -161,3 +159,13 @@ def test_a_draft_adds_to_what_the_user_set_and_can_be_undone(cast):
         assert form.plan() == typed
         ui.press("f5")
         assert form.plan() == drafted
+
+
+def test_a_held_plan_opens_on_what_holds_it_and_one_key_lets_it_go(cast):
+    cast.play(settings=UNCONFINED)
+    mine, plan = client(), Plan.model_validate(PLAN | {"checks": ["no-such-runner"]})
+    held = mine.run(propose_hardening(mine, plan, Commission(light=True), Options()))
+    with show(mine, lambda: HardeningScreen(mine, Feed(mine, held.id))) as ui:
+        ui.see("Held back by F1.", "✘ F Probes", "Still open", "`no-such-runner`")
+        ui.press("d")
+        ui.see("The plan is code-ready", "✔ F Probes")

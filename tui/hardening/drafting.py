@@ -61,7 +61,7 @@ class DraftScreen(PlanningPage[Plan | str]):
             changes = entries.titled("Changes to the plan", entries.diff_entries(d.proposal.plan, plan))
             title, shown = "Revision", [objection, *changes]
         else:
-            title, shown = "Draft", [entries.advice_entry(plan), *entries.plan_entries(plan)]
+            title, shown = "Draft", [*entries.advice_entries(plan), *entries.plan_entries(plan)]
         self.sheet.border_title = line(title)
         self.sheet.show(shown, follow=entries.is_live(d, DRAFT))
         if plan and self._for_form and not self._revises:

@@ -6,9 +6,11 @@ from ...coordinator.api.feeds import Feed
 from ...coordinator.api.hardening import (
     Part,
     Point,
+    caveats,
     checks_in,
     cost_of,
     has_agent,
+    open_points,
     plan_diff,
     points,
     sections,
@@ -18,13 +20,14 @@ from ...coordinator.api.plans import advise
 from ...domain.activity import TOOL_KINDS
 from ...domain.delegation import Delegation
 from ...domain.plan import Plan
-from ...domain.planning import BLOCKED, Probe, Question, Step
+from ...domain.planning import BLOCKED, UNUSABLE, Probe, Question, Step
 from ...domain.terms import Proposal
 from ...domain.text import count, dollars, one_line
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN
 from ..signs import cost
 from ..spans import Span
 from .sheet import LedgerEntry
+from .words import MATERIAL, STEPS
 
 _LOG_LINES = 40
 _WEIGHTS: dict[str, Span] = {"open": ("[ ]", MUTED), "accepted": ("[✔]", GOOD), "dismissed": ("[✘]", MUTED)}
@@ -51,6 +54,7 @@ def fact(label: str, text: str, style: str = "") -> list[LedgerEntry]:
 
 def step_entries(feed: Feed, d: Delegation, part: Part) -> Iterator[LedgerEntry]:
     step, question = d.planned.step(part.name), d.planned.waiting
+    yield LedgerEntry(STEPS[part.name].does, MUTED)
     if step.status == "pending" and not step.attempt:
         yield LedgerEntry("It has not started.", MUTED)
         return
@@ -60,22 +64,32 @@ def step_entries(feed: Feed, d: Delegation, part: Part) -> Iterator[LedgerEntry]
         return
     if is_live(d, part) and not step.product.probes:
         yield from titled("Working", log_entries(feed, part.name))
-    found = points(d.planned, step)
-    none = [LedgerEntry("None.", MUTED)] * bool(step.product.delta and not found)
-    yield from titled("Findings", [*none, *(entry for point in found for entry in _finding(point))])
+    found = [entry for point in points(d.planned, step) for entry in _finding(point)]
+    if step.product.delta and not found:
+        found = [LedgerEntry("None.", MUTED)]
+    yield from titled("Findings", found)
     yield from titled(
         "Evidence",
         (
             LedgerEntry(f"{each.text}: {each.problem}", WARN, ("✘ ", BAD))
             if each.problem
-            else LedgerEntry(each.text, "", ("✔ ", GOOD))
+            else LedgerEntry(f"{each.text} ({each.meant})" if each.meant else each.text, "", ("✔ ", GOOD))
             for each in step.product.references
         ),
     )
     yield from titled("Probes", (entry for probe in step.product.probes for entry in _probe(probe)))
     for title, items in sections(step):
-        yield from bulleted(title, items) if title not in ("Probes", "Plan") else ()
-    yield from plan_entries(step.product.plan) if step.product.plan else ()
+        if title not in ("Probes", "Plan"):
+            yield from bulleted(title, items)
+    if step.product.plan:
+        yield from plan_entries(step.product.plan)
+
+
+def open_entries(d: Delegation) -> list[LedgerEntry]:
+    """What still waits for a decision, from all the stages."""
+    found = [entry for point in open_points(d.planned) for entry in _finding(point)]
+    found += [LedgerEntry(text, WARN, ("▲ ", WARN)) for text in caveats(d)]
+    return [LedgerEntry("Still open", f"bold {MUTED}"), *found, LedgerEntry()] if found else []
 
 
 def is_live(d: Delegation, part: Part) -> bool:
@@ -85,15 +99,18 @@ def is_live(d: Delegation, part: Part) -> bool:
 def _facts(d: Delegation, part: Part, step: Step) -> Iterator[LedgerEntry]:
     product = step.product
     spent = cost(cost_of(d, part.name)) if has_agent(d, part) else ""
-    rounds = f"round {step.round}" * (step.round > 1)
+    rounds = f"round {step.round}" if step.round > 1 else ""
     yield from fact("Run by", " · ".join(filter(None, (who_ran(d, part, step), spent, rounds))), "bold")
-    yield from fact("Shown", ", ".join(step.shown).replace("_", " "))
-    yield from fact("Status", "stale: an earlier stage was reopened" * (step.status == "stale"), WARN)
-    yield from fact("Status", step.message, BAD if step.status == BLOCKED else MUTED)
+    yield from fact("Saw", ", ".join(MATERIAL.get(name, name.replace("_", " ")) for name in step.shown))
+    if step.status == "stale":
+        yield from fact("Status", "It will run again, since an earlier stage does.", WARN)
+    yield from fact("Status", step.message, BAD if step.status in (BLOCKED, UNUSABLE) else MUTED)
     if product.delta:
-        ready = ("code-ready" if product.code_ready else "not ready") * (part.stage == "J")
-        said = ((product.verdict or ready).replace("_", " "), f"{product.delta.confidence} confidence")
-        yield from fact("Says", ", ".join(filter(None, said)), BAD if step.status == "rejected" else "")
+        verdict = (product.verdict or "").replace("_", " ")
+        if part.stage == "J":
+            verdict = "ready to code" if product.code_ready else "not ready"
+        said = ", ".join(filter(None, (verdict, f"{product.delta.confidence} confidence")))
+        yield from fact("Says", said, BAD if step.status == "rejected" else "")
 
 
 def _finding(point: Point) -> Iterator[LedgerEntry]:
@@ -101,7 +118,7 @@ def _finding(point: Point) -> Iterator[LedgerEntry]:
     lead = f"{box} {point.label:<3} "
     gone = point.weight == "dismissed"
     yield LedgerEntry(
-        f"{point.kind.capitalize()}: {point.text}", f"strike {MUTED}" * gone, (lead, style), point
+        f"{point.kind.capitalize()}: {point.text}", f"strike {MUTED}" if gone else "", (lead, style), point
     )
     indent = (" " * len(lead), "")
     if point.answers:
@@ -136,8 +153,13 @@ def plan_entries(plan: Plan) -> Iterator[LedgerEntry]:
     yield from titled("Goal", [LedgerEntry(plan.goal, "bold")])
     yield from bulleted("Checks", (check.run for check in checks_in(plan)), "$ ")
     for lane in plan.lanes:
+        facts = (
+            f"Lane {lane.name}" if len(plan.lanes) > 1 else "Steps",
+            "only reads" if lane.read_only else f"may change {', '.join(lane.scope) or 'any file'}",
+            f"after {', '.join(lane.after)}" if lane.after else "",
+        )
         yield from titled(
-            f"Lane {lane.name}{', read-only' * lane.read_only} · {', '.join(lane.scope) or 'any file'}",
+            " · ".join(filter(None, facts)),
             [
                 *([LedgerEntry(lane.goal)] if lane.goal else ()),
                 *(
@@ -151,11 +173,9 @@ def plan_entries(plan: Plan) -> Iterator[LedgerEntry]:
     yield from titled("Background", [LedgerEntry(plan.background)] if plan.background else ())
 
 
-def advice_entry(plan: Plan) -> LedgerEntry:
+def advice_entries(plan: Plan) -> list[LedgerEntry]:
     advice = advise(plan)
-    return LedgerEntry(
-        advice.reason, lead=("✔ Worth delegating. ", GOOD) if advice.delegate else ("▲ Think twice. ", WARN)
-    )
+    return [] if advice.delegate else [LedgerEntry(advice.reason, lead=("▲ Think twice. ", WARN))]
 
 
 def dispatch_entries(proposal: Proposal) -> Iterator[LedgerEntry]:

@@ -73,8 +73,9 @@ def harden(page: Page[Any], plan: Plan, then: Then) -> None:
     options = [
         ("Light: five independent agents try to break this plan", full.but(light=True, from_plan=True)),
         ("Full: a planner also reworks it, from the request on", full),
-        *[(f"Full, with helpers: {', '.join(helpers)}", full.but(helpers=(*helpers,)))] * bool(helpers),
     ]
+    if helpers:
+        options.append((f"Full, with helpers: {', '.join(helpers)}", full.but(helpers=(*helpers,))))
     reasons = (f"The {name} helper is suggested: {reason}." for name, reason in helpers.items())
     page.push(
         Choose("Harden the plan", options, "\n".join(("Agents only read. Each run is paid for.", *reasons))),

@@ -6,11 +6,11 @@ from textual.content import Content
 from textual.widgets import Static
 
 from ...coordinator.api.feeds import Feed
-from ...coordinator.api.hardening import awaits_revision
+from ...coordinator.api.hardening import awaits_revision, holds, is_held
 from ...domain.delegation import Delegation
 from ...domain.planning import Question
 from ...domain.requests import Answer, Cancel
-from ...domain.text import count, one_line
+from ...domain.text import count, one_line, some
 from ...domain.words import headline
 from ..base import Page, key
 from ..board import actions
@@ -36,7 +36,7 @@ class PlanningPage(Page[R]):
         key("enter", "answer", "answer", "Answer what the planner asks"),
         key("r", "resume", "resume", "Go on from where it stopped"),
         key("l", "log", "log", "Read this agent's log"),
-        key("o", "route", "route", "Choose the route of this agent's next run"),
+        key("o", "route", "agent", "Choose which agent does this step next time"),
         key("x", "cancel", "cancel", "Stop. It can be resumed"),
     ]
 
@@ -67,7 +67,9 @@ class PlanningPage(Page[R]):
     def _followed(self, changed: bool) -> None:
         if changed:
             self.d = d = self.feed.state
-            style = GOOD if d.ending == "completed" else BUSY if d.busy else WARN
+            style = BUSY if d.busy else WARN
+            if d.ending == "completed":
+                style = GOOD
             spent = spent_on(d)
             self.set_top(status=joined(line(headline(d), style, 40), (spent, MUTED), by=" · "))
             self.banner.update(self._standing(d))
@@ -84,6 +86,10 @@ class PlanningPage(Page[R]):
             return joined((f"? {headline(d).capitalize()}. ", WARN), hint("enter", "answers"))
         if d.busy:
             return line("● It goes on if you leave. The board shows it too.", MUTED)
+        if is_held(planning) and not d.ending:
+            labels = some(point.label for point in holds(planning))
+            ways = (hint("d", "dismisses one"), hint("r", "has the agents try again"))
+            return joined((f"✘ Held back by {labels}.", BAD), *ways, by="  ")
         problem = one_line(in_keys(planning.halt or d.interruption or f"It is {headline(d)}."), 230)
         way = hint("e", "edits the plan") if awaits_revision(planning) else hint("r", "resumes")
         return joined((f"✘ {problem} ", BAD), way)
@@ -147,7 +153,7 @@ class PlanningPage(Page[R]):
 
             def go_on(yes: bool | None) -> None:
                 if yes is not None:
-                    self.call_later(one_by_one, left[1:], approved + left[:1] * yes)
+                    self.call_later(one_by_one, left[1:], (*approved, left[0]) if yes else approved)
 
             self.app.push_screen(Confirm("Run this probe?", left[0], yes="Run", no="Skip"), go_on)
 

@@ -12,6 +12,8 @@ from ...coordinator.api.hardening import (
     author,
     cost_of,
     final_plan,
+    is_held,
+    is_held_by_probes,
     is_ready,
     next_parts,
     parts_of,
@@ -33,6 +35,7 @@ from ..spans import Row, Span, fit, spread
 from . import entries
 from .page import PlanningPage, hint
 from .sheet import LedgerEntry
+from .words import STEPS
 
 if TYPE_CHECKING:
     from ...coordinator.api import Client
@@ -56,7 +59,7 @@ class HardeningScreen(PlanningPage[str]):
     """
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (120, "wide")]
     BINDINGS = [
-        key("D,ctrl+s", "dispatch", "dispatch", "Start the plan as it is shown. Nothing is committed yet"),
+        key("D,ctrl+s", "dispatch", "start", "Start the plan as it is shown. Nothing is committed yet"),
         key("a", "weigh('accepted')", "accept", "Make this finding a constraint of the plan, or undo that"),
         key(
             "d", "weigh('dismissed')", "dismiss", "Keep this finding from later stages and the plan, or undo"
@@ -86,7 +89,7 @@ class HardeningScreen(PlanningPage[str]):
         return self.track.current.name if self.track.current else None
 
     def ready_words(self) -> Content:
-        return joined(("✔ The plan is code-ready. ", GOOD), hint("D", "dispatches it"))
+        return joined(("✔ The plan is code-ready. ", GOOD), hint("D", "starts the work"))
 
     def _row(self, part: Part | None, width: int) -> list[Row]:
         planning = self.d.planned
@@ -96,8 +99,10 @@ class HardeningScreen(PlanningPage[str]):
         sign, style = _SIGNS[step.status]
         if step.status == "in_progress" and not self.d.busy:
             sign, style = "?" if planning.waiting else "‖", WARN
+        if part.stage == "F" and is_held_by_probes(planning):
+            sign, style = _SIGNS["rejected"]
         raised = sum(point.weight != "dismissed" for point in points(planning, step))
-        name = (part.name, MUTED if step.status == "pending" else "")
+        name = (STEPS[part.name].title, MUTED if step.status == "pending" else "")
         left: Row = ((f"{sign} ", style), (f"{part.stage} ", "bold"), name)
         if width > 30 and (attempt := author(self.d, step)):
             who = " ".join((one_line(attempt.route.provider, 14), cost(cost_of(self.d, part.name))))
@@ -108,6 +113,8 @@ class HardeningScreen(PlanningPage[str]):
         parts: list[Part | None] = [*parts_of(d), None]
         stopped = (p for p in parts_of(d) if d.planned.halt and d.planned.step(p.name).status == "rejected")
         front = parts.index(next(stopped, None) or next(iter(next_parts(d)), None))
+        if is_held(d.planned):
+            front = parts.index(None)
         # The cursor goes along with the work only while the user leaves it there.
         moves = self._front in (None, self.track.cursor) and front != self._front and not self.sheet.has_focus
         self._front = front
@@ -132,18 +139,23 @@ class HardeningScreen(PlanningPage[str]):
 
     def _detail(self, *, anew: bool = False) -> None:
         part, d = self.track.current, self.d
-        self.sheet.border_title = line(f"{part.stage} · {part.name}" if part else "Plan")
+        self.sheet.border_title = line(f"{part.stage} · {STEPS[part.name].title}" if part else "Plan")
         shown = [*entries.step_entries(self.feed, d, part)] if part else self._plan_entries()
         self.sheet.show(shown, anew=anew, follow=bool(part and entries.is_live(d, part)))
         self.refresh_keys()
 
     def _plan_entries(self) -> list[LedgerEntry]:
-        bundle = entries.titled("Bundle", [LedgerEntry(self.d.proposal.bundle or "")])
         if self._proposal:
-            return [*entries.dispatch_entries(self._proposal), *bundle]
-        lead = LedgerEntry(self._obstacle, BAD) if self._obstacle else LedgerEntry("Choosing routes…", MUTED)
-        lead = lead if self._plan else LedgerEntry("It is not code-ready. This is how it stands.", WARN)
-        return [lead, *entries.plan_entries(self._plan or reviewed_plan(self.d)), *bundle]
+            shown = [*entries.dispatch_entries(self._proposal)]
+        else:
+            shown = [self._why_no_routes(), *entries.plan_entries(self._plan or reviewed_plan(self.d))]
+        saved = entries.titled("Saved in", [LedgerEntry(self.d.proposal.bundle or "")])
+        return [*entries.open_entries(self.d), *shown, *saved]
+
+    def _why_no_routes(self) -> LedgerEntry:
+        if not self._plan:
+            return LedgerEntry("It is not code-ready. This is how it stands.", WARN)
+        return LedgerEntry(self._obstacle, BAD) if self._obstacle else LedgerEntry("Choosing agents…", MUTED)
 
     def on_listing_moved(self) -> None:
         self._detail(anew=True)
