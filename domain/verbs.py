@@ -1,16 +1,23 @@
 """The verbs that a task or a commit's subject usually starts with."""
 
-_VERBS = """accept add adjust align allow apply avoid bump cache call cap catch change check clamp clarify
-clean clear close collect combine compare compute convert copy correct count cover create declare decode
-default define delete deprecate describe detect disable document drop emit enable encode enforce ensure escape
-exclude explain export expose extend extract fail fall fetch filter fix flush format free generate give guard
-handle hide honor honour ignore implement import improve include increase inline install introduce keep let
-limit list load log look lower make mark match mend mention merge migrate move name normalise normalize open
-optimise optimize parse pass pin port prefer prepare preserve prevent print protect provide put raise read
-record reduce refactor reformat refuse register reject release remove rename render reorder repair replace
-report require reset resolve respect restore restrict retry return reuse revert rework rewrite round run save
-send separate set share shorten show simplify skip sort speed split start stop store strip support switch take
-teach test tidy tighten treat trim turn unify update upgrade use validate verify wait warn wrap write"""
+_VERBS = """accept add address adjust align allow annotate append apply assert attach avoid bind block break
+bring build bump bundle cache call cancel cap capture cast catch change check clamp clarify clean cleanup
+clear close collect combine commit compare complete compute configure consolidate convert copy correct count
+cover create cut declare decode deduplicate default defer define delete deny deprecate describe detect disable
+discard display do document downgrade draw drop edit eliminate embed emit enable encode end enforce enhance
+ensure escape exclude exit expand expect explain export expose extend extract fail fall fetch filter find
+finish fix flush force format forward free generate get give group guard handle hide hold honor honour ignore
+implement import improve include increase inject inline insert install introduce iterate join keep leave let
+lift limit link lint list load lock log look loosen lower maintain make map mark mask match measure mend
+mention merge migrate mock modify move name nest normalise normalize note omit open optimise optimize override
+pad parse pass patch pick pin place port prefer prepare preserve prevent print protect provide prune publish
+pull push put queue quote raise read reapply record redirect reduce refactor refine reformat refresh refuse
+regenerate register reject relax release reload rely remove rename render reorder repair rephrase replace
+report require reserve reset resolve respect restore restrict restructure resume retry return reuse revert
+revise reword rework rewrite round run sanitise save seed select send separate serve set share shorten show
+shrink silence simplify skip sort specify speed split start stop store stream strip support suppress swap
+switch sync take teach test throw tidy tighten tolerate track translate treat trim truncate try turn tweak
+unify unpin unwrap update upgrade use validate verify wait warn widen work wrap write yield"""
 VERBS = frozenset(_VERBS.split())
 _IRREGULAR = {"made": "make", "kept": "keep", "wrote": "write", "rewrote": "rewrite", "took": "take"}
 

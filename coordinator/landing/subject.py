@@ -23,8 +23,15 @@ _ENCLOSED = re.compile(r"\([^()]*\)|\[[^][]*\]|`[^`]*`|\"[^\"]*\"")
 _CLAUSE = re.compile(r"[,;:] | [-–—] | \(| (?:so|because|and|but|when|which|while|if|unless|instead|rather) ")
 _PHRASE = re.compile(r" (?:by|with|without|in|for|from|on|at|to|after|before|using|via|that) ")
 _SMALL_WORDS = "a|an|the|of|to|in|on|at|by|for|from|with|and|or|but|is|are|be|its|their|that|not|no|when|if"
-_DANGLING = re.compile(rf"(?: (?:{_SMALL_WORDS})|[,;:])+$")
-_PLAIN_STARTS = {*_SMALL_WORDS.split("|"), "all", "each", "every", "only", "never", "always", "do", "don't"}
+_DANGLING = re.compile(rf"(?: (?:{_SMALL_WORDS}|now|-)|[,;:.])+$")
+_LINK = re.compile(r"\[([^][]+)\]\(http[^()\s]*\)")
+_PLAIN_BY_FORM = re.compile(
+    r"\w{3,}(?:ing|ly|ed|ate|i[sz]e|ify|tions?|ments?)\b|\w+(?:'[rv]e|n't) |\S+ (?:the|an?|all|some) "
+)
+_PLAIN_STARTS = re.compile(
+    rf"{_SMALL_WORDS}|all|each|every|only|never|always|also|more|new|some|this|these|there|it|we|can|should"
+    "|why|how|what|invalid|empty|missing|wrong|minor|better|typo|bug|issue|error|example"
+)
 
 
 def first_sentence(text: str) -> str:
@@ -43,9 +50,11 @@ def subject_for(
     """It ends in the first of `endings` that fits. `context` is more text about the change."""
     # `git rebase --autosquash` would fold the commit into another.
     text = re.sub(r"^(?:(?:fixup|squash|amend)! |#+ )+", "", text.strip())
-    text = inert_words(first_sentence(text)) or "Change"
+    text = inert_words(first_sentence(_LINK.sub(r"\1", text))) or "Change"
     if own := CONVENTIONAL.match(text):
         prefix = style.prefix(own["kind"], paths, own["scope"]) if style.linted else own[0]
+        if own["breaks"] and style.linted:
+            prefix = f"{prefix.removesuffix(': ')}!: "
         text = text[own.end() :]
     else:
         prefix = style.prefix(_kind(text, tags), paths)
@@ -78,13 +87,13 @@ def _is_plain_word(word: str, context: str) -> bool:
     """`Invoices` may be one and `Redis` not. Only how the rest of the text spells it can tell."""
     if not re.fullmatch(r"[^\W\d_][^\W\dA-Z_]*(?:['-][a-z]+)?", word):
         return False
-    if word.lower() in VERBS or word.lower() in _PLAIN_STARTS:
+    if word.lower() in VERBS or _PLAIN_STARTS.fullmatch(word.lower()):
         return True
     if word.islower() or re.search(rf"[a-z,] {re.escape(word)}\b", context):
         return False
-    return imperative(word) is not None or bool(
-        re.search(rf" {re.escape(word.lower().rstrip('s'))}s?\b", context)
-    )
+    if imperative(word) or _PLAIN_BY_FORM.match(context):
+        return True
+    return bool(re.search(rf" {re.escape(word.lower().rstrip('s'))}s?\b", context))
 
 
 def _shortened(text: str, width: int) -> str:

@@ -36,6 +36,8 @@ LONG = "Round an invoice once on its total instead of line by line, so that thre
         (f"{'Round it ' * 6}(tax, tips, and all other fees)", [], ("Round it " * 6).strip()),
         (f"{'Round it ' * 6}in `sum(a, b) * rate + fee`", [], ("Round it " * 6).strip()),
         ("Redis is asked once.", ["add tax"], "Redis is asked once"),
+        ("Untangle the totals.", ["add tax"], "untangle the totals"),
+        ("Bump [tax](https://tax.invalid/a) to 2.", [], "Bump tax to 2"),
         ("pytest finds the plugin.", ["Add tax"], "pytest finds the plugin"),
         ("Totals match the total shown.", ["add tax"], "totals match the total shown"),
         ("fixup! Close #7 [skip ci]", [], "Close the issue in #7 (skip ci)"),
