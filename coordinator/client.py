@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..domain.activity import Line
 from ..domain.delegation import Delegation
 from ..domain.errors import Refusal, TwokeyError, UserError
 from ..domain.events import Opened, Requested, Settled
@@ -18,6 +19,7 @@ from ..domain.requests import Accept, Cancel, Reject, Request, TakeOver
 from ..domain.settings import Config, load_config
 from ..domain.terms import Origin, Proposal
 from ..domain.text import storable
+from ..domain.verdict import BaseResult
 from ..domain.words import lane_reason
 from ..store.store import Store
 from ..store.summaries import Query, Summary
@@ -179,6 +181,17 @@ class Client:
             site, self.store, revisions, checks, tags, options or Options(), self.origin
         )
         return proposal.but(caller=self.caller)
+
+    def try_base(
+        self,
+        proposal: Proposal,
+        tell: Callable[[Line], None] = lambda line: None,
+        stop: Callable[[], bool] = lambda: False,
+    ) -> BaseResult | None:
+        """What its checks give before any change. `tell` hears setup's output; `stop` ends it, with None."""
+        from .base_check import try_base
+
+        return try_base(self.home, self.config, proposal, tell, stop)
 
     def open(self, proposal: Proposal) -> str:
         """Record an approved proposal. `launch` or `serve` then sets it going."""

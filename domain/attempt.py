@@ -41,6 +41,8 @@ class Order(Model):
     claim: Claim | None = None
     findings: tuple[Finding, ...] = ()
     timeout_s: float = 1200
+    has_fallback: bool = True
+    """Another route would take over if this one failed at its start."""
     reviewers: tuple[Route, ...] | None = None
     """Routes to ask for a second opinion, in order; None when none is wanted."""
     review_brief: Brief | None = None

@@ -8,6 +8,7 @@ from ...domain.attempt import Order, Result
 from ...domain.events import AttemptEnded, AttemptStarted, LaneStopped
 from ...domain.route import Choice
 from ...domain.text import dollars
+from ...domain.verdict import Judgement
 from ...store.database import StoreError
 from ...workspace.threads import in_thread
 from ..routing.choosing import NoRoute
@@ -16,6 +17,7 @@ from ..runner.context import Run
 from ..runner.recovery import rescue
 from .by_hand import hand_in, leave_folder, open_folder
 from .criteria import lane_criteria
+from .merging import footing
 from .orders import order_for
 from .rejudging import carry, judge_again
 from .retry import retry
@@ -49,6 +51,9 @@ async def run_lane(run: Run, name: str) -> None:
 
 
 async def _by_child(run: Run, name: str) -> None:
+    if obstacle := await _preflight(run, name):
+        run.record(LaneStopped(lane=name, reason=obstacle.findings[0].message, obstacle=obstacle))
+        return
     await in_thread(leave_folder, run, name)
     notice = asyncio.get_running_loop().call_later(_QUIET_WAIT_S, _say_it_waits, run, name)
     try:
@@ -58,6 +63,17 @@ async def _by_child(run: Run, name: str) -> None:
             await _in_slot(run, name)
     finally:
         notice.cancel()
+
+
+async def _preflight(run: Run, name: str) -> Judgement | None:
+    """A check that no edit could make start is found before an agent is paid. A worker has other tools."""
+    d = run.state
+    lane = d.lane(name)
+    if lane.attempts or d.terms.cluster:
+        return None
+    base = (await in_thread(footing, run.repo, d, lane)).base if lane.spec.after else d.base
+    criteria = lane_criteria(d, lane.spec, base)
+    return await run.gate.preflight(criteria.but(checks=d.plan.checks_of(lane.spec)))
 
 
 def _say_it_waits(run: Run, name: str) -> None:

@@ -13,6 +13,7 @@ from ..runner.context import Run
 from .criteria import lane_criteria
 from .merging import Footing, footing
 from .news import earlier_messages, moved_situation, situation_of, why_again
+from .retry import has_fallback
 
 _END_OF_TASK = "\n## Authority\n"
 
@@ -49,6 +50,7 @@ def order_for(run: Run, lane: LaneState, route: Route) -> Order:
         claim=done.claim if done else None,
         findings=done.handback.findings if done and done.handback else (),
         timeout_s=d.terms.timeout_s,
+        has_fallback=route != BY_HAND and has_fallback(run, lane, route),
         reviewers=reviewers_for(run.store, run.config, d, route) if wants_opinion else None,
         review_brief=review_brief and without_path(review_brief, d.proposal.repo),
     )

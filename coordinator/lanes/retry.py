@@ -7,8 +7,8 @@ from ...domain.delegation import Delegation
 from ...domain.events import AttemptEnded, LaneCarried, LaneQueued, Rejudged
 from ...domain.lane import Attempt, LaneState
 from ...domain.lines import UNTESTED
-from ...domain.route import Wish
-from ..routing.choosing import NoRoute, choose
+from ...domain.route import Route, Wish
+from ..routing.choosing import Need, NoRoute, choose
 from ..routing.needs import need_of, since_user
 from ..runner.context import Run
 
@@ -59,15 +59,26 @@ def _gap(result: Result) -> str:
 
 def _fallback(run: Run, d: Delegation, lane: LaneState, last: Attempt) -> LaneQueued | None:
     ticket = LaneQueued(lane=lane.name, why="fallback", message=last.ticket.message)
-    used = {attempt.ticket.wish for attempt in since_user(lane)}
-    for listed in lane.spec.fallbacks:
-        wish = _whole(lane, listed)
-        if wish not in used and _has_route(run, d, lane, wish):
-            return ticket.but(wish=wish)
+    need = need_of(d, lane)
+    if wish := _listed_fallback(run, lane, need):
+        return ticket.but(wish=wish)
     assert last.result
     # A usage limit ends at a known time, so only a fallback that the user listed is worth leaving for.
     paused = last.result.fault is not None and last.result.fault.kind == "usage_limit"
-    return ticket if not paused and _has_route(run, d, lane, lane.spec.wish) else None
+    return ticket if not paused and _has_route(run, need) else None
+
+
+def has_fallback(run: Run, lane: LaneState, route: Route) -> bool:
+    """Whether another route would take over, should this one fail at its start."""
+    need = need_of(run.state, lane)
+    need = replace(need, avoid=(*need.avoid, route))
+    return _listed_fallback(run, lane, need) is not None or _has_route(run, need)
+
+
+def _listed_fallback(run: Run, lane: LaneState, need: Need) -> Wish | None:
+    used = {lane.ticket.wish, *(attempt.ticket.wish for attempt in since_user(lane))}
+    wishes = (_whole(lane, listed) for listed in lane.spec.fallbacks)
+    return next((x for x in wishes if x not in used and _has_route(run, replace(need, wish=x))), None)
 
 
 def _whole(lane: LaneState, listed: Wish) -> Wish:
@@ -75,9 +86,9 @@ def _whole(lane: LaneState, listed: Wish) -> Wish:
     return listed if listed.provider not in (None, lane.spec.provider) else lane.spec.wish.overridden(listed)
 
 
-def _has_route(run: Run, d: Delegation, lane: LaneState, wish: Wish) -> bool:
+def _has_route(run: Run, need: Need) -> bool:
     try:
-        choose(run.store, run.config, replace(need_of(d, lane), wish=wish))
+        choose(run.store, run.config, need)
     except NoRoute:
         return False
     return True

@@ -71,7 +71,11 @@ class Run:
     def reread_config(self) -> None:
         """For a recheck, which a new `writable` folder or a longer time limit may be meant to cure."""
         self.config = load_config(self.store.home.config_file)
-        self.site = self.gate.site = replace(self.site, config=self.config)
+        self.site = replace(self.site, config=self.config)
+        # A gate trusts the failures that it has seen on the base itself, and these may be cured by now.
+        self.gate = Gate(self.site)
+        if not self.state.terms.cluster:
+            self.executor = Local(self.gate, self.state.terms)
         self.store.secrets = self.config.secrets()
 
     def record(self, *events: Event) -> None:

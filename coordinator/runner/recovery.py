@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from ...domain.attempt import Result
-from ...domain.bugs import cause as cause
 from ...domain.delegation import Ask
 from ...domain.errors import TwokeyError
 from ...domain.events import AttemptEnded, Event, HandedBack, Interrupted, Rested, Settled

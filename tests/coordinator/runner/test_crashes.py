@@ -13,12 +13,18 @@ from twokey.coordinator.client import Client
 from twokey.domain.requests import Requeue, Resume, TakeOver
 from twokey.store.database import StoreError
 
+KILLS = [
+    pytest.param(name, *point, marks=() if name == "lanes" else pytest.mark.slow)
+    for name, scenario in crashes.SCENARIOS.items()
+    for point in crashes.seeded_points(scenario.roughly, 4 if name == "lanes" else 2)
+]
 
-@pytest.mark.parametrize(("point", "delay"), crashes.seeded_points(crashes.ROUGHLY, 8))
-def test_killed_runner_loses_nothing_and_resume_finishes(shop, home, point, delay):
-    crashes.set_up(shop, home)
-    crashes.crash(point, delay)
-    assert crashes.finish_and_check(shop, home)
+
+@pytest.mark.parametrize(("name", "point", "delay"), KILLS)
+def test_killed_runner_loses_nothing_and_resume_finishes(shop, home, name, point, delay):
+    crashes.set_up(name, shop, home)
+    crashes.crash(name, point, delay)
+    assert crashes.finish_and_check(name, shop, home)
 
 
 def test_full_disk_leaves_history_whole_and_the_lanes_files_stored(shop, home):
