@@ -10,7 +10,7 @@ from .replies import Span, Unreadable, json_objects, replies, unwrapped
 from .reply_values import Fields, as_text, fields_of, first_of, items, paths, texts, truth
 from .text import clip, one_line, storable
 
-__all__ = ["json_objects", "texts"]
+__all__ = ["json_objects"]
 
 Decision = Literal["implemented", "disagree", "gave_up", "question"]
 
@@ -45,10 +45,6 @@ class Claim(Model):
     commit_subject: str = ""
     """For the whole change so far, not only this round. It and the body are the child's words, unchecked."""
     commit_body: str = ""
-
-
-def last_json_object(text: str) -> dict[str, Any] | None:
-    return next(reversed(list(json_objects(text))), None)
 
 
 def find_claim(text: str) -> Claim | None:

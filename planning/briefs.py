@@ -11,8 +11,6 @@ from ..domain.text import one_line
 from .prose import bullets, fenced, joined, prompt, section
 from .situation import Situation, changes_around, earlier_lanes, other_lanes
 
-__all__ = ["bullets", "joined", "prompt", "section"]
-
 _ALONE = Situation()
 
 

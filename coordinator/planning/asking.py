@@ -3,6 +3,7 @@
 import json
 from typing import NamedTuple
 
+from ...attempt.handback import LONGEST_ANSWER
 from ...domain.attempt import Handback, Order, Result
 from ...domain.brief import Brief
 from ...domain.events import LaneAdded, LaneQueued, LaneStopped, Rejudged, Why
@@ -95,6 +96,8 @@ def _fields(handback: Handback, part: Part) -> Fields:
         raise Malformed(f"Its JSON object has none of the keys asked for, such as `{part.keys[0]}`.")
     if fields is None:
         raise Malformed("It holds no JSON object.")
+    if len(handback.answer) > LONGEST_ANSWER and " characters left out " in json.dumps(fields):
+        raise Malformed(f"It is over the limit of {LONGEST_ANSWER:,} characters. Make it shorter.")
     return fields
 
 

@@ -91,3 +91,20 @@ def test_the_planner_is_offered_only_checks_that_can_start(cast, shop):
     cast.play()
     twokey("plan", GOAL)
     assert "python -m pytest" in cast.brief("draft") and "bun run" not in cast.brief("draft")
+
+
+def test_a_reply_too_long_to_store_goes_back_and_loses_no_step_in_silence(cast, tmp_path):
+    huge = PLAN | {"lanes": [LANE | {"steps": [f"Edit billing {n} " + "x" * 5000 for n in range(60)]}]}
+    (tmp_path / "huge.json").write_text(json.dumps(huge))
+    cast.play(draft=[f"cat {tmp_path}/huge.json", PLAN])
+    assert twokey("plan", GOAL, "--json").json["plan"]["lanes"] == [LANE]
+    assert "over the limit of 200,000 characters" in cast.brief("draft", 2)
+
+
+def test_an_objection_with_thousands_of_nested_objects_is_never_verified(cast):
+    nested = '{"a": ' * 2500 + "1" + "}" * 2500
+    reply = f'{{"objections": [{nested}], "decision": "disagree"}}'
+    cast.play(rounding=f"{REPLIES['rounding']}; echo {shlex.quote(reply)}")
+    d = delegate(PLAN)
+    assert (d.lanes[0].outcome, d.verdict) == ("objected", None)
+    assert "limit of 32 levels" in d.lanes[0].claim.summary

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from support.delegations import twokey
-from support.planning import GOAL, LANE, PLAN, REPLIES, RULING, delta, statuses
+from support.planning import GOAL, LANE, PLAN, REPLIES, RULING, delta, says, statuses
+from support.repos import commit
 from twokey.planning.plans import load_plan
 from twokey.workspace.sandbox import best_level
 
@@ -92,3 +93,12 @@ def test_a_traceback_in_a_markdown_request_reaches_every_agent_and_the_coder(cas
         assert plan["background"].count(pasted) == 1 and "Keep the name." in plan["constraints"]
     assert all(pasted in cast.brief(lane) for lane in ("draft", "preprocess", "critique", "compile"))
     assert twokey("plan", "../tsak.md").code == twokey("harden", "../tsak.md").code == 2
+
+
+@pytest.mark.skipif(best_level() == "guard", reason="needs a sandbox")
+def test_a_planner_can_run_pytest_in_its_read_only_checkout_with_warnings_as_errors(cast, shop):
+    commit(
+        shop, {"pytest.ini": "[pytest]\nfilterwarnings = error\n", "test_one.py": "def test_one(): pass\n"}
+    )
+    cast.play(draft=f"python -m pytest -q test_one.py && {says(PLAN)}")
+    assert twokey("plan", GOAL, "--attempts", "1").code == 0
