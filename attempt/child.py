@@ -1,7 +1,7 @@
 """Running a child to its end: steering, stalls and the time limit."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..agents.protocol import Job, ProviderFailure, Reply
 from ..agents.registry import agent_for
@@ -18,6 +18,10 @@ from .signals import Emit, Signals, end
 
 
 def job_for(lease: Lease, order: Order, route: Route, brief: Brief, session: str | None = None) -> Job:
+    return replace(job_in(lease, order.lane, order.number, route, brief), session=session)
+
+
+def job_in(lease: Lease, lane: str, attempt: int, route: Route, brief: Brief) -> Job:
     site = lease.site
     provider = site.config.provider(route.provider)
     jail = lease.jail(read_only=brief.read_only, keys=True)
@@ -26,11 +30,10 @@ def job_for(lease: Lease, order: Order, route: Route, brief: Brief, session: str
         route=route,
         provider=provider,
         home=site.home,
-        lane=order.lane,
-        attempt=order.number,
+        lane=lane,
+        attempt=attempt,
         jail=jail.with_env(provider.env).with_writable(*provider.writable),
         shell=lease.jail(read_only=brief.read_only),
-        session=session,
     )
 
 

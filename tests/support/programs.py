@@ -21,6 +21,8 @@ from twokey.domain.route import Route
 from twokey.domain.settings import Provider
 
 from .model_server import Call
+import re
+import tempfile
 
 BIN = Path(__file__).parents[2] / ".tools/agents/bin"
 DUMMY_KEY = "dummy-key-for-loopback"
@@ -49,6 +51,12 @@ class StandIn:
 
     def reply(self, **claim):
         return json.dumps({"decision": "implemented", **claim})
+
+    def wait_until_ready(self, terminal):
+        self.wait_for(terminal, "First part done")
+
+    def wait_for(self, terminal, text):
+        terminal.see(text)
 
 
 class Codex(StandIn):
@@ -128,6 +136,59 @@ class OpenCode(StandIn):
         return [Call("read", {"filePath": path}), Call("edit", change)]
 
 
+class OpenCode2(OpenCode):
+    def shell(self, command):
+        return Call("shell", {"command": command})
+
+    def edit(self, path, old, new):
+        return [
+            Call("read", {"path": path}),
+            Call("edit", {"path": path, "oldString": old, "newString": new}),
+        ]
+
+
+class Copilot(StandIn):
+    def point_at(self, url):
+        # It unpacks over 200 MB into a cache at its first start, which the tests share.
+        own = {"COPILOT_OFFLINE": "true", "COPILOT_PKG_CACHE_HOME": str(_shared_cache())}
+        return {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_PROVIDER_API_KEY": DUMMY_KEY, **own}
+
+    def shell(self, command):
+        return Call("bash", {"command": command, "description": "Run it"})
+
+    def edit(self, path, old, new):
+        return [Call("edit", {"path": path, "old_str": old, "new_str": new})]
+
+
+class Qwen(StandIn):
+    def point_at(self, url):
+        settings = {
+            "security": {"auth": {"selectedType": "openai"}},
+            "privacy": {"usageStatisticsEnabled": False},
+        }
+        _put(".qwen/settings.json", json.dumps(settings))
+        return {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": DUMMY_KEY}
+
+    def shell(self, command):
+        return Call("run_shell_command", {"command": command})
+
+    def edit(self, path, old, new):
+        def in_lane(request):
+            return re.search(r"/\S+/\d{3}/work", request.text)[0] + "/" + path
+
+        change = {"old_string": old, "new_string": new}
+        return [
+            lambda request: Call("read_file", {"file_path": in_lane(request)}),
+            lambda request: Call("edit", {"file_path": in_lane(request), **change}),
+        ]
+
+
+def _shared_cache():
+    folder = Path(tempfile.gettempdir(), f"twokey-test-agents-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    return folder
+
+
 STAND_INS = {
     program.name: program
     for program in (
@@ -135,6 +196,9 @@ STAND_INS = {
         Claude("claude", "claude", "claude-opus-5-5"),
         Gemini("gemini", "acp", "gemini-3.8-flash", ("--acp",)),
         OpenCode("opencode", "acp", "loopback/coder", ("acp",)),
+        OpenCode2("opencode2", "acp", "loopback/coder", ("acp",)),
+        Copilot("copilot", "acp", "gpt-4.1", ("--acp",)),
+        Qwen("qwen", "acp", "gpt-4.1", ("--acp",)),
     )
 }
 

@@ -12,15 +12,15 @@ _DEFAULTS = Path(__file__).parents[1] / "data" / "qwen-defaults.json"
 """Turns off its automatic memory, which makes further paid requests after each turn."""
 
 
-class _MonthsUsage(JsonLinesJournal):
+class _Chat(JsonLinesJournal):
     def pattern(self) -> str:
-        return "usage/token-usage-*.jsonl"
+        return f"projects/*/chats/{self.session}.jsonl"
 
     def read(self, record: dict[str, Any]) -> tuple[str, Metered] | None:
-        if record["sessionId"] != self.session:
-            return None
-        whole, cached = int(record["inputTokens"]), int(record["cachedTokens"])
-        return str(record["id"]), Metered(whole, cached, 0, record["totalTokens"] - whole, record["model"])
+        usage = record["usageMetadata"]
+        whole, cached = int(usage["promptTokenCount"]), int(usage.get("cachedContentTokenCount") or 0)
+        output = int(usage["totalTokenCount"]) - whole
+        return str(record["uuid"]), Metered(whole, cached, 0, output, record["model"])
 
 
 PROGRAM = Program(
@@ -36,7 +36,7 @@ PROGRAM = Program(
     key_variable="OPENAI_API_KEY",
     base_variable="OPENAI_BASE_URL",
     env={"QWEN_CODE_NO_RELAUNCH": "true", "QWEN_CODE_SYSTEM_DEFAULTS_PATH": str(_DEFAULTS)},
-    journal=_MonthsUsage,
+    journal=_Chat,
     resume={0: ("--resume", "{session}")},
     quirks=Quirks(
         # Its usual mode pays a model to approve each command.

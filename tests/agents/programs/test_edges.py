@@ -16,7 +16,7 @@ from twokey.domain.activity import Line
 from twokey.domain.brief import Brief
 
 STREAMS = Path(__file__).with_name("streams")
-CODEX, CLAUDE, GEMINI, OPENCODE = STAND_INS.values()
+CODEX, CLAUDE, GEMINI, OPENCODE, OPENCODE2, COPILOT, QWEN = STAND_INS.values()
 STRANGER = StandIn("stranger", "acp", "default")
 QUESTION = Brief(role="review", text="Where is the rounding?")
 DONE = {"out": {"type": "turn.completed", "usage": {}}}

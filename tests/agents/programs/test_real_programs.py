@@ -57,6 +57,11 @@ def asked(model):
     return [request for request in model.requests if request.tools]
 
 
+def paid_for(program, model):
+    """Only OpenCode 2 counts its request for a title."""
+    return 1000 * len(model.requests if program.name == "opencode2" else asked(model))
+
+
 def outcomes(d):
     return [(attempt.route.provider, attempt.outcome) for attempt in d.lanes[0].attempts]
 
@@ -68,7 +73,7 @@ def test_a_plan_becomes_a_verified_commit(program, model, shop, level, monkeypat
     ran = twokey("run", PLAN["goal"], "--check", "python -m unittest", "--provider", "real", "--json")
     assert (ran.code, ran.json["verdict"]) == (0, "verified"), ran.out + ran.err
     (attempt,) = ran.json["lanes"][0]["attempts"]
-    assert (attempt["sandbox"], attempt["input_tokens"]) == (level, 1000 * len(asked(model)))
+    assert (attempt["sandbox"], attempt["input_tokens"]) == (level, paid_for(program, model))
     assert "# Shop" in asked(model)[-1].results[0]
     assert twokey("accept", "last", "--yes").code == 0
     assert git(shop, "show", f"HEAD:{TOTAL}") + "\n" == FIXED
@@ -92,7 +97,7 @@ def test_model_reasoning_and_fast_reach_the_api(program, model, home):
         assert request.model == program.model.removeprefix("loopback/")
         assert [part for part in sent if part not in str(request.body)] == []
     assert "Nothing was needed." in asked(model)[-1].text
-    assert d.lanes[0].usage.input_tokens == 1000 * len(asked(model))
+    assert d.lanes[0].usage.input_tokens == paid_for(program, model)
 
 
 @pytest.mark.parametrize("cause", [401, 429, "refused"])
