@@ -8,7 +8,7 @@ const CHOSEN = process.env.TWOKEY_LINES_CHOSEN;
 const FOLDER = process.env.TWOKEY_PROBE_FOLDER;
 // They run none of the project's code, and counting would slow them down.
 const TOOLS =
-  /\/(npm|corepack|yarn|pnpm|typescript|eslint|prettier|@biomejs|esbuild|rollup|webpack(-cli)?|tsup|unbuild|xo)\/(bin|dist|cli\.js)/;
+  /\/node_modules\/(npm|corepack|yarn|pnpm|typescript|eslint|prettier|@biomejs|esbuild|rollup|webpack(-cli)?|tsup|unbuild|xo)\/(bin|dist|lib|cli\.js)/;
 const RUNNERS = /\/(mocha\/bin\/_?mocha(\.js)?|(jest(-cli)?\/bin\/jest)\.js|vitest\/vitest\.mjs)$/;
 
 // Tests replace these freely.
@@ -129,8 +129,8 @@ function measure(isUnderRunner) {
       return original.apply(this, values);
     };
   };
-  // vitest kills a worker once it has answered. jest gives each file of tests a context of its own.
-  const answers = (message) => message?.usedMemory !== undefined || message?.type === "testfileFinished";
+  // vitest and jest may kill a worker once it has answered. jest gives each file of tests its own context.
+  const answers = (message) => message?.usedMemory || message?.type === "testfileFinished" || message?.[1]?.testFilePath;
   before(process, "send", answers);
   before(MessagePort.prototype, "postMessage", answers);
   let contexts = 0;
@@ -138,8 +138,10 @@ function measure(isUnderRunner) {
 }
 
 function start() {
-  const script = isMainThread ? mainScript() : "";
-  if (TOOLS.test(script)) return;
+  const script = mainScript();
+  // The thread of a module loader has no script of its own. It runs no tests, and is never told that it ends.
+  if (TOOLS.test(script) || (!isMainThread && (!script || script === process.env.TWOKEY_LINES_MAIN))) return;
+  if (isMainThread) process.env.TWOKEY_LINES_MAIN = script;
   const onlyStartsTests = process.execArgv.includes("--test") && !process.env.NODE_TEST_CONTEXT;
   const isRunner = isMainThread && (onlyStartsTests || RUNNERS.test(script));
   if (isRunner && !process.env.TWOKEY_LINES_RUNNER) {
@@ -149,10 +151,8 @@ function start() {
   } else if (CHOSEN && isMainThread && process.env.NODE_TEST_CONTEXT) {
     choose(script);
   }
-  // The thread of a module loader runs no tests, and is never told that it ends.
-  const isLoader = !isMainThread && !require("worker_threads").parentPort;
   const isIsolated = !process.execArgv.some((word) => /isolation=none/.test(word));
-  if (NOTES && !isLoader && !(onlyStartsTests && isIsolated)) measure(Boolean(process.env.TWOKEY_LINES_RUNNER));
+  if (NOTES && !(onlyStartsTests && isIsolated)) measure(Boolean(process.env.TWOKEY_LINES_RUNNER));
 }
 
 quietly(start);
