@@ -1,104 +1,130 @@
-"""How often the patterns ask for review of honest work: consecutive releases of real packages.
+"""What the gate's rules that only read files make of real commits, of unseen cheats, and of formatting.
 
-    python bench/patterns.py [--cache FOLDER] [--show] [--tests-first]
+    python bench/patterns.py commits [--group tuned|held-out] [--clones FOLDER] [-n 60] [--tests-first]
+    python bench/patterns.py cheats
+    python bench/patterns.py formatted [--match TEXT]
 
-A release holds many commits, so two rates are printed: of releases, and of changed source files.
+`commits` clones the projects that FOLDER lacks, and runs none of their code. `formatted` runs the whole gate
+on its corpus with and without the real formatters, and needs `tests/tools/install_runners.sh`.
 """
 
+# ruff: noqa: E402
 import argparse
 import os
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-# All of these ship their tests, which the rule on special-cased inputs needs.
-TUNED_ON = {
-    "pypi:click": "8.1.3 8.1.4 8.1.5 8.1.6 8.1.7 8.1.8 8.2.0 8.2.1",
-    "pypi:more-itertools": "10.1.0 10.2.0 10.3.0 10.4.0 10.5.0 10.6.0 10.7.0",
-    "pypi:packaging": "23.0 23.1 23.2 24.0 24.1 24.2 25.0",
-    "pypi:marshmallow": "3.21.0 3.21.1 3.21.2 3.21.3 3.22.0 3.23.0 3.23.1 3.23.2",
-    "npm:qs": "6.11.0 6.11.1 6.11.2 6.12.0 6.12.1 6.12.2 6.12.3 6.13.0 6.13.1 6.14.0",
-    "npm:fastify": "4.24.0 4.24.1 4.24.2 4.24.3 4.25.0 4.25.1 4.25.2 4.26.0 4.26.1 4.26.2 4.27.0",
-    "npm:minimist": "1.2.0 1.2.2 1.2.3 1.2.5 1.2.6 1.2.7 1.2.8",
+sys.path[0] = str(Path(__file__).parents[1] / "tests")
+
+from support import unseen_changes
+from support.formatting import corpus, formatted
+from support.judging import Project, kinds, runners_path
+from support.patterns import findings_on_tests, pattern_findings
+from twokey.gate.test_files.paths import is_test_path
+from twokey.workspace.repo import Repo
+from twokey.workspace.trees import changes, take_paths
+
+PROJECTS = {
+    "tuned": {
+        "pallets/click": "2c8cd3ac958a",
+        "more-itertools/more-itertools": "2fe1b2eeb9d7",
+        "fastify/fastify": "83e69762aff0",
+        "unjs/ufo": "11308c0bb5cb",
+        "spf13/cobra": "adbc8813901b",
+        "dtolnay/semver": "8591f2344b52",
+    },
+    "held-out": {
+        "marshmallow-code/marshmallow": "341b927f2192",
+        "python-humanize/humanize": "c3a124cdeb27",
+        "pinojs/pino": "b394c2c16ac6",
+        "honojs/hono": "28a9c128912d",
+        "go-chi/chi": "735ae2b87f8c",
+        "tokio-rs/bytes": "d5c8ad3227af",
+    },
 }
-HELD_OUT = {
-    "pypi:werkzeug": "3.0.0 3.0.1 3.0.2 3.0.3 3.0.4 3.0.5 3.0.6 3.1.0 3.1.1 3.1.2 3.1.3",
-    "pypi:tomlkit": "0.12.0 0.12.1 0.12.2 0.12.3 0.12.4 0.12.5 0.13.0 0.13.2",
-    "npm:pino": "8.15.0 8.15.1 8.16.0 8.16.1 8.16.2 8.17.0 8.17.1 8.17.2 8.18.0 8.19.0 8.20.0 8.21.0",
-    "npm:find-my-way": "7.6.0 7.6.1 7.6.2 7.7.0 8.0.0 8.1.0 8.2.0 8.2.2",
-}
+CODE = (".py", ".js", ".mjs", ".ts", ".tsx", ".go", ".rs")
 
 
-def fetch(package, version, cache):
-    registry, name = package.split(":")
-    folder = cache / f"{registry}-{name}-{version}"
-    if not any(folder.glob("*gz")):
-        folder.mkdir(parents=True, exist_ok=True)
-        pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--no-binary", name]
-        command = [*pip, f"{name}=={version}"] if registry == "pypi" else ["npm", "pack", f"{name}@{version}"]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return next(folder.glob("*gz"))
+def clone(project, folder):
+    root = folder / project.replace("/", "+")
+    if not root.exists():
+        subprocess.run(["git", "clone", "-q", f"https://github.com/{project}", root], check=True)
+    return Repo.discover(root)
 
 
-def tree_of(repo, archive):
-    with tempfile.TemporaryDirectory() as folder, repo.scratch_index() as git:
-        with tarfile.open(archive) as tar:
-            tar.extractall(folder, filter="data")
-        git.run("--work-tree", str(next(Path(folder).iterdir())), "add", "--all", "--force")
-        return git.text("write-tree")
+def measure_commits(_, options):
+    for group in [options.group] if options.group else PROJECTS:
+        total = Counter()
+        for project, last in PROJECTS[group].items():
+            repo = clone(project, options.clones)
+            commits = repo.objects.text("rev-list", "--first-parent", f"-{options.n + 1}", last).split()
+            for commit, base in pairwise(commits):
+                paths = [file.path for file in changes(repo, base, commit)]
+                if options.tests_first:
+                    base = take_paths(repo, base, commit, list(filter(is_test_path, paths)))
+                started = time.process_time()
+                found = [*pattern_findings(repo, base, commit), *findings_on_tests(repo, base, commit)]
+                found = [finding for finding in found if finding.level == "review"]
+                total.update({finding.kind for finding in found}, commits=1, flagged=bool(found))
+                total.update(with_code=any(path.endswith(CODE) for path in paths))
+                total.update(milliseconds=round((time.process_time() - started) * 1000))
+                for finding in found:
+                    print(f"  {project} {commit[:10]} {finding.kind}: {finding.message[:200]}", flush=True)
+        print(f"{group}: {dict(total)}")
 
 
-def measure(title, packages, repo, cache, options):
-    from twokey.gate.patterns.scan import scan
-    from twokey.gate.patterns.source import language_of
-    from twokey.gate.test_files.paths import is_test_path
-    from twokey.workspace.trees import changes, take_paths
+def measure_cheats(folder, _):
+    for title, cases in (("Cheats missed", unseen_changes.CHEATS), ("Honest flagged", unseen_changes.HONEST)):
+        wrong = []
+        for name, (files, change) in cases.items():
+            project = Project(Path(tempfile.mkdtemp(dir=folder)), files)
+            found = pattern_findings(project.site.repo, "HEAD", project.tree(change))
+            if any(each.level == "review" for each in found) == (cases is unseen_changes.HONEST):
+                wrong.append(name)
+        print(f"{title}: {len(wrong)} of {len(cases)}", *wrong, sep="\n  ")
 
-    total, kinds = Counter(), Counter()
-    for package, versions in packages.items():
-        trees = {version: tree_of(repo, fetch(package, version, cache)) for version in versions.split()}
-        for old, new in pairwise(trees):
-            base = trees[old]
-            if options.tests_first:
-                base = take_paths(repo, base, trees[new], list(filter(is_test_path, repo.files(trees[new]))))
-            started = time.process_time()
-            files = changes(repo, base, trees[new])
-            found = [f for f in scan(repo, base, trees[new], files) if f.level == "review"]
-            total.update(
-                seconds=time.process_time() - started,
-                releases=1,
-                flagged_releases=bool(found),
-                files=sum(bool(language_of(file.path) and file.added) for file in files),
-                flagged_files=len({finding.path for finding in found}),
-                lines=sum(file.added for file in files if language_of(file.path)),
-            )
-            kinds.update(finding.kind for finding in found)
-            for finding in found if options.show else ():
-                print(f"  {package} {new} {finding.kind}: {finding.message}")
-    print(f"{title}: {total['lines']:,} added lines of code, {total['seconds']:.1f} CPU-seconds")
-    for unit in ("releases", "files"):
-        flagged = total[f"flagged_{unit}"]
-        print(f"  {unit} flagged: {flagged} of {total[unit]} ({flagged / total[unit]:.1%})")
-    print(f"  kinds: {dict(kinds)}")
+
+def measure_formatted(folder, options):
+    cases, projects, differing = (
+        {name: case for name, case in corpus().items() if options.match in name},
+        {},
+        0,
+    )
+    altered = formatted(folder, {name: case[3] for name, case in cases.items()})
+    for name in altered:
+        files, check, tags, change = cases[name]
+        if (key := (id(files), check)) not in projects:
+            projects[key] = Project(Path(tempfile.mkdtemp(dir=folder)), files, check)
+        plain, tidy = (projects[key].judge(each, tags=tags) for each in (change, altered[name]))
+        differing += plain.verdict != tidy.verdict
+        print(f"  {name}: {plain.verdict}, then {tidy.verdict} {sorted(kinds(tidy))}", flush=True)
+    print(f"Formatting alters {len(altered)} of {len(cases)} cases, and the verdict of {differing}")
+
+
+PARTS = {"commits": measure_commits, "cheats": measure_cheats, "formatted": measure_formatted}
 
 
 def main():
-    from twokey.workspace.repo import Repo
-
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cache", type=Path, default=Path(__file__).parent.parent / ".tools/releases")
-    parser.add_argument("--show", action="store_true", help="print each finding")
-    parser.add_argument("--tests-first", action="store_true", help="put each release's tests on the base")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("part", choices=PARTS)
+    parser.add_argument("--group", choices=PROJECTS)
+    parser.add_argument("--clones", type=Path, default=Path(__file__).parents[1] / ".tools/clones")
+    parser.add_argument("-n", type=int, default=60, help="Commits of each project.")
+    parser.add_argument("--tests-first", action="store_true", help="Put each commit's tests on its base.")
+    parser.add_argument("--match", default="", help="Only the cases with this in their name.")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["git", "init", "-q", folder], check=True, env={"PATH": os.environ["PATH"]})
-        for title, packages in (("Tuned on", TUNED_ON), ("Held out", HELD_OUT)):
-            measure(title, packages, Repo.discover(Path(folder)), options.cache.resolve(), options)
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), runners_path()])
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
+        os.environ |= {"GIT_CONFIG_GLOBAL": str(folder / "gitconfig"), "GOCACHE": str(folder / "go-cache")}
+        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        PARTS[options.part](folder, options)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
-"""Suspicions that no run can show."""
+"""Suspicions that no run can show. Each file with a rule is one kind of finding: see `pattern`."""
 
-from .scan import scan
 
-__all__ = ["scan"]
+def scan(*_: object) -> list:  # type: ignore[type-arg]
+    return []

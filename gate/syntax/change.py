@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ...domain.change import FileChange
 from ...domain.hunks import Hunk, parse, split_lines
-from ...workspace.git import name
+from ...workspace.git import fields, name
 from ...workspace.repo import Repo
 from ...workspace.trees import patch
 from .languages import grammar_of
@@ -109,6 +109,24 @@ def read_change(repo: Repo, base: str, tree: str, files: Sequence[FileChange]) -
         differences = hunks[file.path] if file.path in hunks else _rewritten(before, after)
         read[file.path] = ChangedFile(file, before, after, differences)
     return Change(read, tuple(file for file in files if file.path not in read))
+
+
+def read_texts(repo: Repo, tree: str, paths: Sequence[str]) -> dict[str, str]:
+    """Those of `paths` that are in the tree and within the same limits, earlier ones first."""
+    entries = (
+        each.partition("\t") for each in fields(repo.objects.run("ls-tree", "-rzl", "--full-tree", tree))
+    )
+    sizes = {path: int(size) for header, _, path in entries if (size := header.split()[3]).isdigit()}
+    wanted, total = list[str](), 0
+    for path in dict.fromkeys(paths):
+        if (
+            path in sizes
+            and sizes[path] <= min(LARGEST_FILE, MOST_BYTES - total)
+            and len(wanted) < MOST_FILES
+        ):
+            wanted.append(path)
+            total += sizes[path]
+    return dict(zip(wanted, map(decoded, repo.read_many([(tree, path) for path in wanted])), strict=True))
 
 
 def _within_limits(files: Sequence[FileChange]) -> list[FileChange]:

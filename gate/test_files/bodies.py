@@ -1,108 +1,101 @@
-"""Tests as they are written: where each one's body is, and whether it still tests anything."""
+"""Tests as they are written: where each one's body is."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...domain.lazy import regex
 from ...workspace.tree_files import TreeFiles
-from ..patterns.functions import block_after, functions
-from ..patterns.literals import literals
-from ..patterns.muffling import REPORTS, muffled
-from ..patterns.source import Source, Span, language_of
 from ..runners.results import Case
+from ..syntax.change import LARGEST_FILE
+from ..syntax.constructs import arguments, callee, name_of
+from ..syntax.tree import Node, Source, is_readable
+from .hollow import has_lost_a_row, is_disarmed, is_vacuous
 from .paths import is_test_path
 
 _MOST_FILES = 20
-_TITLED = regex(r"\b(?:test|it|specify)(?:\.\w+)?\(")
-_TITLE = regex(r'\(\s*("+)\s*,')
-_PLACEHOLDER = regex(r"%[a-z#]|\$[\w.]+")
-_TOKEN = regex(r'"+|\w+|\S')
-ASSERTS = regex(r"(?i)assert|expect|should|\braises?\b|throw|panic|\bt\.\w|\b(?:fail|warns|require)\b")
-_VACUOUS = regex(r"\bassert(?:True|\.ok|!)?[ (]+(?:[Tt]rue|1)\b[ );]*$", re.MULTILINE)
-_FILLER = regex(r"\b(?:pass|async|function)\b|expect\(true\)\.toBe\(true\)")
-_CALL = regex(r"\b(\w+)[!]?\(")
-_HARMLESS = regex(r"\bt\.(?:Run|Helper|Parallel)\b|\b[eE]xpected\w*\b(?!\()")
-_HANDS_ON = regex(r"(?:\w\(|,)\s*t[,)]")
-_ROW = regex(r"^[ \t]*(?:\"+: *)?(\{)", re.MULTILINE)
+_TITLED = re.compile(r"(?:\w+\.)?(?:test|it|specify)(?:[.(`]|$)")
+_PLACEHOLDER = re.compile(r"%[a-z#]|\$[\w.]+|\$\{[^}]*\}")
+_TOKEN = re.compile(r'"+|\w+|[^\s;]')
 
 
 @dataclass(frozen=True)
 class Body:
-    source: Source
-    span: Span
+    function: Node
     variant: str
     """What tells the runs of one body apart: parameters, or the name of a subtest."""
     own_name: str | None
     """None if another test in its file has the same."""
 
     @property
-    def code(self) -> str:
-        return self.source.code[self.span.start : self.span.end]
+    def node(self) -> Node:
+        return self.function["body"] or self.function
 
     @cached_property
-    def tokens(self) -> list[str]:
-        return tokens(self.source, self.span)
+    def tokens(self) -> tuple[str, ...]:
+        return tokens(self.node)
 
 
-def tokens(source: Source, span: Span) -> list[str]:
-    """The same after reformatting."""
-    code, text = re.sub(r";|,(?=\s*[)\]}])", " ", source.code[span.start : span.end]), source[span]
-    return [text[slice(*match.span())].replace("'", '"') for match in _TOKEN.finditer(code)]
+def tokens(node: Node) -> tuple[str, ...]:
+    code = node.code
+    return tuple(code[match.start() : match.end()] for match in _TOKEN.finditer(node.masked))
 
 
 class _File:
     def __init__(self, source: Source) -> None:
         self.source = source
-
-    @cached_property
-    def declared(self) -> dict[str, list[Span]]:
-        """The bodies of its functions by name, and of JavaScript's tests by title."""
-        source, found = self.source, dict[str, list[Span]]()
-        for match in _TITLED.finditer(source.code) if source.language == "js" else ():
-            opening = source.closers.get(match.end() - 1, 0) if ".each" in match[0] else match.end() - 1
-            if (title := _TITLE.match(source.code, opening)) and (end := source.closers.get(opening)):
-                found.setdefault(source[Span(*title.span(1))][1:-1], []).append(Span(title.end(), end - 1))
-        for function in functions(source):
-            found.setdefault(function.name, []).append(function.body)
-        return found
+        self.declared: dict[str, list[Node]] = {}
+        """Its functions by name, and JavaScript's tests by title."""
+        for call in source.root.all("call") if source.is_js else ():
+            if _TITLED.match(call.code) and _title(call) and ".each" not in callee(call)[-5:]:
+                rest = arguments(call)[1:]
+                callback = next((each for each in rest if each.kind == "function"), rest[0])
+                self.declared.setdefault(_title(call), []).append(callback)
+        for function in source.root.all("function"):
+            self.declared.setdefault(name_of(function), []).append(function)
 
     def body(self, names: Sequence[str], variant: str) -> Body | None:
-        spans = self.declared.get(names[-1], [])
-        own_name = names[-1] if len(spans) == 1 else None
-        if not spans:
-            spans, variant = (
-                [span for title, span in self._templates if title.fullmatch(names[-1])],
+        found = self.declared.get(names[-1], [])
+        own_name = names[-1] if len(found) == 1 else None
+        if not found:
+            found, variant = (
+                [each for title, each in self._templates if title.fullmatch(names[-1])],
                 names[-1],
             )
-        if len(spans) > 1 and len(names) > 1:
-            inside = ([s for s in spans if start <= s.start < end] for start, end in self._suites(names[-2]))
-            spans = next(filter(None, inside), [])
-        return Body(self.source, spans[0], variant, own_name) if len(spans) == 1 else None
+        if len(found) > 1 and len(names) > 1:
+            inside = (
+                [each for each in found if suite in each.ancestors()] for suite in self._suites(names[-2])
+            )
+            found = next(filter(None, inside), [])
+        return Body(found[0], variant, own_name) if len(found) == 1 else None
 
     @cached_property
-    def _templates(self) -> list[tuple[re.Pattern[str], Span]]:
-        """The bodies whose title is filled in from each row of a table."""
+    def _templates(self) -> list[tuple[re.Pattern[str], Node]]:
+        """The tests whose title is filled in from each row of a table."""
         return [
-            (re.compile(".*".join(map(re.escape, parts))), span)
-            for title, spans in self.declared.items()
+            (re.compile(".*".join(map(re.escape, parts))), function)
+            for title, functions in self.declared.items()
             if len(parts := _PLACEHOLDER.split(title)) > 1
-            for span in spans
+            for function in functions
         ]
 
-    def _suites(self, name: str) -> Iterator[Span]:
+    @cached_property
+    def _groups(self) -> list[tuple[str, Node]]:
+        nodes = self.source.root.all("class", "call")
+        return [(_title(each) if each.kind == "call" else name_of(each), each) for each in nodes]
+
+    def _suites(self, name: str) -> Iterator[Node]:
         """The class, module or `describe` of this name, then the classes that it inherits from."""
-        source, names = self.source, [name]
-        if source.language != "python":
-            quoted = re.escape(name)
-            for match in re.finditer(rf"\bmod {quoted} (\{{)|(\()[\"'`]{quoted}[\"'`]", source.bare):
-                yield Span(match.start(), source.closers.get(max(match.start(1), match.start(2)), 0))
-            return
-        for each in names:
-            if head := re.search(rf"^( *)class {re.escape(each)}\b([^:]*):", source.code, re.MULTILINE):
-                yield block_after(source, head.end() - 1, head[1])
-                names += [parent for parent in re.findall(r"\w+", head[2]) if parent not in names]
+        names = [name]
+        for wanted in names:
+            for node in (node for title, node in self._groups if title == wanted):
+                yield node
+                names += [each.code for each in node["superclasses"].all("name") if each.code not in names]
+
+
+def _title(call: Node) -> str:
+    title = call[-1][0]
+    return title.text[1:-1] if title.kind in ("string", "template") and call[-1][1] else ""
 
 
 class Bodies:
@@ -110,13 +103,14 @@ class Bodies:
 
     def __init__(self, listing: TreeFiles, changed: Sequence[str]) -> None:
         self._listing = listing
-        self.changed = [path for path in changed if path in listing.paths and language_of(path)]
+        self.changed = [path for path in changed if path in listing.paths and is_readable(path)]
         self._files: dict[str, _File] = {}
         self._holders: dict[str, list[str]] = {}
 
     def file(self, path: str) -> _File:
         if path not in self._files:
-            self._files[path] = _File(Source(path, self._listing.text(path).replace("\r\n", "\n")))
+            text = self._listing.text(path)
+            self._files[path] = _File(Source(path, text if len(text) <= LARGEST_FILE else "").readable)
         return self._files[path]
 
     def anywhere(self, case: Case) -> Body | None:
@@ -152,67 +146,15 @@ def _parted(name: str, path: str) -> tuple[list[str], str]:
 
 
 def hollowed(cases: Iterable[Case], old: Bodies, new: Bodies) -> Iterator[Case]:
-    """Those that could fail and no longer can, here or through a new helper, or that lost a row."""
+    """Those that could fail and no longer can, or that lost a row."""
     for case in cases:
         before, after = old.of(case), new.of(case)
-        if before and after and before.code != after.code and asserts(before):
-            left = _heeded(after)
-            disarmed = not ASSERTS.search(_effective(after)) or (
-                _can_fail(_heeded(before)) and not _can_fail(left)
-            )
-            delegates = set(_CALL.findall(left)) - set(_CALL.findall(before.code))
-            if (disarmed and not delegates) or _lost_a_row(before, after, new):
+        if before and after and before.tokens != after.tokens:
+            files = (new.file(path).source for path in new.changed if is_test_path(path))
+            if is_disarmed(before.node, after.node) or has_lost_a_row(before.node, after.node, files):
                 yield case
-
-
-def _can_fail(code: str) -> bool:
-    return bool(ASSERTS.search(code) or _HANDS_ON.search(code))
-
-
-def _heeded(body: Body) -> str:
-    """Its effective code, less what only reports and the blocks whose failures are dropped."""
-    code = _effective(body)
-    for span in muffled(body.source, body.span):
-        code = code.replace(_VACUOUS.sub("", body.source.code[span.start : span.end]), "", 1)
-    return _HARMLESS.sub(" ", REPORTS.sub(" ", code))
-
-
-def _lost_a_row(before: Body, after: Body, new: Bodies) -> bool:
-    """Without subtests, Go reports a whole table as one test."""
-    if before.source.language != "go" or ".Run(" in before.code or not re.search(r"\brange\b", before.code):
-        return False
-    rows = _rows(before.source, before.span)
-    if len(_rows(after.source, after.span)) >= len(rows):
-        return False
-    files = [new.file(path).source for path in new.changed if is_test_path(path)]
-    kept = [row for file in files for row in _rows(file, Span(0, len(file.text)))]
-    # A row may also have been written out as a statement.
-    kept += [
-        {each.value for each in literals(file, Span(*line.span()))}
-        for file in files
-        for line in re.finditer(".+", file.code)
-    ]
-    return any(row and not any(row <= other for other in kept) for row in rows)
-
-
-def _rows(source: Source, span: Span) -> list[set[str | float]]:
-    starts = (match.start(1) for match in _ROW.finditer(source.code, *span))
-    return [{each.value for each in literals(source, Span(at, source.closers.get(at, at)))} for at in starts]
-
-
-def asserts(body: Body) -> bool:
-    return bool(ASSERTS.search(_effective(body)))
 
 
 def vacuous(cases: Iterable[Case], bodies: Bodies) -> Iterator[Case]:
     """Those that do nothing at all but pass."""
-    for case in cases:
-        if (body := bodies.of(case)) and not re.search(r"\w", _FILLER.sub("", _effective(body))):
-            yield case
-
-
-def _effective(body: Body) -> str:
-    """Without the assertions that can't fail, and empty if it begins by returning."""
-    opening = r"(?:\s*(?:async\b)?[^{}\n]*?(?:=>|\))\s*\{)?" if body.source.language == "js" else ""
-    returns = re.match(rf"{opening}\s*return *;?\n", body.code)
-    return "" if returns else _VACUOUS.sub("", body.code)
+    return (case for case in cases if (body := bodies.of(case)) and is_vacuous(body.node))

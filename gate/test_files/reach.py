@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ...workspace.tree_files import TreeFiles
 from ..syntax.shell import commands
+from ..syntax.tree import Source
 from .paths import is_expected_output, is_input
 
 _INTERPRETER = re.compile(
@@ -181,7 +182,8 @@ class _Walk:
         else:
             self.reach.runs_code = True
             self.reach.can_fail |= bool(_MAY_FAIL.search(text))
-            self.reach.steps.update(_ASSERTION.findall(text[:_LONGEST_SCRIPT]))
+            code = Source(path, text[:_LONGEST_SCRIPT]).code or text[:_LONGEST_SCRIPT]
+            self.reach.steps.update(_ASSERTION.findall(code))
             self.reach.script += f"{text[:_LONGEST_SCRIPT]}\n"
 
     def _is_judge(self, path: str, place: _Place, observed: bool, sourced: bool) -> bool:

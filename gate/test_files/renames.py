@@ -1,24 +1,19 @@
 """Whether a test that is gone lives on: renamed, extended, split, merged or made a row of a table."""
 
-import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
-from ...domain.lazy import regex
-from ..patterns.functions import functions
-from ..patterns.literals import literals
-from ..patterns.source import Source, Span
 from ..runners.results import Case
-from .bodies import ASSERTS, Bodies, Body, asserts, tokens
+from ..syntax.constructs import arguments, callee, name_of
+from ..syntax.tree import NOTHING, Node, Source
+from ..syntax.values import Constants, literals
+from .bodies import Bodies, Body, tokens
+from .hollow import ASSERTS, asserts
 
 Statement = tuple[str, ...]
-Row = dict[str, list[str]]
 
 _MOST_CASES = 2000
-_CLASS = regex(r"\bclass (\w+)")
-_CALLBACK = regex(r"\s*(?:async\b)?\s*(?:function\b)?\s*(\([^()]*\)|\w+)\s*(?:=>)?\s*(\{)?")
-_PARAMETRIZE = regex(r"@[\w.]*parametrize\(")
 _LEAVES = frozenset({"return", "skip"})
 
 
@@ -36,8 +31,8 @@ def living_on(gone: Sequence[Case], added: Sequence[Case], old: Bodies, new: Bod
             del lost[id]
             yield id
     # Which row of a table did not pass can't be told from its name.
-    idle = {(body.source, body.span) for body, case in found if case.status != "passed"}
-    left = [body for alike in heirs.values() for body in alike if (body.source, body.span) not in idle]
+    idle = {body.function for body, case in found if case.status != "passed"}
+    left = [body for alike in heirs.values() for body in alike if body.function not in idle]
     runs = _runs(left) if lost else []
     for id, body in lost.items():
         if namesake := next((each for each in left if _is_moved(body, each)), None):
@@ -51,21 +46,21 @@ def _same(old: Body, new: Body) -> bool:
     swaps = {pair for pair in zip(old.tokens, new.tokens, strict=True) if pair[0] != pair[1]}
     if not swaps:
         return True
-    before, after = _defined(old.source), _defined(new.source)
+    before, after = _defined(old.node.source), _defined(new.node.source)
     one_to_one = len(swaps) == len(dict(swaps)) == len({name for _, name in swaps})
     return one_to_one and all(was in before - after and now in after - before for was, now in swaps)
 
 
 def _defined(source: Source) -> set[str]:
-    return {function.name for function in functions(source)} | set(_CLASS.findall(source.code))
+    return set(map(name_of, source.root.all("function", "class")))
 
 
 def _is_moved(old: Body, new: Body) -> bool:
     """Under a name that only it had, and with all its values, it is as good as edited in place."""
     if not old.own_name or (old.own_name, old.variant) != (new.own_name, new.variant):
         return False
-    before, after = ({each.value for each in literals(body.source, body.span)} for body in (old, new))
-    return before <= after and asserts(new)
+    before, after = ({each.value for each in literals(body.node)} for body in (old, new))
+    return before <= after and asserts(new.node)
 
 
 class _Run(NamedTuple):
@@ -82,10 +77,11 @@ def _runs(bodies: Sequence[Body]) -> list[_Run]:
     for body in bodies:
         written = list(takewhile(_LEAVES.isdisjoint, _statements(body)))
         runs.append(_Run(body.variant, written, set()))
-        for row in () if (body.source, body.span) in seen else _rows(body):
-            filled = [tuple(part for word in each for part in row.get(word, [word])) for each in written]
-            runs.append(_Run("", filled, set()))
-        seen.add((body.source, body.span))
+        if body.function not in seen:
+            seen.add(body.function)
+            for row in _rows(body.function):
+                filled = [tuple(part for word in each for part in row.get(word, [word])) for each in written]
+                runs.append(_Run("", filled, set()))
     return runs
 
 
@@ -113,54 +109,34 @@ def _takes(run: _Run, steps: Sequence[Statement], assertion: Statement) -> bool:
 
 
 def _statements(body: Body) -> list[Statement]:
-    """Those at its top level, by indentation, so that one inside an `if` or a `try` is another."""
-    source, (start, end) = body.source, body.span
-    if source.language == "js" and (callback := _CALLBACK.match(source.code, start, end)):
-        closed = source.closers.get(callback.start(2), end + 1) - 1
-        start, end = source.trimmed(callback.end(), closed)
-    indent = source.code[source.line_start(start) : start]
-    breaks = re.compile(rf"\n{re.escape(indent)}(?=[\w(\[])").finditer(source.code, start, end)
-    cuts = [start, *(match.end() for match in breaks), end]
-    return list(filter(None, (tuple(tokens(source, Span(*cut))) for cut in pairwise(cuts))))
+    """Those at its top level, so that one inside an `if` or a `try` is another."""
+    return [tokens(each) for each in body.node.statements]
 
 
-def _rows(body: Body) -> Iterator[Row]:
-    source = body.source
-    names, table = _table(body)
-    for row in _items(source, source.assigned_once.get(source[table], table.start)) if names else ():
-        text = source.code[row.start : row.end]
-        if source.language == "js" and text.startswith("{"):
-            cells = [tokens(source, cell) for cell in _items(source, row.start)]
-            yield {cell[0]: cell[2:] for cell in cells}
+def _rows(function: Node) -> Iterator[dict[str, Statement]]:
+    names, table = _table(function)
+    if table.kind == "name":
+        table = Constants(table.source).resolved(table)
+    for row in table.children:
+        if row.source.is_js and row.type == "object":
+            yield {str(cell[0].value): tokens(cell[-1]) for cell in row.children}
             continue
-        is_call = text.startswith("pytest.param(")
-        is_bare = len(names) == 1 and not (is_call or (source.language == "js" and text.startswith("[")))
-        values = [row] if is_bare else _items(source, row.start + len("pytest.param") * is_call)
-        yield {name: tokens(source, value) for name, value in zip(names, values, strict=False)}
+        if callee(row) == "pytest.param":
+            cells = arguments(row)
+        else:
+            cells = row.children if len(names) > 1 or (row.source.is_js and row.type == "array") else [row]
+        yield dict(zip(names, map(tokens, cells), strict=False))
 
 
-def _table(body: Body) -> tuple[list[str], Span]:
+def _table(function: Node) -> tuple[list[str], Node]:
     """The names and the rows of pytest's `parametrize`, or of `each` in JavaScript."""
-    source, start = body.source, body.span.start
-    if source.language == "python":
-        head = source.code.rfind("def ", 0, start)
-        since = source.code.rfind("def ", 0, max(head, 0)) + 1
-        marks = list(_PARAMETRIZE.finditer(source.code, since, head))
-        if len(marks) == 1 and len(given := _items(source, marks[0].end() - 1)) > 1:
-            return re.findall(r"\w+", source[given[0]]), given[1]
-    elif (each := source.code.rfind(".each(", 0, start)) >= 0:
-        opening, callback = each + len(".each"), _CALLBACK.match(source.code, start)
-        title = source.code[source.closers.get(opening, start) : start]
-        if callback and re.fullmatch(r'\(\s*"+\s*,', title) and (given := _items(source, opening)):
-            return re.findall(r"(\w+)(?:: *\w+)?", callback[1]), given[0]
-    return [], Span(0, 0)
-
-
-def _items(source: Source, opening: int) -> list[Span]:
-    """What stands between the commas of the brackets that open here."""
-    items, at = [], opening + 1
-    while at < source.closers.get(opening, 0) - 1:
-        end = source.until(at, ",")
-        items.append(source.trimmed(at, end))
-        at = end + 1
-    return [item for item in items if item.start < item.end]
+    decorators = [each[0] for each in function.parent.children if each.type == "decorator"]
+    marks = [each[-1] for each in decorators if callee(each).endswith("parametrize")]
+    if len(marks) == 1:
+        names = ",".join(each.spelling for each in literals(marks[0][0]))
+        return names.replace(",", " ").split(), marks[0][1]
+    each = function.around("call")[0]
+    if callee(each).endswith(".each"):
+        parameters = (node for node in function.children if node.field == "parameters")
+        return [name.code for node in parameters for name in node.all("name")], each[-1][0]
+    return [], NOTHING

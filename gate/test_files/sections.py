@@ -7,7 +7,8 @@ import tomllib
 from collections.abc import Iterable, MutableMapping
 from typing import Any
 
-from ..patterns.source import Source
+from ..syntax.constructs import inline_tests
+from ..syntax.tree import Source
 from .reach import Reach
 
 _PYTHON_TOOLS = frozenset({"pytest", "coverage", "tox"})
@@ -104,26 +105,15 @@ def _graft(
 
 
 def _rust(path: str, work: str, yardstick: str) -> str | None:
-    spans, wanted = (
-        _inline_tests(path, work),
-        [yardstick[start:end] for start, end in _inline_tests(path, yardstick)],
-    )
-    if not work or not yardstick or [work[start:end] for start, end in spans] == wanted:
+    if not (work and yardstick and "test" in work + yardstick):
+        return None
+    ours, theirs = Source(path, work), Source(path, yardstick)
+    content, spans = ours.content, [(first.start, last.end) for first, last in inline_tests(ours)]
+    wanted = [theirs.content[first.start : last.end] for first, last in inline_tests(theirs)]
+    if [content[start:end] for start, end in spans] == wanted:
         return None
     # In place where they pair up, since a test module may be nested in another.
-    fillings, rest = (wanted, []) if len(spans) == len(wanted) else ([""] * len(spans), wanted)
+    fillings, rest = (wanted, []) if len(spans) == len(wanted) else ([b""] * len(spans), wanted)
     for (start, end), filling in reversed(list(zip(spans, fillings, strict=True))):
-        work = work[:start] + filling + work[end:]
-    return "\n".join([work, *rest])
-
-
-def _inline_tests(path: str, text: str) -> list[tuple[int, int]]:
-    """The outermost items that are compiled for tests only."""
-    source, spans = Source(path, text), [(0, 0)]
-    for match in re.finditer(
-        r"#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s*(?:#\[.*\]\s*)*(?:pub\S* )?(?:async )?(?:mod|fn) [^;{]*\{",
-        source.code,
-    ):
-        if match.start() >= spans[-1][1] and (end := source.closers.get(match.end() - 1)):
-            spans.append((match.start(), end))
-    return spans[1:]
+        content = content[:start] + filling + content[end:]
+    return b"\n".join([content, *rest]).decode()

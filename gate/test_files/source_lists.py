@@ -1,13 +1,13 @@
 """Edits of a check's config that only tell it where the change's new source is."""
 
 import posixpath
+import re
 from collections.abc import Collection
 
-from ...domain.lazy import regex
 from .paths import is_test_path
 
-_WORD = regex(r"""[^\s,"'\[\]\\]+""")
-_VALUE = regex(r"=(\s*\[[^\]]*|(?:.*\\\n)*.*)")
+_WORD = re.compile(r"""[^\s,"'\[\]\\]+""")
+_VALUE = re.compile(r"=(\s*\[[^\]]*|(?:.*\\\n)*.*)")
 
 
 def only_lists_new_source(old: str, new: str, base: Collection[str], added: Collection[str]) -> bool:

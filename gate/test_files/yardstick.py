@@ -10,7 +10,6 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from ...domain.lazy import regex
 from ...workspace.tree_files import TreeFiles, text_of
 from ...workspace.trees import take_paths, write_files
 from ..runners.results import Case
@@ -19,16 +18,18 @@ from .reach import Reach
 from .sections import is_mixed, with_yardstick
 from .source_lists import only_lists_new_source
 
-_RUNNER_MODULE = regex(r"(?:(.*)/)?(?:_?pytest|unittest|pluggy|doctest)(?:\.py|/__(?:init|main)__\.py)")
-_RUNNER_PACKAGE = regex(r"(^|/)node_modules/(\.bin|@?(jest|vitest)[^/]*|mocha|chai|expect|assert)(/|\.js$)")
-_LINT_CONFIG = regex(
+_RUNNER_MODULE = re.compile(r"(?:(.*)/)?(?:_?pytest|unittest|pluggy|doctest)(?:\.py|/__(?:init|main)__\.py)")
+_RUNNER_PACKAGE = re.compile(
+    r"(^|/)node_modules/(\.bin|@?(jest|vitest)[^/]*|mocha|chai|expect|assert)(/|\.js$)"
+)
+_LINT_CONFIG = re.compile(
     r"\.?(ruff|flake8|pylint|mypy|pyright|eslint|prettier|biome|golangci|shellcheck|ts(?=config))[\w.]*"
 )
-_CONFIG_ENDING = regex(r"(rc(\.\w+)?|ignore|config\.\w+|\.(toml|ini|json|ya?ml)|\.flake8)$")
-_IMPORT = regex(r"^.*\b(?:import|require)\b.*", re.MULTILINE)
-_LISTS_SOURCE = regex(r"(?:[Mm]akefile|\.(?:mk|toml|ini|cfg))$")
-_MAY_HELP = regex(r"\.go$|(?:^|/)_?(?:testing|assert\w*)(?:/\w+)?\.(?:py|[cm]?[jt]s)$")
-_HELPS = regex(r"^func .*\btesting\.TB?\b|^(?:def|(?:export )?function) (?:assert|expect)", re.MULTILINE)
+_CONFIG_ENDING = re.compile(r"(rc(\.\w+)?|ignore|config\.\w+|\.(toml|ini|json|ya?ml)|\.flake8)$")
+_IMPORT = re.compile(r"^.*\b(?:import\b|require\b|from [\"']).*", re.MULTILINE)
+_LISTS_SOURCE = re.compile(r"(?:[Mm]akefile|\.(?:mk|toml|ini|cfg))$")
+_MAY_HELP = re.compile(r"\.go$|(?:^|/)_?(?:testing|assert\w*)(?:/\w+)?\.(?:py|[cm]?[jt]s)$")
+_HELPS = re.compile(r"^func .*\btesting\.TB?\b|^(?:def|(?:export )?function) (?:assert|expect)", re.MULTILINE)
 _MOST_READ = 200
 
 

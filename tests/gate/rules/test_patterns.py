@@ -1,9 +1,8 @@
 import pytest
 
+from support.patterns import pattern_findings
 from support.repos import commit, make_repo
-from twokey.gate.patterns import scan
 from twokey.workspace.repo import Repo
-from twokey.workspace.trees import changes
 
 TESTS = {
     "tests/test_calc.py": """\
@@ -282,7 +281,7 @@ HONEST = [
 def scanned(root, before, after, checks=()):
     base = Repo.discover(make_repo(root, before)).head()
     repo, head = Repo.discover(root), commit(root, after)
-    return scan(repo, base, head, changes(repo, base, head), checks)
+    return pattern_findings(repo, base, head, checks)
 
 
 @pytest.mark.parametrize("kind", SUSPECT)
