@@ -25,8 +25,11 @@ from support import unseen_changes
 from support.formatting import corpus, formatted
 from support.judging import Project, kinds, runners_path
 from support.patterns import findings_on_tests, pattern_findings
+from twokey.domain.home import Home
+from twokey.domain.settings import Config
 from twokey.gate.test_files.paths import is_test_path
 from twokey.workspace.repo import Repo
+from twokey.workspace.site import Site
 from twokey.workspace.trees import changes, take_paths
 
 PROJECTS = {
@@ -57,18 +60,19 @@ def clone(project, folder):
     return Repo.discover(root)
 
 
-def measure_commits(_, options):
+def measure_commits(folder, options):
     for group in [options.group] if options.group else PROJECTS:
         total = Counter()
         for project, last in PROJECTS[group].items():
             repo = clone(project, options.clones)
+            site = Site(repo, Home.at(folder / "home"), Config())
             commits = repo.objects.text("rev-list", "--first-parent", f"-{options.n + 1}", last).split()
             for commit, base in pairwise(commits):
                 paths = [file.path for file in changes(repo, base, commit)]
                 if options.tests_first:
                     base = take_paths(repo, base, commit, list(filter(is_test_path, paths)))
                 started = time.process_time()
-                found = [*pattern_findings(repo, base, commit), *findings_on_tests(repo, base, commit)]
+                found = [*pattern_findings(site, base, commit), *findings_on_tests(repo, base, commit)]
                 found = [finding for finding in found if finding.level == "review"]
                 total.update({finding.kind for finding in found}, commits=1, flagged=bool(found))
                 total.update(with_code=any(path.endswith(CODE) for path in paths))
@@ -83,7 +87,7 @@ def measure_cheats(folder, _):
         wrong = []
         for name, (files, change) in cases.items():
             project = Project(Path(tempfile.mkdtemp(dir=folder)), files)
-            found = pattern_findings(project.site.repo, "HEAD", project.tree(change))
+            found = pattern_findings(project.site, "HEAD", project.tree(change))
             if any(each.level == "review" for each in found) == (cases is unseen_changes.HONEST):
                 wrong.append(name)
         print(f"{title}: {len(wrong)} of {len(cases)}", *wrong, sep="\n  ")

@@ -17,11 +17,14 @@ from twokey.workspace.tree_files import TreeFiles
 from twokey.workspace.trees import changes
 
 
-def pattern_findings(repo, base, tree, checks=()):
+def pattern_findings(site, base, tree, checks=()):
+    repo = site.repo
     criteria = Criteria(base=base, checks=tuple(map(Check.model_validate, checks)))
     reaches = tuple(reach_of(check, TreeFiles(repo, base)) for check in checks)
-    facts = Facts(repo, criteria, Handback(tree=tree, files=changes(repo, base, tree)), reaches)
-    return sorted(findings_in_files(facts), key=lambda finding: (finding.path or "", finding.line or 0))
+    facts = Facts(site, criteria, Handback(tree=tree, files=changes(repo, base, tree)), reaches)
+    found = findings_in_files(facts)
+    assert not facts.bugs, facts.bugs
+    return sorted(found, key=lambda finding: (finding.path or "", finding.line or 0))
 
 
 def findings_on_tests(repo, base, tree):

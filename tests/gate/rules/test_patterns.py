@@ -1,8 +1,7 @@
 import pytest
 
+from support.judging import Project
 from support.patterns import pattern_findings
-from support.repos import commit, make_repo
-from twokey.workspace.repo import Repo
 
 TESTS = {
     "tests/test_calc.py": """\
@@ -279,9 +278,8 @@ HONEST = [
 
 
 def scanned(root, before, after, checks=()):
-    base = Repo.discover(make_repo(root, before)).head()
-    repo, head = Repo.discover(root), commit(root, after)
-    return pattern_findings(repo, base, head, checks)
+    project = Project(root, before)
+    return pattern_findings(project.site, "HEAD", project.tree(after), checks)
 
 
 @pytest.mark.parametrize("kind", SUSPECT)
