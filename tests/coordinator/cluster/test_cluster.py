@@ -22,7 +22,8 @@ from support.repos import commit, git, write
 from support.shop_plans import file_plan, paths, writer
 from twokey.coordinator.cluster.address import checked_address
 from twokey.domain.errors import UserError
-from twokey.domain.requests import Cancel, Resume, Steer
+from twokey.domain.requests import Cancel, Requeue, Resume, Steer
+from support.ordered import ORDERED, SCRIPTS
 
 WRITES = writer()
 
@@ -187,3 +188,15 @@ def test_dasks_tls_settings_are_honoured(shop, home, tmp_path):
     assert dask.address.startswith("tls://")
     assert without.returncode == 2 and "TLS" in without.stderr and "Traceback" not in without.stderr
     assert ran.returncode == 0, ran.stderr
+
+
+@pytest.mark.cluster
+def test_ordered_lanes_start_from_each_others_work_on_any_worker(dask, shop, home):
+    crew = child(lanes={name: child(script=text, reply={"files": None}) for name, text in SCRIPTS.items()})
+    for name in ("one", "two"):
+        dask.add(name, {"mine": crew}, threads=1)
+    d = delegate(ORDERED, cluster=dask.ready())
+    assert d.verdict == "verified" and all(lane.last.worker for lane in d.lanes)
+    _, d = act(d, Requeue(lane="api", feedback="Again."))
+    assert (d.verdict, [len(lane.attempts) for lane in d.lanes]) == ("verified", [1, 1, 2])
+    assert git(shop, "show", f"{d.candidate.tree}:lib/api.txt", f"{d.candidate.tree}:docs/api.txt") == "v2\nv1\nv1"

@@ -1,5 +1,7 @@
 import os
 
+import pytest
+
 from support.delegations import act, child, client, configure, delegate, start, until, until_exists
 from support.landing import accepted
 from support.repos import commit
@@ -11,12 +13,18 @@ TEST = (
     "class Double(unittest.TestCase):\n    def test_two(self):\n        self.assertEqual(double(2), 4)\n"
 )
 TEST_OF_NINE = "\n    def test_ten(self):\n        self.assertEqual(double(10), 9)\n"
-CHECK = "python -m unittest -q test_calc"
+CHECK = "python -m unittest discover -q -p 'test_c*.py'"
 PLAN = {"goal": "Add double.", "tags": ["feature"], "checks": [CHECK]}
 WORK = child({"calc.py": CODE, "test_calc.py": TEST})
 TESTED = child({"test_calc.py": TEST + TEST_OF_NINE})
 
 
+@pytest.fixture(autouse=True)
+def green_base(shop):
+    commit(shop, {"test_cart.py": TEST.replace("from calc import double", "").replace("double(2)", "2 * 2")})
+
+
+@pytest.mark.slow
 def test_a_headless_run_waits_for_the_marks_and_one_request_sends_them_back(shop, home):
     configure(home, {"mine": child(attempts=[WORK, TESTED])})
     shown = report(d := delegate(PLAN))
@@ -41,6 +49,7 @@ def test_consent_ends_the_probes_and_does_not_wait_for_them(shop, home, tmp_path
     assert client().get(delegation).lines.probes == "due"
 
 
+@pytest.mark.slow
 def test_require_tested_sends_a_lane_back_until_its_last_attempt(shop, home):
     commit(shop, {"twokey.toml": "require_tested = true\nmutation_budget = 0"})
     configure(home, {"mine": child(attempts=[WORK, WORK, TESTED])})
