@@ -109,6 +109,7 @@ def whats_next(d: Delegation) -> list[str]:
         way = "revise the plan, and harden it again"
     elif is_held(planning):
         labels = " ".join(point.label for point in holds(planning))
+        problem = f"The plan is held back by {labels}."
         does = "mend the cause, then" if planning.commission.light else "have the planner answer it, with"
         way = f"{does} {way}\nOr, if it doesn't matter: twokey weigh {d.id} --dismiss {labels}"
     return [*filter(None, [problem]), f"Next: {way}"]

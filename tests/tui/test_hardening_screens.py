@@ -161,11 +161,13 @@ def test_a_draft_adds_to_what_the_user_set_and_can_be_undone(cast):
         assert form.plan() == drafted
 
 
-def test_a_held_plan_opens_on_what_holds_it_and_one_key_lets_it_go(cast):
+def test_a_held_plan_opens_on_what_holds_it_and_each_key_settles_the_next(cast):
     cast.play(settings=UNCONFINED)
-    mine, plan = client(), Plan.model_validate(PLAN | {"checks": ["no-such-runner"]})
+    mine, plan = client(), Plan.model_validate(PLAN | {"checks": ["no-such-runner", "nor-this"]})
     held = mine.run(propose_hardening(mine, plan, Commission(light=True), Options()))
     with show(mine, lambda: HardeningScreen(mine, Feed(mine, held.id))) as ui:
-        ui.see("Held back by F1.", "✘ F Probes", "Still open", "`no-such-runner`")
+        ui.see("Held back by F1, F2.", "✘ F Probes", "Still open", "`no-such-runner`")
+        ui.press("d")
+        ui.see("Held back by F2.")
         ui.press("d")
         ui.see("The plan is code-ready", "✔ F Probes")

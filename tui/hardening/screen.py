@@ -76,6 +76,7 @@ class HardeningScreen(PlanningPage[str]):
         self.track: Listing[Part | None] = Listing(self._row)
         """None is the plan, after the last stage."""
         self._front: int | None = None
+        self._on_view: int | None = None
         self._plan: Plan | None = None
         self._proposal: Proposal | None = None
         self._obstacle = ""
@@ -139,6 +140,7 @@ class HardeningScreen(PlanningPage[str]):
 
     def _detail(self, *, anew: bool = False) -> None:
         part, d = self.track.current, self.d
+        self._on_view = self.track.cursor
         self.sheet.border_title = line(f"{part.stage} · {STEPS[part.name].title}" if part else "Plan")
         shown = [*entries.step_entries(self.feed, d, part)] if part else self._plan_entries()
         self.sheet.show(shown, anew=anew, follow=bool(part and entries.is_live(d, part)))
@@ -178,10 +180,13 @@ class HardeningScreen(PlanningPage[str]):
         (self.sheet if details else self.track).focus()
 
     def action_weigh(self, weight: Weight) -> None:
+        if self._on_view != self.track.cursor:
+            self._detail(anew=True)  # Keys that are typed ahead come before the list's message.
         if point := self.sheet.current:
             undone = point.weight == weight
             self.request(self.client, self.d.id, Weigh(finding=point.id, weight="open" if undone else weight))
-            if not undone:
+            # On the plan's page, a decided finding leaves the list, and the next takes its place.
+            if not undone and self.track.current:
                 self.sheet.next_finding()
 
     def action_dispatch(self) -> None:
