@@ -2,7 +2,7 @@
 
 import click
 
-from ..coordinator.api.brief_rules import HOW_RULES_ARISE, Rule, decide, listed
+from ..coordinator.api.brief_rules import HOW_RULES_ARISE, BriefRule, decide, listed
 from ..domain.text import count
 from .common import json_option, open_client, print_json, say
 
@@ -62,7 +62,7 @@ def dismiss(rule: str, as_json: bool) -> None:
     )
 
 
-def _tell(rule: Rule, message: str, as_json: bool) -> None:
+def _tell(rule: BriefRule, message: str, as_json: bool) -> None:
     if _wants_json(as_json):
         print_json(rule._asdict())
     else:

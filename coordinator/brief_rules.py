@@ -18,7 +18,7 @@ Status = Literal["proposed", "adopted", "dismissed"]
 _ORDER: tuple[Status, ...] = ("proposed", "adopted", "dismissed")
 
 
-class Rule(NamedTuple):
+class BriefRule(NamedTuple):
     """The field names are those of `twokey rules --json`."""
 
     id: str
@@ -40,11 +40,13 @@ def _wording(kind: str) -> str:
     return _wordings().get(kind) or _wordings()["other"].format(kind=kind.replace("_", " "))
 
 
-def listed(store: Store, git_dir: str | Path) -> list[Rule]:
+def listed(store: Store, git_dir: str | Path) -> list[BriefRule]:
     """Proposed rules first, then adopted and dismissed ones."""
     gaps = store.read(stored.gaps, str(git_dir))
     rules = [
-        Rule(g.kind, g.decision or "proposed", g.text or _wording(g.kind), g.delegations, g.example, g.latest)
+        BriefRule(
+            g.kind, g.decision or "proposed", g.text or _wording(g.kind), g.delegations, g.example, g.latest
+        )
         for g in gaps
         if g.decision or g.delegations >= RECURRENCE
     ]
@@ -57,7 +59,7 @@ def adopted(store: Store, git_dir: str | Path) -> tuple[str, ...]:
 
 def decide(
     store: Store, git_dir: str | Path, name: str, decision: stored.Decision, text: str | None = None
-) -> Rule:
+) -> BriefRule:
     """Adopt or dismiss a rule, named by any unique prefix. `text` replaces its wording."""
     rule = _named(listed(store, git_dir), name)
     text = rule.text if text is None else " ".join(text.split())
@@ -70,7 +72,7 @@ def decide(
     return rule._replace(status=decision, text=text)
 
 
-def _named(rules: list[Rule], name: str) -> Rule:
+def _named(rules: list[BriefRule], name: str) -> BriefRule:
     wanted = fold_key(name)
     close = [rule for rule in rules if wanted and fold_key(rule.id).startswith(wanted)]
     match [rule for rule in close if fold_key(rule.id) == wanted] or close:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from .base import Model, fold_key
-from .replies import Span, Unreadable, json_objects, replies, unwrapped
+from .replies import Extent, Unreadable, json_objects, replies, unwrapped
 from .reply_values import Fields, as_text, fields_of, first_of, items, paths, texts, truth
 from .text import clip, one_line, storable
 
@@ -68,8 +68,8 @@ def claim_problem(text: str) -> str:
     return f"Its `decision` is {one_line(stated, 40)!r}, and must be one of: {', '.join(_SPELLINGS)}."
 
 
-def _claims(text: str) -> Iterator[tuple[Claim, Span]]:
-    return ((claim, span) for fields, span in replies(text, _KEYS) if (claim := read_claim(fields)))
+def _claims(text: str) -> Iterator[tuple[Claim, Extent]]:
+    return ((claim, extent) for fields, extent in replies(text, _KEYS) if (claim := read_claim(fields)))
 
 
 def _salvaged(error: Unreadable) -> Claim | None:
@@ -84,8 +84,8 @@ def _salvaged(error: Unreadable) -> Claim | None:
 def without_claim(text: str) -> str:
     """The prose of a message that ends in a JSON reply."""
     with suppress(Unreadable):
-        for _, span in _claims(text):
-            before, after = text[: span.start].rstrip(), text[span.end :].strip()
+        for _, extent in _claims(text):
+            before, after = text[: extent.start].rstrip(), text[extent.end :].strip()
             if before.endswith(("```", "```json")) and after.startswith("```"):
                 before, after = before[: before.rindex("```")], after[3:]
             return f"{before.strip()}\n\n{after.strip()}".strip()

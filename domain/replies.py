@@ -39,7 +39,7 @@ class Unreadable(Exception):
 
 
 @dataclass
-class Span:
+class Extent:
     """Where an outermost object is written, whether or not it is valid."""
 
     start: int
@@ -57,23 +57,23 @@ def find_reply(text: str, keys: Collection[str]) -> Fields | None:
     return next((fields for fields, _ in replies(text, keys)), None)
 
 
-def replies(text: str, keys: Collection[str]) -> Iterator[tuple[Fields, Span]]:
+def replies(text: str, keys: Collection[str]) -> Iterator[tuple[Fields, Extent]]:
     """The objects that have one of these keys, the last first. Raises Unreadable on reaching a broken one."""
     spellings = "|".join(key.replace("_", "[_ -]?") for key in keys)
     has_key = re.compile(rf"""\b(?:{spellings})["'”]?\s*+:""", re.IGNORECASE)
-    for span in reversed(list(_spans(text))):
-        if has_key.search(text, span.start, span.end) and not _is_quoted_code(text, span):
-            fields = unwrapped(_read(text, span), keys)
+    for extent in reversed(list(_extents(text))):
+        if has_key.search(text, extent.start, extent.end) and not _is_quoted_code(text, extent):
+            fields = unwrapped(_read(text, extent), keys)
             if not fields.keys().isdisjoint(keys):
-                yield fields, span
+                yield fields, extent
 
 
 def json_objects(text: str) -> Iterator[Fields]:
     """The outermost objects that can be read, in order."""
-    for span in _spans(text):
-        if not _is_quoted_code(text, span):
+    for extent in _extents(text):
+        if not _is_quoted_code(text, extent):
             with suppress(Unreadable):
-                yield _read(text, span)
+                yield _read(text, extent)
 
 
 def unwrapped(data: Fields, keys: Collection[str]) -> Fields:
@@ -85,44 +85,44 @@ def unwrapped(data: Fields, keys: Collection[str]) -> Fields:
     return fields
 
 
-def _spans(text: str) -> Iterator[Span]:
+def _extents(text: str) -> Iterator[Extent]:
     position = 0
     while opening := _OPENING.search(text, position):
-        span = _span_from(text, opening.start(), bare_keys=opening["bare"] is not None)
-        if _AFTER_A_KEY.search(text, max(position, span.start - 100), span.start):
-            span.is_part = True
-        position = span.end
-        yield span
+        extent = _extent_from(text, opening.start(), bare_keys=opening["bare"] is not None)
+        if _AFTER_A_KEY.search(text, max(position, extent.start - 100), extent.start):
+            extent.is_part = True
+        position = extent.end
+        yield extent
 
 
-def _span_from(text: str, start: int, *, bare_keys: bool) -> Span:
+def _extent_from(text: str, start: int, *, bare_keys: bool) -> Extent:
     """Up to its closing brace. One that has none ends where prose, or another object, starts."""
-    span, expected, before = Span(start, len(text)), ["}"], "{"
+    extent, expected, before = Extent(start, len(text)), ["}"], "{"
     for token in _TOKEN.finditer(text, start + 1):
         mark = token["mark"]
         takes_value = before in ("key", ",") or expected[-1] == "]"
         if token["prose"] or (
             mark == "{" and not takes_value and _on_a_fresh_line(text, start, token.start())
         ):
-            span.end = token.start()
+            extent.end = token.start()
             break
         if mark in _CLOSERS:
             expected.append(_CLOSERS[mark])
-            span.parts, span.depth = span.parts + 1, max(span.depth, len(expected))
+            extent.parts, extent.depth = extent.parts + 1, max(extent.depth, len(expected))
         elif mark in ("}", "]"):
             if mark != expected.pop():
-                span.fault = "Its brackets don't match."
+                extent.fault = "Its brackets don't match."
             if not expected and not _GOES_ON.match(text, token.end()):
-                span.end = token.end()
-                return span
+                extent.end = token.end()
+                return extent
             if not expected:
-                span.fault, expected = "It is closed too early, or it is several objects.", ["}"]
+                extent.fault, expected = "It is closed too early, or it is several objects.", ["}"]
         elif mark == ":" and (before == "text" or (bare_keys and before in ("{", ","))):
-            span.parts, mark = span.parts + 1, "key"
+            extent.parts, mark = extent.parts + 1, "key"
         if not token["skipped"]:
             before = mark or "text"
-    span.fault = span.fault or "It is never closed: it was cut off, or a bracket or a quote is missing."
-    return span
+    extent.fault = extent.fault or "It is never closed: it was cut off, or a bracket or a quote is missing."
+    return extent
 
 
 def _on_a_fresh_line(text: str, start: int, position: int) -> bool:
@@ -131,27 +131,27 @@ def _on_a_fresh_line(text: str, start: int, position: int) -> bool:
     return newline >= 0 and text[newline + 1] not in ' \t"'
 
 
-def _is_quoted_code(text: str, span: Span) -> bool:
+def _is_quoted_code(text: str, extent: Extent) -> bool:
     """Whether it is a literal of some other language, in the middle of a line and of the text."""
-    if text[span.start + 1 : span.start + 200].lstrip().startswith('"'):
+    if text[extent.start + 1 : extent.start + 200].lstrip().startswith('"'):
         return False
-    lead = text[max(0, span.start - 200) : span.start].rpartition("\n")[2]
-    return bool(lead.strip()) and not _NOTHING_MORE.match(text, span.end)
+    lead = text[max(0, extent.start - 200) : extent.start].rpartition("\n")[2]
+    return bool(lead.strip()) and not _NOTHING_MORE.match(text, extent.end)
 
 
-def _read(text: str, span: Span) -> Fields:
-    written = text[span.start : span.end]
+def _read(text: str, extent: Extent) -> Fields:
+    written = text[extent.start : extent.end]
     if len(written) > LONGEST_REPLY:
         raise Unreadable(f"It is over the limit of {LONGEST_REPLY:,} characters.", written)
-    if span.depth > DEEPEST_REPLY:
+    if extent.depth > DEEPEST_REPLY:
         raise Unreadable(f"It is nested deeper than the limit of {DEEPEST_REPLY} levels.", written)
-    if span.is_part:
+    if extent.is_part:
         raise Unreadable("It is not valid JSON: a bracket or a quote is missing near its start.", written)
     try:
         return dict(json.loads(written, strict=False, object_pairs_hook=_merged))
     except (ValueError, RecursionError) as error:
-        problem = f"It is not valid JSON: {_located(error)}. {span.fault}".strip()
-    if not span.fault and len(written) <= _LONGEST_REPAIR and (repaired := _repaired(written, span)):
+        problem = f"It is not valid JSON: {_located(error)}. {extent.fault}".strip()
+    if not extent.fault and len(written) <= _LONGEST_REPAIR and (repaired := _repaired(written, extent)):
         return repaired
     raise Unreadable(problem, written)
 
@@ -174,12 +174,12 @@ def _located(error: Exception) -> str:
     return f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}, near `{near}`"
 
 
-def _repaired(written: str, span: Span) -> Fields | None:
+def _repaired(written: str, extent: Extent) -> Fields | None:
     import json_repair  # Most replies need none, and every command loads this module.
 
     try:
         repaired = json_repair.loads(written, skip_json_loads=True)
-        whole = isinstance(repaired, dict) and _parts(repaired) == span.parts
+        whole = isinstance(repaired, dict) and _parts(repaired) == extent.parts
     except (ValueError, RecursionError):
         return None
     return repaired if whole and isinstance(repaired, dict) else None

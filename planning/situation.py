@@ -31,7 +31,7 @@ class MovedBase(NamedTuple):
     files: tuple[str, ...] = ()
 
 
-class Conflict(NamedTuple):
+class ConflictNews(NamedTuple):
     """The files that hold markers."""
 
     files: tuple[str, ...]
@@ -41,11 +41,14 @@ class Conflict(NamedTuple):
     """What the child said of its own change."""
 
 
+Conflict = ConflictNews
+
+
 class Situation(NamedTuple):
     branch: str | None = None
     earlier: tuple[EarlierLane, ...] = ()
     moved: MovedBase | None = None
-    conflict: Conflict | None = None
+    conflict: ConflictNews | None = None
     left_out: str = ""
     """The diff of the lane's hunks that the user did not take."""
     patched: str = ""
@@ -120,7 +123,7 @@ def _moved(moved: MovedBase) -> str:
     return "\n".join(filter(None, (prompt("base-moved"), bullets(subjects), files)))
 
 
-def _conflict(conflict: Conflict, goal: str) -> str:
+def _conflict(conflict: ConflictNews, goal: str) -> str:
     theirs = joined(*(quoted(clip(text, _LONGEST_MESSAGE)) for text in conflict.theirs[:_MOST_COMMITS]))
     ours = quoted(clip(joined(goal, conflict.ours), _LONGEST_MESSAGE))
     return joined(

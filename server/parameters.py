@@ -155,7 +155,7 @@ class Stop(OneRun):
     )
 
 
-class GoOn(OneRun):
+class Resuming(OneRun):
     background: bool = Field(default=False, description="Return at once; call wait_for_agent later.")
     timeout_s: Wait = DEFAULT_WAIT_S
 

@@ -144,7 +144,7 @@ def _perform(client: Client, delegation: str, request: Request) -> None:
         raise Refusal(answer.message)
 
 
-async def resume(call: Call, given: p.GoOn) -> Answer:
+async def resume(call: Call, given: p.Resuming) -> Answer:
     """Have a run's delegation go on from where it stopped: after a timeout, an interruption or a cancel.
 
     Where later tasks wait because a run needs review, it lets them start from that run. Read it first.
@@ -219,6 +219,6 @@ TOOLS = (
     Tool(cancel, p.Stop),
     Tool(get_diff, p.Diff, read_only=True),
     Tool(requeue, p.SendBack),
-    Tool(resume, p.GoOn),
+    Tool(resume, p.Resuming),
     Tool(verify, p.Verify),
 )

@@ -10,7 +10,7 @@ from support.shop_plans import TOTAL
 from twokey.domain.plan import Plan
 from twokey.domain.terms import Terms
 from twokey.planning.briefs import lane_brief
-from twokey.planning.situation import Conflict, EarlierLane, MovedBase, Situation
+from twokey.planning.situation import ConflictNews, EarlierLane, MovedBase, Situation
 
 API = {"name": "api", "goal": "Add tax().", "steps": ["Write tax() in tax.py."], "scope": ["billing/"]}
 CALLERS = {"name": "callers", "steps": ["Call tax()."], "scope": ["shop/"], "after": ["api"]}
@@ -48,7 +48,7 @@ def test_what_changed_around_a_lane_also_reaches_a_conversation_that_goes_on():
         [API],
         "api",
         moved=MovedBase(("Rename total",), ("billing/total.py",)),
-        conflict=Conflict(("CHANGES.md",), ("Note the refunds",), "Noted the tax."),
+        conflict=ConflictNews(("CHANGES.md",), ("Note the refunds",), "Noted the tax."),
         left_out="+print('```')",
     )
     for words in (
