@@ -12,8 +12,9 @@ from ..store.store import Store
 from ..workspace.git import fields
 from ..workspace.repo import Repo
 from ..workspace.site import Site
-from .proposal import WORKTREE, Options, propose
+from .proposal import Options, propose
 from .questions import sides_of
+from .starting_point import WORKTREE
 
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 _MOST_COMMITS = 50

@@ -17,7 +17,7 @@ from ..domain.route import Choice, Wish
 from ..domain.secrets import Secrets
 from ..domain.settings import Config
 from ..domain.terms import Origin, Proposal, Terms
-from ..domain.text import mask, one_line, some, storable
+from ..domain.text import mask, one_line, storable
 from ..planning.briefs import mention_of
 from ..planning.problems import check_problems, scope_problems, wording_problems
 from ..planning.suggest import infer_tags
@@ -26,11 +26,10 @@ from ..workspace.placing import unmatched
 from ..workspace.repo import Repo
 from ..workspace.site import Site
 from .brief_rules import adopted
-from .ids import find_delegation
 from .routing.choosing import choose
 from .routing.needs import HAND_CHOICE, first_need
-
-WORKTREE = "worktree"
+from .starting_point import WORKTREE as WORKTREE
+from .starting_point import starting_point
 
 
 @dataclass(frozen=True)
@@ -62,8 +61,8 @@ def propose(
     repo, config = site.repo, site.config
     head, project = repo.head(), load_project(repo.root)
     site.level  # noqa: B018 (it raises if a required sandbox is missing)
-    base, stacked_on, warnings = _base(repo, store, head, options.start)
-    warnings += unmatched(repo.root, project.preparation)
+    base, stacked_on, warning = starting_point(repo, store, head, options.start)
+    warnings = [*filter(None, [warning]), *unmatched(repo.root, project.preparation)]
     untagged = tuple(lane.name for lane in plan.lanes if not plan.tags_of(lane))
     plan = _from_root(plan, repo.root)
     plan = _completed(plan, project, options, _folders(repo, base, plan))
@@ -130,41 +129,6 @@ def with_todays_settings(site: Site, d: Delegation, checks: Sequence[Check]) -> 
         mutation_budget=today.mutation_budget,
         default_checks=today.default_checks if checks else d.terms.default_checks,
     )
-
-
-def _base(repo: Repo, store: Store, head: str, start: str | None) -> tuple[str, str | None, list[str]]:
-    """The commit, the delegation that has yet to land it, and warnings."""
-    if start == WORKTREE:
-        tree = repo.tree_of(head) if repo.bare else repo.snapshot_worktree()
-        return head if tree == repo.tree_of(head) else repo.scratch_commit(tree, head), None, []
-    if start is None:
-        dirty = repo.dirty()
-        warning = f"Lanes start from HEAD, without your uncommitted edits ({some(dirty, 3)})."
-        return head, None, [f"{warning} --from {WORKTREE} includes them."] if dirty else []
-    if commit := repo.find_commit(start):
-        return commit, None, []
-    if (found := find_delegation(store, lambda: repo, start)) is None:
-        raise UserError(
-            f"{start!r} is not a commit here, nor a delegation. Name a branch, a tag, a commit id,"
-            f" an id from `twokey history`, or `{WORKTREE}`."
-        )
-    below = store.load(found)
-    if below.proposal.git_dir != str(repo.git_dir):
-        raise UserError(f"{below.id} belongs to another repository, {below.proposal.repo}.")
-    base = result_as_commit(repo, below)
-    if base == below.commit:
-        return base, None, []
-    return base, below.id, [f"It starts from {below.id}, which has not landed, and can land only after that."]
-
-
-def result_as_commit(repo: Repo, d: Delegation) -> str:
-    """The commit that holds its work: the real one once it has landed, and until then one on no branch."""
-    if d.ending == "committed" and d.commit and not d.undone:
-        return d.commit
-    if d.candidate and d.consentable and d.ending in (None, "applied"):
-        return repo.scratch_commit(d.candidate.tree, d.candidate.base)
-    why = "was rejected" if d.verdict == "rejected" else "has no result that waits or has landed"
-    raise UserError(f"{d.id} {why}, so nothing can start from it. See `twokey show {d.id}`.")
 
 
 def _from_root(plan: Plan, root: Path) -> Plan:

@@ -6,7 +6,7 @@ from ..domain.text import clip
 from ..planning.plans import plan_from
 from ..workspace.repo import Repo
 from ..workspace.trees import patch
-from .proposal import WORKTREE
+from .starting_point import WORKTREE
 
 _LONGEST_DIFF = 120_000
 _ABOUT = "The question is about this diff. Your folder holds its newer side."

@@ -6,16 +6,14 @@ Events are checked already, so states skip validation, whose set-up would slow e
 from collections.abc import Iterable
 
 from . import events as e
-from .attempt import Result
 from .candidate import Landing
 from .delegation import Ask, Delegation
-from .lane import Attempt, LaneState, Progress, Ticket
+from .fold_lane import lane_after, stepped, with_last
+from .lane import LaneState, Ticket
 from .lane_order import in_order
 from .lines import LineEvidence
 from .plan import Plan, contenders
 from .planning import Planning
-from .route import BY_HAND, ROUTE_FIELDS
-from .verdict import GateStep
 
 _NO_CANDIDATE = {"candidate": None, "consented": None, "combine_failure": None, "progress": ()}
 _PROGRESS_ONLY = (e.GateStepped, e.Spent, e.SessionOpened, e.Stalled, e.AttemptPlaced, e.LinesProbed)
@@ -82,7 +80,7 @@ def _changes(state: Delegation, entry: e.Entry) -> dict[str, object]:
         case e.LaneEvent(lane=name) | e.GateStepped(lane=str(name)):
             return {"lanes": _on_lane(state, name, entry)}
         case e.GateStepped():
-            return {"progress": _stepped(state.progress, event.step, entry.at)}
+            return {"progress": stepped(state.progress, event.step, entry.at)}
         case e.Moved():
             return {"proposal": state.proposal.but(repo=event.repo, git_dir=event.git_dir)}
         case e.RunnerStarted():
@@ -154,7 +152,7 @@ def _probed(state: Delegation, lines: LineEvidence) -> dict[str, object]:
         own, result = lane.judgement, lane.last.result if lane.last else None
         if not (lane.name in candidate.lanes and result and own and own.lines):
             return lane
-        return _last(lane, result=result.but(judgement=own.with_lines(own.lines.updated(lines))))
+        return with_last(lane, result=result.but(judgement=own.with_lines(own.lines.updated(lines))))
 
     return {
         "candidate": candidate.but(judgement=candidate.judgement.with_lines(lines)),
@@ -231,91 +229,7 @@ def _landed(state: Delegation, landing: Landing) -> dict[str, object]:
 def _on_lane(state: Delegation, name: str, entry: e.Entry) -> tuple[LaneState, ...]:
     def changed(lane: LaneState) -> LaneState:
         # A rival that still ran when the winner landed hands its work in, and stays dropped.
-        after = _lane(lane, entry)
+        after = lane_after(lane, entry)
         return after if lane.open or isinstance(entry.event, e.LaneQueued) else after.but(status=lane.status)
 
     return tuple(changed(lane) if lane.name == name else lane for lane in state.lanes)
-
-
-def _lane(lane: LaneState, entry: e.Entry) -> LaneState:
-    match event := entry.event:
-        case e.LaneQueued():
-            return _queued(lane, event)
-        case e.LaneRerouted():
-            spec = lane.spec.but(**{name: getattr(event.wish, name) for name in ROUTE_FIELDS})
-            return lane.but(spec=spec, planned=None, rerouted_by="caller" if event.by_caller else "override")
-        case e.LaneStopped():
-            return lane.but(
-                status="stopped", stop_reason=event.reason, cancelled=event.cancelled, obstacle=event.obstacle
-            )
-        case e.LaneCarried():
-            result = Result(outcome=event.judgement.verdict, judgement=event.judgement)
-            moved = {"base": event.base, "built_on": event.built_on, "conflicts": (), "carried": True}
-            return _last(lane, handback=event.handback, result=result, **moved).but(status="stopped")
-        case e.LaneTrusted():
-            return lane.but(trusted=event.tree)
-        case e.LaneDropped():
-            return lane.but(status="dropped")
-        case e.AttemptStarted():
-            attempt = Attempt.model_construct(
-                number=len(lane.attempts) + 1,
-                ticket=lane.ticket,
-                choice=event.choice,
-                brief=event.brief,
-                base=event.base,
-                start=event.start,
-                built_on=event.built_on,
-                conflicts=event.conflicts,
-                started_at=entry.at,
-            )
-            status = "by_hand" if event.choice.route == BY_HAND and lane.ticket.needs_child else "working"
-            return lane.but(status=status, attempts=(*lane.attempts, attempt), planned=None)
-        case e.HandedBack():
-            return _last(lane, handback=event.handback, handed_back_at=entry.at, stalled=False).but(
-                status="judging"
-            )
-        case e.AttemptEnded():
-            return _last(lane, result=event.result, ended_at=entry.at, stalled=False).but(status="stopped")
-    return _last(lane, **_attempt_changes(lane.attempts[-1], entry)) if lane.attempts else lane
-
-
-def _queued(lane: LaneState, event: e.LaneQueued) -> LaneState:
-    ticket = Ticket(**{name: getattr(event, name) for name in Ticket.model_fields})
-    if event.why == "feedback":
-        lane = _last(lane, sent_back=True)
-    if event.why in ("feedback", "carry", "follow"):
-        lane = lane.but(round_start=len(lane.attempts))
-    return lane.but(status="queued", ticket=ticket, stop_reason="", cancelled=False, obstacle=None)
-
-
-def _attempt_changes(attempt: Attempt, entry: e.Entry) -> dict[str, object]:
-    match event := entry.event:
-        case e.AttemptPlaced():
-            return {"checkout": event.checkout, "sandbox": event.sandbox, "worker": event.worker}
-        case e.SessionOpened():
-            return {"session": event.token}
-        case e.Spent():
-            return {"usage": attempt.usage + event.usage}
-        case e.Stalled():
-            return {"stalled": event.stalled}
-        case e.Steered():
-            return {"steering": (*attempt.steering, event.text)}
-        case e.GateStepped():
-            return {"progress": _stepped(attempt.progress, event.step, entry.at)}
-        case e.Rejudged() if attempt.result:
-            return {"result": attempt.result.but(outcome=event.judgement.verdict, judgement=event.judgement)}
-    return {}
-
-
-def _last(lane: LaneState, **changes: object) -> LaneState:
-    if not lane.attempts:
-        return lane
-    return lane.but(attempts=(*lane.attempts[:-1], lane.attempts[-1].but(**changes)))
-
-
-def _stepped(progress: tuple[Progress, ...], step: GateStep, at: float) -> tuple[Progress, ...]:
-    for index, known in enumerate(progress):
-        if known.step.name == step.name:
-            started_at = at if step.status == "running" else known.started_at
-            return (*progress[:index], Progress(step=step, started_at=started_at), *progress[index + 1 :])
-    return (*progress, Progress(step=step, started_at=at))

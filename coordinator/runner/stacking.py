@@ -9,7 +9,7 @@ from ...workspace.repo import Repo
 from ...workspace.threads import in_thread
 from ..landing.conditions import consented
 from ..landing.target import Target, usual_branch
-from ..proposal import result_as_commit
+from ..starting_point import result_as_commit
 from .context import Run
 
 

@@ -4,9 +4,11 @@ import asyncio
 import fcntl
 import json
 import os
+import re
 import socket
 import struct
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,8 +23,6 @@ from twokey.domain.route import Route
 from twokey.domain.settings import Provider
 
 from .model_server import Call
-import re
-import tempfile
 
 BIN = Path(__file__).parents[2] / ".tools/agents/bin"
 DUMMY_KEY = "dummy-key-for-loopback"

@@ -18,12 +18,12 @@ from support.delegations import (
     until_exists,
     until_said,
 )
+from support.ordered import ORDERED, SCRIPTS
 from support.repos import commit, git, write
 from support.shop_plans import file_plan, paths, writer
 from twokey.coordinator.cluster.address import checked_address
 from twokey.domain.errors import UserError
 from twokey.domain.requests import Cancel, Requeue, Resume, Steer
-from support.ordered import ORDERED, SCRIPTS
 
 WRITES = writer()
 
@@ -199,4 +199,7 @@ def test_ordered_lanes_start_from_each_others_work_on_any_worker(dask, shop, hom
     assert d.verdict == "verified" and all(lane.last.worker for lane in d.lanes)
     _, d = act(d, Requeue(lane="api", feedback="Again."))
     assert (d.verdict, [len(lane.attempts) for lane in d.lanes]) == ("verified", [1, 1, 2])
-    assert git(shop, "show", f"{d.candidate.tree}:lib/api.txt", f"{d.candidate.tree}:docs/api.txt") == "v2\nv1\nv1"
+    assert (
+        git(shop, "show", f"{d.candidate.tree}:lib/api.txt", f"{d.candidate.tree}:docs/api.txt")
+        == "v2\nv1\nv1"
+    )

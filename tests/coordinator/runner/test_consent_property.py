@@ -46,7 +46,9 @@ def test_only_consent_commits_and_only_a_verified_tree(shop, home, seed):
     ids.append(delegate(file_plan("c"), attempts=1, start=ids[0]).id)
     for step, command in enumerate(chance.choices(OTHERS + CONSENTS, k=8) + CONSENTS[2:3]):
         if command in ("move", "clash"):
-            commit(shop, {f"{chance.choice('abc')}/out.txt" if command == "clash" else "user.txt": f"{step}\n"})
+            commit(
+                shop, {f"{chance.choice('abc')}/out.txt" if command == "clash" else "user.txt": f"{step}\n"}
+            )
             continue
         before, names = commits(shop), dict(zip(("ID", "OTHER"), chance.sample(ids, 2), strict=True))
         if command == "follow":
