@@ -57,10 +57,50 @@ def test_only_consent_commits_and_only_a_judged_tree(shop, home, seed):
         assert git(shop, "status", "--porcelain") == ""
         if git(shop, "rev-parse", "HEAD") != before:
             assert (command in CONSENTS[:-1], code, git(shop, "rev-parse", "HEAD^")) == (True, 0, before)
-            events = [entry.event for entry in client().store.entries(delegation)]
-            landed = max(n for n, event in enumerate(events) if isinstance(event, e.Landed))
-            judged = [event.judgement for event in events[:landed] if isinstance(event, e.CandidateJudged)][
-                -1
-            ]
-            assert judged.tree == git(shop, "rev-parse", "HEAD^{tree}")
-            assert judged.verdict == "verified" or ("--reviewed" in options and judged.verdict != "rejected")
+            assert_as_judged(shop, "HEAD", reviewed="--reviewed" in options)
+
+
+def assert_as_judged(shop, made, *, reviewed):
+    asker, made = client(), git(shop, "rev-parse", made)
+    events = [entry.event for entry in asker.store.entries(asker.resolve(made))]
+    [landed] = [n for n, x in enumerate(events) if isinstance(x, e.Landed) and x.landing.commit == made]
+    judged = [event.judgement for event in events[:landed] if isinstance(event, e.CandidateJudged)][-1]
+    assert judged.tree == git(shop, "rev-parse", f"{made}^{{tree}}")
+    assert judged.verdict == "verified" or (reviewed and judged.verdict != "rejected")
+
+
+AMONG_SEVERAL = [
+    "update ID",
+    "update ID",
+    "recheck ID",
+    "recheck ID --check false",
+    "follow ID",
+    "diff ID",
+    "shell ID -- git commit --allow-empty -qm sneak",
+    "verify HEAD~1 --check true",
+    "accept --all",
+    "accept --all --yes",
+    "accept ID ID --yes --reviewed",
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_the_same_holds_among_several_delegations_on_a_moving_branch(shop, home, seed):
+    chance = random.Random(seed)
+    commit(shop, {"NEWS": "News\n"})
+    resolves = "sed -i.old '/^[<=>]\\{7\\}/d' NEWS; rm NEWS.old"
+    attempts = [child(script="od -An -N8 -tx8 /dev/urandom >> NEWS"), child(script=resolves)]
+    configure(home, {"mine": child(attempts=attempts)})
+    plan = {"goal": "Add news.", "checks": ["test -e NEWS"]}
+    ids = [delegate(plan).id for _ in range(2)]
+    ids.append(delegate(plan, start=ids[0]).id)
+    for command in [*chance.sample(AMONG_SEVERAL, 8), "accept ID ID ID --yes --reviewed"]:
+        before, named = git(shop, "rev-parse", "HEAD"), iter(chance.sample(ids, 3))
+        twokey(*(next(named) if word == "ID" else word for word in command.split()))
+        made = git(shop, "rev-list", "--branches", f"^{before}").split()
+        assert git(shop, "status", "--porcelain") == "" and "<<<" not in (shop / "NEWS").read_text()
+        assert not made or "--yes" in command
+        for each in made:
+            assert_as_judged(shop, each, reviewed="--reviewed" in command)
+    assert any(client().get(each).commit for each in ids)
