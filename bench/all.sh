@@ -3,7 +3,7 @@
 cd "$(dirname "$0")/.."
 python=$1 failed=0
 run() { echo; echo "== $*"; "$@" || failed=1; }
-for name in lanes tui diff checkouts gate patterns crashes; do
+for name in lanes tui diff live checkouts gate patterns crashes; do
     run "$python" "bench/$name.py"
 done
 run "$python" bench/router.py ${2:+"$2"}

@@ -3,11 +3,12 @@
 from ...agents.registry import offer_of
 from ...planning.project.proposal import propose_project
 from ...workspace.checkout import remove
+from ...workspace.placing import unmatched
 from ...workspace.site import Site
 from ..setup.cleaning import clean_up
 from ..setup.doctor import examine
 from ..setup.old_work import OldWork, old_work
-from ..setup.onboarding import try_project
+from ..setup.onboarding import trial_of, try_project
 from ..setup.project_file import project_text, save_project
 from ..setup.providers import Found, Survey, describe, discover, save_providers, survey
 
@@ -28,5 +29,7 @@ __all__ = [
     "save_project",
     "save_providers",
     "survey",
+    "trial_of",
     "try_project",
+    "unmatched",
 ]

@@ -1,9 +1,8 @@
 """Trying a repository's settings on HEAD, before any agent is paid."""
 
-from ...domain.attempt import Handback
 from ...domain.project import Project
 from ...domain.text import clip, mask
-from ...domain.verdict import CheckRun, Criteria
+from ...domain.verdict import BaseResult, CheckRun, Criteria
 from ...gate.gate import Gate
 from ...workspace.preparation import prepare
 from ...workspace.process import Finished
@@ -12,21 +11,24 @@ from ...workspace.threads import in_thread
 
 
 async def try_project(site: Site, project: Project) -> list[CheckRun]:
+    return list((await trial_of(site, project)).runs)
+
+
+async def trial_of(site: Site, project: Project) -> BaseResult:
     """Run setup and the default checks on HEAD, as a delegation would. A failed setup ends the trial."""
     base, limit = await in_thread(site.repo.head), site.config.check_timeout_s
-    tree, runs = await in_thread(site.repo.tree_of, base), []
     preparation = project.preparation
-    async with site.lease(base, base, preparation) as lease:
-        ran = await prepare(lease, limit)
+    setup: tuple[CheckRun, ...] = ()
     if preparation.setup:
-        runs.append(_setup_run(site, preparation.setup, tree, ran))
-    if not all(run.passed for run in runs):
-        return runs
+        async with site.lease(base, base, preparation) as lease:
+            ran = await prepare(lease, limit)
+        setup = (_setup_run(site, preparation.setup, await in_thread(site.repo.tree_of, base), ran),)
+        if not setup[0].passed:
+            return BaseResult(runs=setup)
     checks = project.checks.get("default", ())
     criteria = Criteria(base=base, checks=checks, preparation=preparation, check_timeout_s=limit)
-    judged = (await Gate(site).judge(criteria, Handback(tree=tree))).runs
-    latest = {run.command: run for step in ("base", "check") for run in judged if run.step == step}
-    return [*runs, *latest.values()]
+    result = await Gate(site).base_result(criteria)
+    return result.but(runs=(*setup, *result.runs))
 
 
 def _setup_run(site: Site, command: str, tree: str, ran: Finished | None) -> CheckRun:

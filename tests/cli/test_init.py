@@ -188,3 +188,13 @@ def test_init_shows_why_a_setup_fails(shop):
     write(shop, {"twokey.toml": "setup = 'echo no registry; exit 3'\n"})
     ran = twokey("init", "--yes")
     assert ran.code == 1 and "  no registry" in ran.err
+
+
+def test_init_copies_a_generated_file_and_otherwise_shows_the_import_error(shop):
+    commit(shop, {"billing/__init__.py": "from ._version import version\n", ".gitignore": "_version.py\n"})
+    missing = twokey("init", "--yes")
+    assert missing.code == 1 and "billing._version" in missing.err and "known_failures" not in missing.err
+
+    write(shop, {"billing/_version.py": "version = '1'\n"})
+    assert twokey("init", "--yes").code == 0
+    assert load_project(shop).copies == ("billing/_version.py",)
