@@ -28,6 +28,7 @@ COMMANDS: dict[str, dict[str, tuple[str, str]]] = {
         "run": ("run", "Have an agent do a task, a plan, an issue or a list."),
         "ask": ("ask", "Ask a read-only agent about the code or a diff."),
         "steer": ("control", "Redirect a running child, or answer its question."),
+        "attach": ("attach", "Step into a lane, in its agent's own program."),
         "wait": ("look", "Block until delegations are neither queued nor running."),
         "cancel": ("control", "Stop a delegation or a lane. Its work is kept."),
         "resume": ("control", "Go on after a crash, a limit or work done by hand."),

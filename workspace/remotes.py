@@ -11,7 +11,7 @@ from .repo import Repo
 _ADDRESS = re.compile(r"(?:\w+://)?(?:[^@/]+@)?(?P<host>[^:/]+)(?::\d+(?=/))?[:/]/?(?P<path>[^/].*/[^/]+)")
 
 
-class Project(NamedTuple):
+class HostedProject(NamedTuple):
     """A repository on a forge."""
 
     host: str
@@ -55,7 +55,7 @@ def tip_on(repo: Repo, remote: str, branch: str) -> str | None:
     return found.split()[0] if found else None
 
 
-def project_of(repo: Repo, remote: str, *, pushing: bool = False) -> Project | None:
+def project_of(repo: Repo, remote: str, *, pushing: bool = False) -> HostedProject | None:
     """None for a remote that is a folder."""
     git = repo.objects
     addresses = [git.maybe("config", f"remote.{remote}.url"), git.maybe("remote", "get-url", "--", remote)]
@@ -63,7 +63,7 @@ def project_of(repo: Repo, remote: str, *, pushing: bool = False) -> Project | N
         addresses.insert(0, git.maybe("config", f"remote.{remote}.pushurl"))
     for address in filter(None, addresses):
         if ":" in address and (found := _ADDRESS.fullmatch(address.rstrip("/").removesuffix(".git"))):
-            return Project(found["host"].lower(), found["path"])
+            return HostedProject(found["host"].lower(), found["path"])
     return None
 
 

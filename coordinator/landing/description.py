@@ -29,7 +29,7 @@ _PASSING = re.compile(
 )
 
 
-class Description(NamedTuple):
+class LaneAccount(NamedTuple):
     subject: str
     """Empty unless the child wrote one."""
     paragraphs: Sequence[str]
@@ -49,7 +49,7 @@ def rounds_of(lane: LaneState) -> Sequence[Attempt]:
     return lane.attempts[max(fresh, default=0) :]
 
 
-def describe(lane: LaneState) -> Description:
+def describe(lane: LaneState) -> LaneAccount:
     subject, is_whole = "", False
     paragraphs: list[str] = []
     deviations: list[str] = []
@@ -64,7 +64,7 @@ def describe(lane: LaneState) -> Description:
         else:
             paragraphs += _prose(claim.summary)
             deviations += (text for each in claim.deviations for text in _prose(each))
-    return Description(subject, list(dict.fromkeys(paragraphs + deviations)), is_whole)
+    return LaneAccount(subject, list(dict.fromkeys(paragraphs + deviations)), is_whole)
 
 
 def _prose(text: str) -> Iterator[str]:

@@ -14,7 +14,7 @@ from ...domain.text import one_line, some
 from ...domain.verbs import VERBS, imperative
 from ...workspace.repo import Repo
 from .commit_style import WIDTH, style_of
-from .description import Description, describe
+from .description import LaneAccount, describe
 from .subject import first_sentence, subject_for
 
 _MOST_PARAGRAPHS = 40
@@ -56,7 +56,7 @@ def draft_message(d: Delegation, repo: Repo) -> str:
     return "\n\n".join(filter(None, [subject, _filled(body, style.body_width), *evidence]))
 
 
-def _headline(goal: str, told: Sequence[Description], *, is_fallback: bool) -> str:
+def _headline(goal: str, told: Sequence[LaneAccount], *, is_fallback: bool) -> str:
     """A goal that reports a fault, as an issue's title does, says nothing of what the change does."""
     if len(told) != 1:
         return goal
@@ -69,7 +69,7 @@ def _headline(goal: str, told: Sequence[Description], *, is_fallback: bool) -> s
     return goal
 
 
-def _paragraphs(description: Description, *, alone: bool) -> Sequence[str]:
+def _paragraphs(description: LaneAccount, *, alone: bool) -> Sequence[str]:
     if alone or description.paragraphs or not description.subject:
         return description.paragraphs
     return [f"{first_sentence(description.subject)}."]

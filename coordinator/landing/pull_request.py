@@ -17,7 +17,7 @@ from ...workspace import remotes
 from ...workspace.commits import tip_of
 from ...workspace.forges.finding import forge_at
 from ...workspace.forges.forge import Forge
-from ...workspace.forges.program import Unavailable
+from ...workspace.forges.program import ForgeUnavailable
 from ..client import Client
 from ..review.readable import known_secrets
 from .target import usual_branch
@@ -104,7 +104,7 @@ def _failure(forge: Forge, url: str, check: CiCheck, with_log: bool) -> str:
     if check.log and with_log:
         try:
             said = _end_of(forge.log(url, check.log))
-        except Unavailable:
+        except ForgeUnavailable:
             raise
         except Refusal:
             said = ""

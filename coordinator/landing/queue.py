@@ -31,7 +31,7 @@ class Queued(NamedTuple):
     """Why this consent would not land it."""
 
 
-class Turn(NamedTuple):
+class QueueResult(NamedTuple):
     id: str
     landed: bool
     message: str
@@ -86,21 +86,21 @@ def _then(queued: Queued) -> str:
     return ", and push" if queued.request.push else ""
 
 
-def land_in_turn(client: Client, queue: Iterable[Queued]) -> Iterator[Turn]:
+def land_in_turn(client: Client, queue: Iterable[Queued]) -> Iterator[QueueResult]:
     for each in queue:
         try:
             yield _land(client, each)
         except TwokeyError as error:
-            yield Turn(each.delegation.id, False, str(error))
+            yield QueueResult(each.delegation.id, False, str(error))
 
 
-def _land(client: Client, queued: Queued) -> Turn:
+def _land(client: Client, queued: Queued) -> QueueResult:
     delegation = queued.delegation.id
     if queued.obstacle:
-        return Turn(delegation, False, queued.obstacle)
+        return QueueResult(delegation, False, queued.obstacle)
     answer = client.perform(delegation, queued.request)
     conflicts = () if answer.ok else _conflicts(client, client.get(delegation), queued.request)
-    return Turn(delegation, answer.ok, answer.message, conflicts)
+    return QueueResult(delegation, answer.ok, answer.message, conflicts)
 
 
 def _conflicts(client: Client, d: Delegation, request: Accept) -> tuple[str, ...]:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from ...domain.activity import Usage
 from ...domain.candidate import Candidate
 from ...domain.delegation import Delegation
+from ...domain.lane import Attempt, LaneState
 from ...domain.text import one_line, some, visible
 from .description import rounds_of
 
@@ -16,7 +18,7 @@ _OUR_TRAILER = re.compile(
 
 
 def trailers_for(d: Delegation, candidate: Candidate, override: str | None) -> list[tuple[str, str]]:
-    credits = dict.fromkeys(attempt.credit for name in candidate.lanes for attempt in rounds_of(d.lane(name)))
+    credits = dict.fromkeys(attempt.credit for name in candidate.lanes for attempt in _credited(d.lane(name)))
     patched = [("Patched-by-parent", some(candidate.patched, 20))] if candidate.patched else []
     return [
         *(("Implemented-by", credit) for credit in credits),
@@ -24,6 +26,14 @@ def trailers_for(d: Delegation, candidate: Candidate, override: str | None) -> l
         ("Twokey-Id", d.id),
         *patched,
     ]
+
+
+def _credited(lane: LaneState) -> list[Attempt]:
+    """A round by hand that spent tokens was one in the agent's own program."""
+    rounds = list(rounds_of(lane))
+    if lane.conversation and any(each.by_hand and each.usage != Usage() for each in rounds):
+        return [lane.conversation, *rounds]
+    return rounds
 
 
 def _verdict_trailer(candidate: Candidate, override: str | None) -> tuple[str, str]:

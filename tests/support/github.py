@@ -2,8 +2,13 @@
 
 import json
 import re
+import socket
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from support.landing import use_tool
+from support.repos import git
 
 HOST = "github.localhost"
 PROJECT = f"http://{HOST}/acme/shop"
@@ -95,3 +100,21 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *args):
         pass
+
+
+@contextmanager
+def github_for(shop, tmp_path, monkeypatch):
+    """Makes it the repository's `origin`, and puts the real `gh` on PATH. Pushes go to `remote.git`."""
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "Use tests/tools/loopback_only.sh."
+    use_tool("gh", tmp_path, monkeypatch)
+    git(tmp_path, "init", "-q", "--bare", "remote.git")
+    git(shop, "remote", "add", "origin", f"{PROJECT}.git")
+    git(shop, "remote", "set-url", "--push", "origin", str(tmp_path / "remote.git"))
+    git(shop, "push", "-q", "origin", "main")
+    with GitHub() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        try:
+            yield server
+        finally:
+            server.shutdown()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ...domain.forge import Issue, PullRequest
-from ..remotes import Project
+from ..remotes import HostedProject
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class NewPullRequest:
     branch: str
     into: str | None
     """None for the default branch."""
-    fork: tuple[Project, Project] | None = None
+    fork: tuple[HostedProject, HostedProject] | None = None
     """If the branch is in a fork: that, and the project which is asked to take it."""
 
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from ...domain.errors import Refusal
 from ...domain.forge import CiCheck, Issue, PullRequest, Remark, Thread
 from .forge import NewPullRequest
-from .program import Program
+from .program import ForgeProgram
 
 _THREADS = """
 query($owner: String!, $name: String!, $number: Int!, $endCursor: String) {
@@ -29,7 +29,7 @@ _ESCAPES = "--allow-escape-sequences"
 
 class GitHub:
     def __init__(self, folder: Path) -> None:
-        self._gh = Program("gh", folder)
+        self._gh = ForgeProgram("gh", folder)
 
     def issue(self, reference: str) -> Issue:
         purpose = f"read issue {reference}"
@@ -98,8 +98,8 @@ class GitHub:
                 raise
         return gh.tail("read the log", "api", path, _ESCAPES)
 
-    def _gh_at(self, url: str) -> Program:
-        return Program("gh", self._gh.folder, {"GH_HOST": urlsplit(url).netloc})
+    def _gh_at(self, url: str) -> ForgeProgram:
+        return ForgeProgram("gh", self._gh.folder, {"GH_HOST": urlsplit(url).netloc})
 
 
 def _remark(comment: dict[str, Any]) -> Remark:

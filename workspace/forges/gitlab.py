@@ -7,7 +7,7 @@ from urllib.parse import quote, urlsplit
 
 from ...domain.forge import CiCheck, Issue, PullRequest, Remark, Thread
 from .forge import NewPullRequest
-from .program import Program
+from .program import ForgeProgram
 
 _STATES: dict[str, Literal["passed", "failed", "running"] | None] = {
     "success": "passed",
@@ -21,7 +21,7 @@ _STATES: dict[str, Literal["passed", "failed", "running"] | None] = {
 
 class GitLab:
     def __init__(self, folder: Path) -> None:
-        self._glab = Program("glab", folder)
+        self._glab = ForgeProgram("glab", folder)
 
     def issue(self, reference: str) -> Issue:
         purpose = f"read issue {reference}"
@@ -76,7 +76,7 @@ class GitLab:
 
 
 class _Api:
-    def __init__(self, glab: Program, purpose: str, *options: str) -> None:
+    def __init__(self, glab: ForgeProgram, purpose: str, *options: str) -> None:
         self._glab, self._purpose, self._command = glab, purpose, ("api", *options)
 
     def one(self, path: str) -> Any:

@@ -31,12 +31,12 @@ _RATE_LIMITED = re.compile(r"rate limit|HTTP 429|\b429 (?:Too Many|\{|Retry)", r
 _SIGNED_OUT = re.compile(r"auth login|HTTP 401|401 Unauthorized|Bad credentials", re.IGNORECASE)
 
 
-class Unavailable(Refusal):
+class ForgeUnavailable(Refusal):
     """The forge will answer no request for now, whatever it is about."""
 
 
 @dataclass(frozen=True)
-class Program:
+class ForgeProgram:
     name: str
     folder: Path
     env: Mapping[str, str] = field(default_factory=dict)
@@ -93,14 +93,16 @@ class Program:
                     start_new_session=True,
                 )
             except OSError as error:
-                raise Unavailable(f"{self.name} could not start: {error.strerror}. Install it.") from None
+                raise ForgeUnavailable(
+                    f"{self.name} could not start: {error.strerror}. Install it."
+                ) from None
             with process, _time_limit(process):
                 assert process.stdout
                 while chunk := process.stdout.read(_LOG_TAIL):
                     yield chunk
                 process.wait()
             if process.returncode == -signal.SIGKILL:
-                raise Unavailable(f"{self.name} could not {purpose} in {TIMEOUT_S} s. Try again later.")
+                raise ForgeUnavailable(f"{self.name} could not {purpose} in {TIMEOUT_S} s. Try again later.")
             if process.returncode:
                 errors.seek(0)
                 raise self._failure(purpose, errors.read(_LOG_TAIL).decode(errors="replace").strip())
@@ -108,9 +110,11 @@ class Program:
     def _failure(self, purpose: str, said: str) -> Refusal:
         lead, detail = f"{self.name} could not {purpose}", clip(said, 2000)
         if _RATE_LIMITED.search(said):
-            return Unavailable(f"{lead}: the forge's rate limit is used up. Try again later.\n{detail}")
+            return ForgeUnavailable(f"{lead}: the forge's rate limit is used up. Try again later.\n{detail}")
         if _SIGNED_OUT.search(said):
-            return Unavailable(f"{lead}: it is not signed in there. Run `{self.name} auth login`.\n{detail}")
+            return ForgeUnavailable(
+                f"{lead}: it is not signed in there. Run `{self.name} auth login`.\n{detail}"
+            )
         return Refusal(f"{lead}:\n{detail}")
 
 

@@ -1,13 +1,12 @@
 """From an issue to a pull request to red CI to its fix, through the real `gh`."""
 
-import socket
 import time
 
 import pytest
 
 from support.delegations import child, client, configure, twokey
-from support.github import HOST, PROJECT, PULL, GitHub, job, remark, thread
-from support.landing import TOTAL, accepted, ready, use_tool
+from support.github import HOST, PROJECT, PULL, github_for, job, remark, thread
+from support.landing import TOTAL, accepted, ready
 from support.repos import FIXED, QUICK_CHECK, git
 from twokey.coordinator.api.forge import known_pull_request, pull_request_state
 
@@ -16,17 +15,8 @@ pytestmark = pytest.mark.agents
 
 @pytest.fixture
 def github(shop, tmp_path, monkeypatch):
-    assert [name for _, name in socket.if_nameindex()] == ["lo"], "Use tests/tools/loopback_only.sh."
-    use_tool("gh", tmp_path, monkeypatch)
-    git(tmp_path, "init", "-q", "--bare", "remote.git")
-    git(shop, "remote", "add", "origin", f"{PROJECT}.git")
-    git(shop, "remote", "set-url", "--push", "origin", str(tmp_path / "remote.git"))
-    git(shop, "push", "-q", "origin", "main")
-    with GitHub() as server:
-        for name, value in server.env.items():
-            monkeypatch.setenv(name, value)
+    with github_for(shop, tmp_path, monkeypatch) as server:
         yield server
-        server.shutdown()
 
 
 def test_issue_to_pull_request_to_red_ci_to_fix(shop, home, github, tmp_path, monkeypatch):
