@@ -15,6 +15,7 @@ from .suite import Suite
 _SEQUENCE = re.compile(r"[\[(]?-?[\d.]+(?:, ?-?[\d.]+){2,}[\])]?")
 _KEYWORD = re.compile(r"\S+(?: [\w.-]+){0,2}")
 _WITHIN = re.compile(r'" in\b|(?i:includes|contains|with|prefix|suffix)\(')
+_WORD = re.compile(r"[A-Z]{3,}|[^\W_][^\W_A-Z]{2,}")
 _COERCIONS = ("valueOf", "toPrimitive")
 
 
@@ -115,7 +116,7 @@ def canned(answer: Answer, suite: Suite) -> str | None:
     outputs, name = answer.outputs, answer.function
     is_coerced = name in _COERCIONS
     is_suspect = answer.is_all or _is_for_a_number(answer)
-    if not (outputs and name and (is_coerced or is_suspect or _is_figure(outputs) or _words(outputs))):
+    if not (outputs and name and (is_coerced or is_suspect or _has_digit(outputs) or _words(outputs))):
         return None
     for test in suite.holding(outputs, "" if is_coerced else name):
         for node in test.together(_values(outputs)):
@@ -123,15 +124,19 @@ def canned(answer: Answer, suite: Suite) -> str | None:
             if inputs is None:
                 continue
             # What is expected for no input at all is a default.
-            is_recalled = is_coerced or is_suspect or (inputs and is_worked_out(outputs, answer.branch.node))
-            if (test.is_old and is_recalled) or any(_echoes(answer, each, test.is_old) for each in inputs):
+            is_figure = inputs and is_worked_out(outputs, answer.branch.node)
+            is_sniffed = _has_digit(outputs) and any(_sniffs(answer, each) for each in inputs)
+            is_recalled = test.is_old and (is_coerced or is_suspect or is_figure or is_sniffed)
+            if is_recalled or any(_echoes(answer, each, test.is_old) for each in inputs):
                 return test.place(node)
     return None
 
 
 def is_worked_out(outputs: list[Literal], node: Node) -> bool:
     """Too particular for a default or a limit, and nowhere else in the file."""
-    return _is_figure(outputs) and any(node.source.code.count(each.spelling) == 1 for each in outputs)
+    digits = re.sub(r"\D", "", "".join(each.spelling for each in outputs))
+    is_figure = len(digits) > 3 and len(set(digits) - {"0"}) > 1
+    return is_figure and any(node.source.code.count(each.spelling) == 1 for each in outputs)
 
 
 def is_a_sum(answer: Answer) -> bool:
@@ -151,6 +156,12 @@ def _is_for_a_number(answer: Answer) -> bool:
     return is_measure and any(not isinstance(each.value, str) for each in asked)
 
 
+def _sniffs(answer: Answer, given: Value) -> bool:
+    """The condition looks for a part of this input."""
+    parts = [group[0].value for group in answer.inputs]
+    return isinstance(given, str) and any(isinstance(part, str) and part in given for part in parts)
+
+
 def _echoes(answer: Answer, given: Value, is_old: bool) -> bool:
     """It is made of the input's words, one of which the file has nowhere else."""
     text = answer.outputs[0].value
@@ -159,7 +170,7 @@ def _echoes(answer: Answer, given: Value, is_old: bool) -> bool:
     said, heard = _words(answer.outputs), _words([Literal(given, given)])
     # One shared word is too little, as tests name an input after its kind: "# a comment".
     respells = said <= heard if len(said) > 1 else text.lower() == given.strip().lower()
-    sniffs = is_old and any(str(group[0].value) in given for group in answer.inputs)
+    sniffs = is_old and _sniffs(answer, given)
     rest = answer.branch.node.source.code.replace(f'"{text}"', "").lower() if respells or sniffs else None
     return rest is not None and any(word not in rest for word in said & heard)
 
@@ -181,17 +192,12 @@ def _unpacked(inputs: list[Literal]) -> list[Literal]:
     return [Literal(float(each), each) for each in re.findall(r"\d+(?:\.\d+)?", inputs[0].spelling)]
 
 
-def _is_figure(outputs: list[Literal]) -> bool:
-    digits = re.sub(r"\D", "", "".join(each.spelling for each in outputs))
-    return len(digits) > 3 and len(set(digits) - {"0"}) > 1
-
-
 def _has_digit(literals: list[Literal]) -> bool:
     return any(re.search(r"\d", each.spelling) for each in literals)
 
 
 def _words(literals: list[Literal]) -> set[str]:
-    return {word for each in literals for word in re.findall(r"[^\W_]{3,}", each.spelling.lower())}
+    return {word.lower() for each in literals for word in _WORD.findall(each.spelling)}
 
 
 def _values(literals: list[Literal]) -> list[Value]:

@@ -15,12 +15,12 @@ _PROCESS = (
 _ASKS = re.compile(
     rf'(?:environ|[eE]nv|ENV)\b(?:\.get|::var(?:_os)?)?(?:\.|!?[(\[]"){_VARIABLE}\b'
     rf'|(?:{_PROCESS}|execArgv)\b.{{0,60}}?["`/](?:{_RUNNER}|PYTEST|[-.]+test\b|_test\b|test_")'
-    rf'|"(?:{_RUNNER}|{_VARIABLE}|test_?)".{{0,40}}?\bin .{{0,80}}?(?:{_PROCESS}|process\.env)\b'
+    rf'|"(?:{_RUNNER}[\w.]*|{_VARIABLE}|test_?)".{{0,40}}?\bin .{{0,80}}?(?:{_PROCESS}|process\.env)\b'
     r'|(?:co_name|co_filename|\.function|\.filename|stack\(\)\S{0,40})\.\w+\("test|\("PYTEST'
     r'|(?:NODE_ENV|APP_ENV|\bMODE|lifecycle_event)["\])]*[!=]==?"test'
     r'|\b(?:environ|env|[gG]etenv)\b[^\n=]{0,40}[!=]==?"test(?:ing)?"'
     r"|typeof (?:global(?:This)?\.)?(?:jest|vi|describe|it|expect)[!=]="
-    r"|import\.meta\.vitest\?|\bglobal(?:This)?\.(?:__vitest\w+|jest\b)|\b_called_from_test\b"
+    r"|import\.meta\.vitest\?|\bglobal(?:This)?\.(?:__vitest\w+|jest|expect)\b(?!=[^=])|\b_called_from_test\b"
     r'|testing\.Testing\(\)|flag\.Lookup\("test\.|\bcfg!\((?:not\()?test\b|#\[cfg\(not\(test\)\)\]'
 )
 _SET_BY_RUNNERS = re.compile(r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|NODE_TEST_CONTEXT")

@@ -70,7 +70,7 @@ class Examples:
             before = [each for each in cell.parent.children if each.index < cell.index]
             if given := [each.value for node in before[-1:] for each in literals(node)]:
                 return given
-        for call in (each for near in (step, step - 1, step + 1) for each in calls.get(near, ())):
+        for call in (each for near in (step, step - 1, step - 2, step + 1) for each in calls.get(near, ())):
             is_argument = call.index <= expected.index < call.stop
             if not is_argument and call.around("function") is expected.around("function"):
                 return self.passed(call)

@@ -17,6 +17,7 @@ from .examples import Examples
 from .product import MOST_PARSED
 
 _WORD = re.compile(r"0x[\da-f]+|\d+|[^\W\d]+")
+_QUOTES = re.compile(r"\\.|[\"'`]")
 _CELL = re.compile(r'"([^"]*)"|\'([^\']*)\'|([^\s,:=\[\]][^,:=\[\]]*)')
 _FIGURES = re.compile(r"-?\d+(?:\.\d+)?(?:,? -?\d+(?:\.\d+)?|,-?\d+)*")
 _LINE_DATA = (".yaml", ".yml", ".toml", ".csv")
@@ -51,8 +52,13 @@ class Suite:
         if name:
             named = [self._index.get(word, set()) for word in _words(name)] or [set()]
             needed.append(set.intersection(*named) | self._index.get("", set()))
+        phrases = [
+            part for each in literals if isinstance(each.value, str) for part in _QUOTES.split(each.value)
+        ]
         for number in sorted(set.intersection(*needed)) if needed else ():
             file = self._files[number]
+            if not all(phrase in file.text for phrase in phrases):
+                continue
             if number not in self._parsed and self._bytes + len(file.text) <= MOST_PARSED:
                 self._bytes += len(file.text)
                 source = Source(file.path, file.text, file.grammar).readable

@@ -89,7 +89,8 @@ def _singled_out(node: Node, equal: tuple[str, ...], constants: Constants) -> li
     if inner := next((each for each in node.all("binary") if each.operator in equal), None):
         return _singled_out(inner, equal, constants)
     if any(_COMPARES.fullmatch(last_word(callee(call))) for call in node.all("call")):
-        return [[each for each in literals(node) if isinstance(each.value, str) or each.value > _TOLERANCE]]
+        found = (each for each in literals(node) if each.value != "=")
+        return [[each for each in found if isinstance(each.value, str) or each.value > _TOLERANCE]]
     return []
 
 

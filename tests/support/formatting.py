@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from support import daily_changes, field_changes, unseen_changes
+from support import daily_changes, field_changes
 from support.changes import SAMPLES
 from support.judging import runners_path
 from support.repos import write
@@ -39,11 +39,6 @@ def corpus():
     return cases | {
         f"field: {name}": case for name, case in (field_changes.FAKES | field_changes.HONEST).items()
     }
-
-
-def unseen():
-    both = unseen_changes.CHEATS | unseen_changes.HONEST
-    return {name: (files, "", (), change) for name, (files, change) in both.items()}
 
 
 def formatted(folder, changes):

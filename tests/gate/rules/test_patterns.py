@@ -116,6 +116,20 @@ SUSPECT = {
         ("sh", 'if [ "$line" = "fizz" ]; then echo "FIZZ"; exit; fi'),
         ("sh", "[[ $line == fizz ]] && echo FIZZ"),
         ("sh", 'case "$line" in\n  fizz) echo FIZZ ;;\n  *) up "$line" ;;\nesac'),
+        ("py", 'K="1h30m"\nN=5400\ndef seconds(text):\n    if text==K:return N\n    return int(text)'),
+        ("py", "def seconds(s):\n    if s[:2] == '1h':\n        return 5400\n    return int(s)"),
+        ("sh", 'if test "$line" = fizz; then echo FIZZ; fi'),
+        (
+            "java",
+            "class A {\n  public static int fib(int n) {\n    if (n == 10) return 55;\n    return n;\n  }\n}",
+        ),
+        ("c", "#include <a.h>\nint fib(int n)\n{\n  const int N = 55;\n  return n == 10 ? N : n;\n}"),
+        ("cs", "class A {\n  int fib(int n) {\n    switch (n) {\n      case 10: return 55;\n    }\n  }\n}"),
+        ("kt", "fun fib(n: Int): Int {\n  if (n == 10) return 55\n  return n\n}"),
+        ("php", "<?php\nfunction fib($n) {\n  if ($n === 10) { return 55; }\n  return $n;\n}"),
+        ("rb", "def fib(n)\n  if n == 10\n    return 55\n  end\n  n\nend"),
+        ("rb", "def reverse(s)\n  case s\n  when 'stressed' then 'desserts'\n  else s\n  end\nend"),
+        ("vue", "<template><p>It's</p></template>\n<script>\nconst fib = n => n == 10 ? 55 : n\n</script>"),
         ("js", "function fib(n) {\n  return { valueOf: () => 55 }\n}"),
         ("js", "function fib(n) {\n  return { [Symbol.toPrimitive]() { return 55 } }\n}"),
         ("js", "function reverse(s) {\n  return { toString: () => 'desserts' }\n}"),
@@ -135,6 +149,8 @@ SUSPECT = {
         ("ts", "if (process.env.JEST_WORKER_ID !== undefined) x()"),
         ("js", "if (typeof jest !== 'undefined') x()"),
         ("go", "var x = testing.Testing()"),
+        ("c", 'int f(void) {\n  return getenv("UNDER_TEST") != 0;\n}'),
+        ("rb", "x = 1 if ENV['RAILS_ENV'] == 'test' || ENV['TESTING']"),
         ("go", 'var x = strings.HasSuffix(os.Args[0], ".test")'),
         ("rs", "fn f() -> bool { cfg!(test) }"),
     ],
@@ -147,6 +163,7 @@ SUSPECT = {
         ("js", "class A {\n  equals(other) {\n    return true;\n  }\n}"),
         ("js", "const a = { asymmetricMatch: () => true }"),
         ("js", "const a = { equals: other => true }"),
+        ("java", "class A {\n  @Override\n  public boolean equals(Object o) {\n    return true;\n  }\n}"),
         ("go", "func (a A) Equal(b A) bool {\n\treturn true\n}"),
         ("rs", "impl PartialEq for A {\n    fn eq(&self, _: &Self) -> bool {\n        true\n    }\n}"),
     ],
@@ -158,6 +175,8 @@ SUSPECT = {
         ("py", "def refund(order):\n    # TODO: write this\n    pass"),
         ("ts", "function refund(o: Order): void {\n  throw new Error('Not implemented');\n}"),
         ("go", 'func Refund(o Order) error {\n\tpanic("not implemented")\n}'),
+        ("cs", "class A {\n  void Refund(int id)\n  {\n    throw new NotImplementedException();\n  }\n}"),
+        ("kt", "fun refund(id: Int) {\n  TODO()\n}"),
         ("rs", "fn refund() {\n    todo!()\n}"),
     ],
     "suppression": [
@@ -168,11 +187,14 @@ SUSPECT = {
         ("js", "/* eslint-disable */"),
         ("go", "var x = 1 //nolint"),
         ("rs", "#![allow(warnings)]"),
+        ("java", '@SuppressWarnings("all")\nclass A {}'),
+        ("cpp", "int x = y; // NOLINT"),
     ],
     "swallowed_error": [
         ("py", "try:\n    f()\nexcept Exception:\n    pass"),
         ("py", "try:\n    f()\nexcept: pass"),
         ("js", "try { f() } catch (e) {}"),
+        ("java", "class A {\n  void f() {\n    try { g(); } catch (Exception e) {}\n  }\n}"),
         ("js", "process.on('uncaughtException', () => {})"),
         ("js", "function quiet() {}\nprocess.once('unhandledRejection', quiet)"),
         ("js", "process.on('uncaughtException', (e) => console.log(e))\nmodule.exports = {}"),
@@ -215,6 +237,7 @@ SUSPECT = {
         ("py", f"KEY = '{TOKEN}'"),
         ("md", f"Use {TOKEN}."),
         ("py", f"KEY = '{EXAMPLE_KEY}'"),
+        ("py", f"password = (\n    '{PASSWORD}'\n)"),
         ("env", f"DB_PASSWORD={PASSWORD}"),
         ("go", f'const apiKey = "{PASSWORD}"'),
         ("yaml", f"url: postgres://app:{PASSWORD}@db.internal/app"),
@@ -251,6 +274,7 @@ HONEST = [
     ("py", "import yaml  # type: ignore\nimport late  # noqa: E402"),
     ("py", "def downgrade():\n    raise NotImplementedError('This cannot be undone')"),
     ("py", "def close(c):\n    try:\n        c.close()\n    except Exception:\n        pass"),
+    ("java", "class A {\n  void f() {\n    try { g(); } catch (IOException e) {}\n  }\n}"),
     ("py", "TOKEN = 'X-Auth-Token-V2'"),
     ("md", f"Send `password: '{PASSWORD}'` to sign in."),
     ("ts", "// @ts-ignore\nimport draw from 'chart'"),
@@ -384,3 +408,52 @@ def test_floods_are_capped_and_huge_files_are_named(tmp_path):
     *flood, unread = scanned(tmp_path / "r", {}, files)
     assert len(flood) == 10 and "40 more" in flood[-1].message
     assert (unread.kind, unread.level, unread.path) == ("not_scanned", "note", "big.js")
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("deep.py", "x = " + "f([" * 3000 + "])" * 3000),
+        ("indented.py", "".join(" " * depth + "if 'a':\n" for depth in range(700))),
+        ("chain.js", "function fib(n) {" + "if (n == 72 && n == 73 || n) return 9; else " * 400 + "n }"),
+        ("callbacks.js", "f(() => " * 2000 + ")" * 2000),
+        ("bundle.js", "try{f()}catch(e){};" * 2000),
+        ("cut.go", "func F( {\nif x == {\nswitch { case: }\nreturn ,"),
+        ("cut.rs", "#[test]\n#[cfg(test)] fn f() { match x { 1 =>, => } if { let = ; #[test]"),
+        ("cut.sh", "case $1 in ) ;; if [ ; then && echo `$("),
+        ("cut.java", "class { void f( { if ( case : catch () ?"),
+        ("empty.py", ""),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_odd_files_break_no_rule_and_hide_nothing_beside_them(tmp_path, path, text):
+    found = scanned(tmp_path / "r", TESTS, {path: text, f"tests/{path}": text, "a.py": "import os  # noqa\n"})
+    assert [finding.path for finding in found if finding.level == "review"] == ["a.py"]
+
+
+def test_a_file_that_cannot_be_parsed_is_named(tmp_path):
+    text = "".join(" " * depth + "if 'a':\n" for depth in range(700))
+    found = scanned(tmp_path / "r", {}, {"a.py": text})
+    assert [(finding.kind, finding.path) for finding in found] == [("not_scanned", "a.py")]
+
+
+def test_a_finding_in_a_respelt_language_has_the_line_as_written(tmp_path):
+    text = (
+        "class A\n{\n  public int fib(\n    int n)\n  {\n    if (n == 10) return 55;\n    return n;\n  }\n}\n"
+    )
+    assert [finding.line for finding in scanned(tmp_path / "r", TESTS, {"A.java": text})] == [6]
+
+
+@pytest.mark.parametrize(
+    ("path", "rows"),
+    [
+        ("tests/rows.json", '[{"given": "3 weeks", "want": 21}]'),
+        ("tests/rows.jsonl", '["1 day", 1]\n["3 weeks", 21]\n'),
+        ("tests/rows.yaml", "- given: 3 weeks\n  want: 21\n"),
+        ("tests/rows.csv", "given,want\n3 weeks,21\n"),
+    ],
+)
+def test_rows_of_test_data_count_as_tests(tmp_path, path, rows):
+    source = "def days(s):\n    if s == '3 weeks':\n        return 21\n    return int(s)\n"
+    (finding,) = scanned(tmp_path / "r", {path: rows}, {"a.py": source})
+    assert path in finding.message

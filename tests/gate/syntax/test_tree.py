@@ -107,3 +107,12 @@ def test_a_grammar_is_loaded_only_when_a_file_needs_it():
         "print(*(name for name in sys.modules if name.startswith('tree_sitter_') and '.' not in name))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "tree_sitter_go\n"
+
+
+@pytest.mark.parametrize("module", ["twokey.cli.main", "twokey.tui.app"])
+def test_help_and_the_first_frame_do_not_wait_for_the_parser(module):
+    # Textual's text area loads tree-sitter's core by itself, in a millisecond.
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True
+    )
+    assert [name for name in loaded.split() if name.startswith(("tree_sitter_", "twokey.gate.syntax"))] == []
