@@ -14,6 +14,7 @@ from ..domain.settings import Price
 _TABLE = "model_prices_and_context_window_backup.json"
 _LEVELS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 _USUAL_LEVELS = ("low", "medium", "high")
+_MAKERS = {"google": "gemini", "x-ai": "xai", "mistralai": "mistral"}
 _LONG_PROMPT = re.compile(r"input_cost_per_token(_above_(\d+)k_tokens)")
 
 
@@ -97,11 +98,24 @@ def listing(model: str) -> ListPrice | None:
     vendor, _, name = model.partition("/")
     if entry := _entry(model):
         return ListPrice(entry)
+    if vendor == "openrouter":
+        return _makers_listing(name)
     if not name:
         entry = _entry(f"gemini/{model}")
     elif (entry := _entry(name.removeprefix("responses/"))) and not _sells(vendor, entry):
         entry = None
     return ListPrice(entry) if entry else None
+
+
+def _makers_listing(name: str) -> ListPrice | None:
+    """OpenRouter passes the maker's price on, and writes `claude-opus-4.5` for `claude-opus-4-5`."""
+    maker, _, model = name.partition("/")
+    if model.endswith(":free") or not model:
+        return None
+    model = model.partition(":")[0]
+    if maker == "anthropic":
+        model = model.replace(".", "-")
+    return listing(f"{_MAKERS.get(maker, maker)}/{model}")
 
 
 def _sells(vendor: str, entry: Mapping[str, Any]) -> bool:

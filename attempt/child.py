@@ -18,7 +18,8 @@ from .signals import Emit, Signals, end
 
 
 def job_for(lease: Lease, order: Order, route: Route, brief: Brief, session: str | None = None) -> Job:
-    return replace(job_in(lease, order.lane, order.number, route, brief), session=session)
+    job = job_in(lease, order.lane, order.number, route, brief)
+    return replace(job, session=session, has_fallback=order.has_fallback or route != order.route)
 
 
 def job_in(lease: Lease, lane: str, attempt: int, route: Route, brief: Brief) -> Job:

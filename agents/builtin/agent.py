@@ -19,5 +19,5 @@ async def run(job: Job, emit: Emit) -> Reply:
 
 
 async def run_on(target: Endpoint, job: Job, emit: Emit, *, whole_file: bool) -> Reply:
-    client = ModelClient(target, emit, secrets_of(job))
+    client = ModelClient(target, emit, secrets_of(job), has_fallback=job.has_fallback)
     return await (work_on_whole_files if whole_file else work_with_tools)(job, client, emit)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import deepcopy
@@ -71,13 +72,13 @@ class Pen:
 
 
 class ModelClient:
-    def __init__(self, target: Endpoint, emit: Emit, secrets: Sequence[str]) -> None:
+    def __init__(self, target: Endpoint, emit: Emit, secrets: Sequence[str], *, has_fallback: bool) -> None:
         self.target, self._emit, self._secrets = target, emit, secrets
-        self._answered = False
+        self._answered, self._has_fallback = False, has_fallback
 
     async def ask(self, messages: Sequence[Message], **options: Any) -> Completion:
         """Raises ProviderFailure, or its kind TooLong."""
-        litellm, back_off = await load_litellm(), BackOff(at_start=not self._answered)
+        litellm, back_off = await load_litellm(), BackOff(not self._answered, self._has_fallback)
         while True:
             chunks: list[Any] = []
             try:
@@ -129,13 +130,23 @@ class ModelClient:
     def _usage(self, usage: Any) -> Usage:
         cached = getattr(usage.prompt_tokens_details, "cached_tokens", None) or 0
         written = getattr(usage, "cache_creation_input_tokens", None) or 0
+        cost = _billed(usage) if self.target.price is None else None
+        if cost is None:
+            cost = self.target.cost(usage.prompt_tokens, usage.completion_tokens, cached, written)
         return Usage(
             input_tokens=usage.prompt_tokens,
             cached_tokens=cached,
             output_tokens=usage.completion_tokens,
-            cost_usd=self.target.cost(usage.prompt_tokens, usage.completion_tokens, cached, written),
+            cost_usd=cost,
             estimated=self.target.subscription,
         )
+
+
+def _billed(usage: Any) -> float | None:
+    """The cost that the response itself gives, as OpenRouter's do."""
+    cost = getattr(usage, "cost", None)
+    # With the user's own key behind it, a gateway charges nothing and the vendor still does.
+    return round(cost, 8) if isinstance(cost, int | float) and 0 < cost < math.inf else None
 
 
 def _answer(choice: Any) -> Completion:

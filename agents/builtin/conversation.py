@@ -1,16 +1,15 @@
-"""The messages of one lane's model: kept within its context, and saved so that a later run continues them."""
+"""The messages of one lane's model, saved so that a later run continues them."""
 
 import json
 import re
 import time
 import uuid
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...domain.settings import SHORTEST_KEY, Config
-from ...domain.text import clip, mask, storable
+from ...domain.text import mask, storable
 from ..protocol import Job
 from .client import Message
 from .wording import note
@@ -18,7 +17,7 @@ from .wording import note
 CHARACTERS_A_TOKEN = 3
 """Code takes about four, so estimates err on the safe side."""
 _KEPT_DAYS = 30
-_STUB = 300
+_THINKING = ("thinking_blocks", "reasoning_items", "provider_specific_fields")
 
 
 def secrets_of(job: Job) -> tuple[str, ...]:
@@ -44,7 +43,7 @@ class Conversation:
 
     @classmethod
     def open(cls, job: Job) -> "Conversation":
-        """The job's session with the follow-up added, or else a new one that starts with the brief."""
+        """The job's session with the follow-up added, or else a new one with no message yet."""
         folder = job.home.folder("conversations")
         if job.session and (saved := _load(folder, job.session)):
             conversation = cls(folder / f"{job.session}.json", secrets_of(job), saved)
@@ -53,7 +52,6 @@ class Conversation:
         else:
             _forget_old(folder)
             conversation = cls(folder / f"{uuid.uuid4().hex}.json", secrets_of(job), [])
-            conversation.tell(job.brief.text)
         return conversation
 
     @property
@@ -68,38 +66,34 @@ class Conversation:
 
     def add(self, message: Message) -> None:
         self.messages.append(message)
+        self._save()
+
+    def rewrite(self, messages: list[Message]) -> bool:
+        """Whether anything changed. Thinking is signed with all that came before it, so none can stay."""
+        bare = [{key: one[key] for key in one if key not in _THINKING} for one in messages]
+        changed, self.messages = bare != self.messages, bare
+        self._save()
+        return changed
+
+    def as_sent(self, *, bridged: bool) -> list[Message]:
+        """Never two messages of the user's in a row, and if `bridged` none straight after a tool's result."""
+        sent: list[Message] = []
+        for message in self.messages:
+            before = sent[-1]["role"] if sent and message["role"] == "user" else None
+            if before == "user":
+                sent[-1] = {"role": "user", "content": f"{sent[-1]['content']}\n\n{message['content']}"}
+                continue
+            if before == "tool" and bridged:
+                sent.append({"role": "assistant", "content": note("bridge")})
+            sent.append(message)
+        return sent
+
+    def _save(self) -> None:
         text = mask(json.dumps(self.messages), (json.dumps(secret)[1:-1] for secret in self.secrets))
         draft = self.path.with_suffix(".new")
         draft.touch(0o600)
         draft.write_text(text, "ascii")
         draft.replace(self.path)
-
-    def shrink(self, limit: int) -> bool:
-        """Get towards `limit` tokens, oldest first, keeping the parent's words. Whether it shrank."""
-        before = size = tokens(self.messages)
-        steps = [index for index, message in enumerate(self.messages) if message["role"] == "assistant"]
-        latest = steps[-1] if steps else 0
-        size = self._stub(range(latest), size, limit)
-        dropped: set[int] = set()
-        for index, message in enumerate(self.messages[:latest]):
-            if message["role"] == "assistant" and size <= limit:
-                break
-            if message["role"] != "user":
-                dropped.add(index)
-                size -= tokens(message)
-        self._stub(range(latest, len(self.messages)), size, limit * 2)
-        self.messages = [message for index, message in enumerate(self.messages) if index not in dropped]
-        if dropped and (gap := {"role": "user", "content": note("steps_dropped")}) not in self.messages:
-            self.messages.insert(1, gap)
-        return tokens(self.messages) < before
-
-    def _stub(self, places: Iterable[int], size: int, limit: int) -> int:
-        for message in (self.messages[index] for index in places):
-            if size > limit and message["role"] == "tool" and len(message["content"]) > 2 * _STUB:
-                size -= tokens(message)
-                message["content"] = f"{clip(message['content'], _STUB)}\n{note('result_dropped')}"
-                size += tokens(message)
-        return size
 
     def _answer_open_calls(self) -> None:
         """A run that was stopped leaves calls without results, and no vendor accepts that."""

@@ -9,6 +9,7 @@ from time import monotonic, time
 
 from ...domain.activity import FaultKind
 from ...domain.text import one_line
+from ..limits import LONGEST_PASSING_S, limit_in, wait_in
 from ..protocol import ProviderFailure
 from .target import Endpoint
 
@@ -19,12 +20,15 @@ PATIENCE_S = 90.0
 _RETRIES = 6
 
 _TOO_LONG = re.compile(
-    r"context[ _](length|window|size)|prompt is too long|input token count|maximum number of tokens", re.I
+    r"context[ _](length|window|size|limit)|(prompt|input) is too long|input token count|prompt length"
+    r"|maximum number of tokens|reduce the length|too large for model|token limit|input length",
+    re.IGNORECASE,
 )
-_SPENT = re.compile(r"insufficient_quota|credit balance is too low|usage limits?\b|billing_hard_limit", re.I)
+_STALE_THINKING = re.compile(r"thinking.{0,80}(signature|modified|bound to)|signature.{0,40}thinking", re.I)
+_USER_AFTER_TOOL = re.compile(r"role\W+user\W+after role\W+tool", re.IGNORECASE)
+_BUSY = (429, 503, 529)
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid")
 _NO_TOOLS = re.compile(r"does not support tools|support tool use", re.I)
-_RETRY_DELAY = re.compile(r"retryDelay\W+([\d.]+)s")
 _MESSAGE = re.compile(r"""["'](?:message|error)["']:\s*(["'])(.+?)(?<!\\)\1""")
 _WRAPPING = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception|Timeout)\w*(?::| -)\s*)+")
 _NETWORK = ("TransportError", "ConnectionError", "TimeoutError", "APITimeoutError")
@@ -44,6 +48,14 @@ class TooLong(ProviderFailure):
         )
 
 
+class StaleThinking(ProviderFailure):
+    """The vendor refuses thinking that it signed for a conversation that has changed since."""
+
+
+class UserAfterTool(ProviderFailure):
+    """The vendor wants the model to speak between a tool's result and the user."""
+
+
 @dataclass(frozen=True)
 class Trouble:
     kind: FaultKind
@@ -53,6 +65,7 @@ class Trouble:
     retry_after_s: float | None = None
     cut: bool = False
     too_long: bool = False
+    raised_as: type[ProviderFailure] = ProviderFailure
 
     def failure(self, target: Endpoint) -> ProviderFailure:
         model = target.name
@@ -62,7 +75,7 @@ class Trouble:
         if _NO_TOOLS.search(self.message):
             fix = 'Give the provider edit_format = "whole-file".'
         resets_at = time() + self.retry_after_s if self.retry_after_s else None
-        return ProviderFailure(self.kind, f"{model}: {self.message.rstrip('.')}. {fix}".strip(), resets_at)
+        return self.raised_as(self.kind, f"{model}: {self.message.rstrip('.')}. {fix}".strip(), resets_at)
 
 
 CUT = Trouble("connection", "The answer broke off", passing=True, cut=True)
@@ -79,12 +92,20 @@ def diagnose(error: Exception, *, begun: bool) -> Trouble:
     if not isinstance(status, int):
         return Trouble("error", _said(error))
     message, wait = f"{_said(error)} (HTTP {status})", _retry_after(chain, text)
-    if status == 402 or _SPENT.search(text):
-        return Trouble("usage_limit", message, retry_after_s=wait)
-    if status == 429:
+    limit = limit_in(text, wait)
+    if status == 402 or limit == "usage_limit":
+        # A short wait says nothing of when a day's quota returns.
+        return Trouble(
+            "usage_limit", message, retry_after_s=wait if (wait or 0) > LONGEST_PASSING_S else None
+        )
+    if status in _BUSY:
         return Trouble("rate_limit", message, passing=True, retry_after_s=wait)
     if status == 413 or _TOO_LONG.search(text):
         return Trouble("unsupported", message, too_long=True)
+    if _STALE_THINKING.search(text):
+        return Trouble("unsupported", message, raised_as=StaleThinking)
+    if _USER_AFTER_TOOL.search(text):
+        return Trouble("unsupported", message, raised_as=UserAfterTool)
     if status in (401, 403) or _BAD_KEY.search(text):
         return Trouble("auth", message)
     if status >= 500 or status in (408, 409):
@@ -97,6 +118,7 @@ class BackOff:
     """The waits between the tries of one request."""
 
     at_start: bool
+    has_fallback: bool = True
     _tries: int = 0
     _cuts: int = 0
     _since: float = 0
@@ -109,7 +131,8 @@ class BackOff:
         wait = max(wait, trouble.retry_after_s or 0)
         self._tries += 1
         self._cuts += trouble.cut
-        left = (PATIENCE_AT_START_S if self.at_start else PATIENCE_S) - (monotonic() - self._since)
+        hurried = self.at_start and (self.has_fallback or trouble.kind != "rate_limit")
+        left = (PATIENCE_AT_START_S if hurried else PATIENCE_S) - (monotonic() - self._since)
         # Half an answer is paid for, so it is asked for again only once.
         return (
             wait if trouble.passing and self._tries <= _RETRIES and self._cuts < 2 and wait < left else None
@@ -138,8 +161,7 @@ def _retry_after(chain: list[BaseException], text: str) -> float | None:
             headers = {key.lower(): value for key, value in (getattr(holder, name, None) or {}).items()}
             if (seconds := _seconds(str(headers.get("retry-after", "")))) is not None:
                 return seconds
-    in_body = _RETRY_DELAY.search(text)
-    return _seconds(in_body[1]) if in_body else None
+    return wait_in(text)
 
 
 def _seconds(value: str) -> float | None:

@@ -2,12 +2,14 @@
 
 import difflib
 import os
+import re
 import stat
 from dataclasses import dataclass
 from pathlib import Path
 
 from ...domain.activity import Line
 from ...workspace.git import Git, fields
+from .loose_edit import Replacement, loose_replacements
 
 _LARGEST_FILE = 10_000_000
 _MATCHES_A_FILE = 30
@@ -86,14 +88,19 @@ class Folder:
             raise ToolError("`old` is empty. Quote the text to replace, or use `write`.")
         if old not in text and "\r\n" in text:
             old, new = (part.replace("\r\n", "\n").replace("\n", "\r\n") for part in (old, new))
-        found = text.count(old)
-        if found == 0:
+        places = [Replacement(*found.span(), new) for found in re.finditer(re.escape(old), text)]
+        places = places or loose_replacements(text, old, new)
+        if not places:
+            raise ToolError(f"`old` is not in {path}. Quote it exactly.{_closest(old, text)}")
+        if len(places) > 1 and not everywhere:
             raise ToolError(
-                f"`old` is not in {path}. It must match exactly, spaces too.{_closest(old, text)}"
+                f"`old` is in {path} {len(places)} times. Quote more lines around it, or set `all`."
             )
-        if found > 1 and not everywhere:
-            raise ToolError(f"`old` is in {path} {found} times. Quote more lines around it, or set `all`.")
-        return self.write(path, text.replace(old, new))
+        parts, done = [], 0
+        for place in places:
+            parts += [text[done : place.start], place.text]
+            done = place.end
+        return self.write(path, "".join([*parts, text[done:]]))
 
     def files(self, under: str = ".") -> list[str]:
         """Tracked and new files, without the ignored ones."""
@@ -107,7 +114,9 @@ class Folder:
             raise ToolError("The pattern holds a NUL character.")
         git = Git(self.root).with_config("core.quotePath=false")
         options = ["-nI", "--untracked", "--no-color", "--no-column", "--no-recurse-submodules"]
-        options += [f"--max-count={_MATCHES_A_FILE}", *["-i"] * ignore_case, "-e", pattern]
+        options += [f"--max-count={_MATCHES_A_FILE}", "-e", pattern]
+        if ignore_case:
+            options.append("-i")
         name = self.name(under)
         where = name if "*" in name else f":(literal){name}"
         ran = git.attempt("grep", "-P", *options, "--", where)

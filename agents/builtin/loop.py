@@ -1,21 +1,26 @@
 """The tool loop: ask the model, run its calls, and go on until it replies."""
 
 from pathlib import PurePosixPath
-from typing import Any
 
 from ...domain.activity import Line, Session
 from ...domain.brief import Brief
-from ...domain.claim import json_objects, read_claim
+from ...domain.claim import claim_problem, find_claim, read_claim
+from ...domain.replies import json_objects
 from ...domain.text import count, one_line, storable
+from ...workspace.git import GitError
+from ...workspace.threads import in_thread
 from ..protocol import Emit, Job, Reply
 from .client import Completion, ModelClient, ToolCall
 from .conversation import CHARACTERS_A_TOKEN, Conversation, tokens
-from .faults import TooLong
+from .faults import StaleThinking, TooLong, UserAfterTool
 from .folder import ToolError
+from .repo_map import repo_map
+from .summarising import make_room
 from .tools import Tools
 from .wording import note, prompt
 
 _LONGEST_RESULT = 40_000
+_LONGEST_MAP = 8_000
 _REMINDERS = 2
 _WARNED_STEPS = 3
 
@@ -24,14 +29,15 @@ async def work_with_tools(job: Job, client: ModelClient, emit: Emit) -> Reply:
     return await _Loop(job, client, emit).run()
 
 
-def reply_in(text: str, brief: Brief) -> dict[str, Any] | None:
-    objects = [found for found in json_objects(text) if not brief.wants_claim or read_claim(found)]
-    return objects[-1] if objects else None
+def has_reply(text: str, brief: Brief) -> bool:
+    if brief.wants_claim:
+        return find_claim(text) is not None and not claim_problem(text)
+    return any(json_objects(text))
 
 
 def without_claim(text: str, brief: Brief) -> Reply:
     """Plain words are a review's whole result. From an implementer, they claim nothing."""
-    is_report = brief.role == "review" and text.strip()
+    is_report = brief.role == "review" and text.strip() and not find_claim(text)
     return Reply(text, {"decision": "implemented", "summary": text} if is_report else None)
 
 
@@ -42,12 +48,15 @@ class _Loop:
         self._tools = Tools(job, emit, min(_LONGEST_RESULT, context * CHARACTERS_A_TOKEN // 8))
         self._system = {"role": "system", "content": self._instructions()}
         self._conversation = Conversation.open(job)
+        self._bridged = client.target.refuses_user_after_tool
         # The last quarter is left for the answer.
         self._room = context * 3 // 4 - tokens([self._system, self._tools.definitions()])
 
     async def run(self) -> Reply:
-        self._emit(Session(token=self._conversation.token))
         brief, limit = self._job.brief, self._job.provider.max_steps
+        if not self._conversation.messages:
+            self._conversation.tell(brief.text + await self._map())
+        self._emit(Session(token=self._conversation.token))
         idle: list[str] = []
         for left in range(limit, 0, -1):
             if left == _WARNED_STEPS < limit:
@@ -57,14 +66,13 @@ class _Loop:
                 idle.clear()
                 if reply := await self._carry_out(answer):
                     return reply
-            elif not answer.truncated and (data := reply_in(answer.text, brief)):
-                return Reply(answer.text, data)
+            elif not answer.truncated and has_reply(answer.text, brief):
+                return Reply(answer.text)
             else:
                 idle.append(answer.text)
                 if len(idle) > _REMINDERS:
                     return without_claim(max(idle, key=len), brief)
-                reminder = "call_finish" if brief.wants_claim else "reply_with_json"
-                self._conversation.tell(note("cut_off" if answer.truncated else reminder))
+                self._conversation.tell(_reminder(answer, brief))
         reason = f"Stopped at the limit of {count(limit, 'step')}. The provider's max_steps sets it."
         self._emit(Line("notice", reason))
         return Reply(reason, {"decision": "gave_up", "summary": reason} if brief.wants_claim else None)
@@ -75,20 +83,45 @@ class _Loop:
         ending = prompt("finish" if brief.wants_claim else "json")
         return storable(f"{work}\n\n{ending}{self._tools.guide(PurePosixPath())}")
 
+    async def _map(self) -> str:
+        spare = (self._room - tokens(self._job.brief.text)) * CHARACTERS_A_TOKEN
+        try:
+            lines = await in_thread(
+                repo_map, self._tools.folder, self._job.brief, min(_LONGEST_MAP, spare // 8)
+            )
+        except GitError:
+            return ""
+        return note("map", lines=lines) if lines else ""
+
+    async def _make_room(self) -> bool:
+        made = await make_room(self._conversation, self._client, self._room)
+        if made:
+            self._emit(Line("notice", "Summarised older steps to stay within the model's context."))
+        return made
+
     async def _ask(self) -> Completion:
         conversation = self._conversation
-        # Halving at once, rather than trimming at each step, keeps the vendor's cache of the prompt valid.
-        if tokens(conversation.messages) > self._room and conversation.shrink(self._room // 2):
-            self._emit(Line("notice", "Dropped older steps to stay within the model's context."))
+        # Summarising at once, and not trimming at each step, keeps the vendor's cache of the prompt valid.
+        if tokens(conversation.messages) > self._room:
+            await self._make_room()
+            # If what must stay fills the room, a summary at every step would only cost money.
+            self._room = max(self._room, tokens(conversation.messages) * 5 // 4)
         while True:
             try:
-                messages = [self._system, *conversation.messages]
+                messages = [self._system, *conversation.as_sent(bridged=self._bridged)]
                 answer = await self._client.ask(messages, tools=self._tools.definitions())
                 break
             except TooLong:
                 self._room = tokens(conversation.messages) * 3 // 4
-                if not conversation.shrink(self._room // 2):
+                if not await self._make_room():
                     raise
+            except StaleThinking:
+                if not conversation.rewrite(conversation.messages):
+                    raise
+            except UserAfterTool:
+                if self._bridged:
+                    raise
+                self._bridged = True
         if answer.calls or answer.text.strip():
             conversation.add(answer.message)
         return answer
@@ -110,6 +143,15 @@ class _Loop:
                 self._emit(Line("notice", one_line(f"{call.name}: {error}", 300)))
             self._conversation.give_result(call.id, result)
         return reply
+
+
+def _reminder(answer: Completion, brief: Brief) -> str:
+    if answer.truncated:
+        return note("cut_off")
+    if not brief.wants_claim:
+        return note("reply_with_json")
+    problem = claim_problem(answer.text)
+    return note("unreadable", problem=problem) if problem else note("call_finish")
 
 
 def _finish(call: ToolCall, answer: Completion, after_failure: bool) -> Reply:

@@ -6,13 +6,13 @@ from typing import Any
 
 from ...domain.activity import Line
 from ...domain.brief import Brief
+from ...domain.claim import find_claim
 from ...domain.scope import in_scope
 from ...domain.text import some
 from ..protocol import Emit, Reply
 from .blocks import blocks, has_bare_fence, prose
 from .client import Completion
 from .folder import Folder, ToolError
-from .loop import reply_in
 from .wording import note, table
 
 _STANCE = re.compile(r"^\W*(OBJECTION|QUESTION|GIVE UP)\W*:\W*(.+)", re.DOTALL | re.MULTILINE)
@@ -28,8 +28,8 @@ _ELISION = re.compile(
 def apply(answer: Completion, folder: Folder, brief: Brief, shown: dict[str, str], emit: Emit) -> Reply:
     changes, refused = _changes(answer.text, folder, brief, shown)
     # Code that comes with an objection is its alternative, and not the work.
-    stance = _stance(answer.text, brief)
-    if stance and (not changes or _stance(_NO_STANCE.sub("", prose(answer.text)), brief)):
+    stance = _stance(answer.text)
+    if stance and (not changes or _stance(_NO_STANCE.sub("", prose(answer.text)))):
         return Reply(answer.text, stance)
     if answer.truncated and _changes(f"{answer.text}\n{'`' * 9}", folder, brief, shown)[0].keys() - changes:
         raise ToolError(note("cut_file"))
@@ -44,15 +44,23 @@ def apply(answer: Completion, folder: Folder, brief: Brief, shown: dict[str, str
             raise ToolError(f"{name} could not be written: {error.strerror}.") from error
     # It lists no files: earlier attempts may have changed others, and the model itself claimed none.
     claim = {"decision": "implemented", "summary": f"Rewrote {some(changes)}."}
-    return Reply(answer.text, {**claim, "deviations": [note("cut_end")] * answer.truncated})
+    return Reply(answer.text, {**claim, "deviations": [note("cut_end")] if answer.truncated else []})
 
 
-def _stance(text: str, brief: Brief) -> dict[str, Any] | None:
+def _stance(text: str) -> dict[str, Any] | None:
     if found := _STANCE.search(text):
         decision, reason = _DECISIONS[found[1]], found[2].strip()
-        return {"decision": decision, "summary": reason, "objections": [reason] * (decision == "disagree")}
-    data = reply_in(text, brief)
-    return data if data and data.get("decision") in _DECISIONS.values() else None
+        return {
+            "decision": decision,
+            "summary": reason,
+            "objections": [reason] if decision == "disagree" else [],
+        }
+    claim = find_claim(text)
+    return (
+        claim.model_dump(mode="json", exclude_defaults=True)
+        if claim and claim.decision != "implemented"
+        else None
+    )
 
 
 def _changes(

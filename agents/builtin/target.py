@@ -1,6 +1,7 @@
 """Which model to call, where, and how reasoning, speed and context are asked of its vendor."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -30,6 +31,29 @@ _BASES = {
     "gemini": ("GEMINI_API_BASE",),
     "ollama_chat": ("OLLAMA_API_BASE",),
 }
+_ARGUMENTS = {
+    "bedrock": {
+        "AWS_ACCESS_KEY_ID": "aws_access_key_id",
+        "AWS_SECRET_ACCESS_KEY": "aws_secret_access_key",
+        "AWS_SESSION_TOKEN": "aws_session_token",
+        "AWS_DEFAULT_REGION": "aws_region_name",
+        "AWS_REGION": "aws_region_name",
+        "AWS_REGION_NAME": "aws_region_name",
+        "AWS_PROFILE": "aws_profile_name",
+        "AWS_ROLE_ARN": "aws_role_name",
+        "AWS_BEARER_TOKEN_BEDROCK": "api_key",
+        "AWS_BEDROCK_RUNTIME_ENDPOINT": "aws_bedrock_runtime_endpoint",
+    },
+    "vertex_ai": {
+        "GOOGLE_APPLICATION_CREDENTIALS": "vertex_credentials",
+        "VERTEXAI_PROJECT": "vertex_project",
+        "VERTEXAI_LOCATION": "vertex_location",
+    },
+    "azure": {"AZURE_API_VERSION": "api_version", "AZURE_AD_TOKEN": "azure_ad_token"},
+}
+"""The request's argument for each variable that litellm would read from twokey's own environment."""
+_KEY_OR_BASE = re.compile(r"(?P<vendor>\w+)_API_(?P<what>KEY|BASE)")
+_CACHE_MARKS = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
 _PRIORITY_VENDORS = ("openai", "azure", "gemini", "vertex_ai")
 
 
@@ -46,6 +70,11 @@ class Endpoint:
     fast: bool = False
     subscription: bool = False
     embedded: bool = False
+
+    @property
+    def refuses_user_after_tool(self) -> bool:
+        """Mistral's models do, whoever serves them: Devstral, Codestral, Magistral and the rest."""
+        return "stral" in self.model.lower()
 
     @property
     def name(self) -> str:
@@ -79,7 +108,8 @@ def target_for(provider: Provider, route: Route) -> Endpoint:
         raise ProviderFailure("auth" if vendor else "unsupported", missing)
     usual = _OLLAMA_CONTEXT if vendor == "ollama_chat" else _UNKNOWN_CONTEXT
     context = provider.context_tokens or (listed and listed.context_tokens) or usual
-    options = _address(provider, vendor) | _reasoning_options(provider, route, vendor, listed)
+    options = _from_env(provider.env, vendor) | _address(provider, vendor)
+    options |= _reasoning_options(provider, route, vendor, listed)
     if route.fast:
         if not (fast := _fast_options(vendor, listed)):
             raise ProviderFailure("unsupported", f"{route.model} has no fast tier. Run it without fast.")
@@ -87,7 +117,11 @@ def target_for(provider: Provider, route: Route) -> Endpoint:
     if vendor == "ollama_chat":
         # Ollama's own default is a few thousand tokens, and it drops the rest of a prompt silently.
         options["num_ctx"] = context
-    if vendor == "anthropic" and listed and listed.output_tokens:
+    is_claude = "claude" in route.model
+    if vendor == "openrouter" and is_claude:
+        options["cache_control_injection_points"] = _CACHE_MARKS
+    # Unless told, these stop an answer at 4,096 tokens.
+    if (is_claude or vendor in ("anthropic", "bedrock")) and listed and listed.output_tokens:
         options["max_tokens"] = min(listed.output_tokens, _LONGEST_REPLY * (2 if route.reasoning else 1))
     return Endpoint(
         model=_spelt(route.model, vendor),
@@ -146,6 +180,23 @@ def _missing(provider: Provider, model: str) -> str | None:
     if names and needs_key and not _setting(provider, *names):
         return f"{names[0]} is not set. Export it, or name another variable in the provider's api_key_env."
     return None
+
+
+def _from_env(env: Mapping[str, str], vendor: str) -> dict[str, Any]:
+    """Lanes share one process, so a provider's `env` can reach litellm only as arguments."""
+    options = {
+        name: env[variable] for variable, name in _ARGUMENTS.get(vendor, {}).items() if variable in env
+    }
+    for variable, value in env.items():
+        # Together's is TOGETHER_API_KEY, TOGETHERAI_API_KEY or TOGETHER_AI_API_KEY, and so on.
+        found = _KEY_OR_BASE.fullmatch(variable)
+        if found and _stem(found["vendor"]) == _stem(vendor):
+            options[f"api_{found['what'].lower()}"] = value
+    return options
+
+
+def _stem(vendor: str) -> str:
+    return vendor.lower().replace("_", "").removesuffix("ai")
 
 
 def _address(provider: Provider, vendor: str) -> dict[str, Any]:

@@ -41,7 +41,7 @@ class Tools:
         # Only a sandbox keeps a command from writing.
         if not job.brief.read_only or job.shell.level != "guard":
             self._offered["shell"] = self._shell
-        self.names = [*self._offered, *["finish"] * job.brief.wants_claim]
+        self.names = [*self._offered, "finish"] if job.brief.wants_claim else list(self._offered)
 
     def definitions(self) -> list[dict[str, Any]]:
         return [

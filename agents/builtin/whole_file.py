@@ -14,7 +14,7 @@ from .client import Completion, Message, ModelClient
 from .conversation import tokens
 from .faults import TooLong
 from .folder import Folder, ToolError
-from .loop import reply_in, without_claim
+from .loop import has_reply, without_claim
 from .rewrites import apply
 from .wording import note, table
 
@@ -110,7 +110,8 @@ def _choose(folder: Folder, brief: Brief, task: str, room: int) -> dict[str, str
 
 
 def _report(answer: Completion, brief: Brief) -> Reply:
-    data = reply_in(answer.text, brief)
-    if data is None and not (brief.wants_claim and answer.text.strip()):
+    if has_reply(answer.text, brief):
+        return Reply(answer.text)
+    if not (brief.wants_claim and answer.text.strip()):
         raise ToolError(note("no_reply"))
-    return Reply(answer.text, data) if data else without_claim(answer.text, brief)
+    return without_claim(answer.text, brief)

@@ -54,12 +54,14 @@ class Agent:
     def run(self, **brief):
         return asyncio.run(self.work(**brief))
 
-    async def work(self, session=None, text="Round once, on the total.", **brief):
+    async def work(self, session=None, text="Round once, on the total.", has_fallback=True, **brief):
         brief = Brief(text=text, **brief)
         writable, protected = ((), (self.folder,)) if brief.read_only else ((self.folder,), ())
         shell = Jail(self.folder, dict(os.environ), self.level, writable, protected)
         jail = shell.with_env(self.provider.env)
-        job = Job(brief, self.route, self.provider, Home.find(), "main", 1, jail, shell, session)
+        job = Job(
+            brief, self.route, self.provider, Home.find(), "main", 1, jail, shell, session, has_fallback
+        )
         return await agent_for(self.provider).run(job, self.said.append)
 
     def lines(self, kind):

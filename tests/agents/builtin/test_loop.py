@@ -9,7 +9,7 @@ from support.builtin import FIX, KEY, MODELS, Agent, finish, provider_at, until
 from support.model_server import Call, Fail, Hang, ModelServer, Say
 from support.repos import BUGGY, write
 from twokey.agents.protocol import ProviderFailure
-from twokey.domain.claim import read_claim
+from twokey.domain.claim import find_claim, read_claim
 
 
 def play(folder, *steps, settings=None, **brief):
@@ -45,7 +45,7 @@ def test_a_call_after_finish_or_cut_off_by_the_output_limit_is_not_run(shop):
 
 def test_a_claim_in_plain_text_ends_the_run(shop):
     reply, _ = play(shop, 'No.\n```json\n{"decision": "disagree"}\n```')
-    assert reply.data == {"decision": "disagree"}
+    assert find_claim(reply.text).decision == "disagree"
 
 
 @pytest.mark.parametrize("text", ["All good.", ""])
@@ -61,7 +61,7 @@ def test_a_review_in_plain_words_is_its_report(shop):
 
 def test_other_roles_reply_with_json(shop):
     reply, requests = play(shop, Call("list"), "Looks fine.", '{"gaps": ["No test."]}', role="critique")
-    assert reply.data == {"gaps": ["No test."]}
+    assert json.loads(reply.text) == {"gaps": ["No test."]}
     assert set(requests[0].tools) == {"list", "search", "read"}
 
 
@@ -71,13 +71,21 @@ def test_the_step_limit_is_announced_and_then_is_a_give_up(shop):
     assert reply.data["decision"] == "gave_up" and "limit of 4 steps" in reply.data["summary"]
 
 
-def test_a_long_run_stays_within_the_context_and_keeps_its_brief(shop):
-    write(shop, {"long.txt": "some words here\n" * 2000})
-    step = Say("Thinking aloud. " * 60, [Call("read", {"path": "long.txt"})])
-    _, requests = play(shop, *[step] * 14, finish(), settings={"context_tokens": 6000})
+def test_a_long_run_stays_within_the_context_and_keeps_what_it_learned(shop):
+    write(shop, {"long.txt": "some words here\n" * 2000, "clue.txt": "The rate is 17.\n"})
+    long = Say("Thinking aloud. " * 60, [Call("read", {"path": "long.txt"})])
+    steps = [Call("read", {"path": "clue.txt"}), *[long] * 14, finish()]
+
+    def answer(request):
+        if request.tools:
+            return steps.pop(0)
+        return "I found that the rate is 17." if "rate is 17" in request.text else "I found nothing."
+
+    _, requests = play(shop, answer, settings={"context_tokens": 6000})
     assert max(len(json.dumps(request.body)) for request in requests) < 6000 * 3
+    assert sum(not request.tools for request in requests) >= 2
     last = requests[-1]
-    assert "Round once, on the total." in last.text and "left out here" in last.text
+    assert (last.text.count("Round once, on the total."), last.text.count("the rate is 17")) == (1, 1)
     assert "Shortened" not in last.results[-1]
     asked = [call["id"] for message in last.body["messages"] for call in message.get("tool_calls", ())]
     assert asked == [
@@ -85,12 +93,30 @@ def test_a_long_run_stays_within_the_context_and_keeps_its_brief(shop):
     ]
 
 
-def test_a_context_smaller_than_believed_shrinks_the_conversation(shop):
+def test_a_model_that_gives_no_summary_still_knows_its_earlier_calls(shop):
     write(shop, {"long.txt": "some words here\n" * 1000})
     read, full = Call("read", {"path": "long.txt"}), Fail(400, "prompt is too long: 9000 tokens > 8000")
-    reply, requests = play(shop, read, read, full, finish())
+    reply, requests = play(shop, Call("search", {"pattern": "needle"}), read, read, full, full, finish())
     assert reply.data["decision"] == "implemented"
-    assert len(requests[3].text) < 0.7 * len(requests[2].text)
+    assert len(requests[-1].text) < 0.7 * len(requests[3].text)
+    assert 'search {"pattern": "needle"}' in requests[-1].text
+
+
+def test_the_model_starts_with_a_map_that_puts_the_tasks_files_first(shop):
+    others = {f"vendor/lib/part{number}.js": "export const part = 1\n" for number in range(600)}
+    code = "func (r *Rate) Apply() {}\ntype Rate struct {}\n"
+    write(shop, others | {"web/deep/down/rate.go": code})
+    _, requests = play(shop, finish(), text="Mend rate.go.", settings={"context_tokens": 8000})
+    lines = requests[0].body["messages"][1]["content"].splitlines()
+    assert {"web/deep/down/rate.go: Apply, Rate", "billing/total.py: total"} <= set(lines)
+    shown = sum(line.endswith(".js: part") for line in lines)
+    assert f"vendor/lib/ ({600 - shown} more files)" in lines and shown < 100
+
+
+def test_a_reply_that_cannot_be_read_is_sent_back_with_its_error(shop):
+    reply, requests = play(shop, '{"decision": "sort of"}', finish())
+    assert "'sort of', and must be one of" in requests[1].text
+    assert reply.data["decision"] == "implemented"
 
 
 def test_a_brief_that_cannot_fit_says_so(shop):
@@ -132,7 +158,8 @@ def test_a_cancelled_run_continues_with_every_call_answered(shop, step, results)
 @pytest.mark.parametrize("session", ["0" * 32, "another adapter's token"])
 def test_a_lost_session_starts_anew_from_the_whole_brief(shop, session):
     _, requests = play(shop, finish(), session=session, follow_up="Again.")
-    assert requests[0].body["messages"][1:] == [{"role": "user", "content": "Round once, on the total."}]
+    (message,) = requests[0].body["messages"][1:]
+    assert message["content"].startswith("Round once, on the total.\n\n## Map")
 
 
 def test_the_saved_conversation_is_private_and_holds_no_key(shop, home, monkeypatch):

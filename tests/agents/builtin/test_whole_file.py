@@ -90,7 +90,7 @@ def test_of_too_many_files_those_that_the_task_names_are_shown(shop):
 def test_read_only_roles_answer_and_write_nothing(shop):
     review, _ = play(shop, show(TOTAL, FIXED), role="review")
     critique, requests = play(shop, "Fine.", '{"gaps": []}', role="critique")
-    assert FIXED in review.data["summary"] and critique.data == {"gaps": []}
+    assert FIXED in review.data["summary"] and critique.text == '{"gaps": []}'
     assert "The long brief." in requests[0].text and (shop / TOTAL).read_text() == BUGGY
 
 

@@ -65,4 +65,5 @@ def _usage(tokens):
         "prompt_tokens_details": {"cached_tokens": tokens.cached},
         "completion_tokens": tokens.output,
         "total_tokens": tokens.input + tokens.output,
+        **({} if tokens.cost is None else {"cost": tokens.cost}),
     }

@@ -17,6 +17,8 @@ class Tokens:
     """The cached ones included."""
     cached: int = 200
     output: int = 50
+    cost: float | None = None
+    """What a gateway such as OpenRouter says that it charged."""
 
 
 @dataclass(frozen=True)

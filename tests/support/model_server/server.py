@@ -33,6 +33,8 @@ class ModelServer:
         """Each request for a completion."""
         self.others = []
         """The method and path of everything else."""
+        self.last_other = None
+        """The headers and body of the last of those."""
         self.hanging = threading.Event()
         self.stopped = threading.Event()
         self._lock = threading.Lock()
@@ -96,6 +98,7 @@ class _Handler(BaseHTTPRequestHandler):
         wire = next((wire for ending, wire in _WIRES.items() if path.endswith(ending)), None)
         if wire is None or self.command != "POST":
             model.others.append((self.command, path))
+            model.last_other = (dict(self.headers), raw)
             fact = model.fact_at(path)
             return self.send_json(404 if fact is None else 200, fact or {"error": "not found"})
         body, name = json.loads(raw), wire.__name__.rpartition(".")[2]
