@@ -20,14 +20,24 @@ class LiveFiles:
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
         self._folder = tempfile.TemporaryDirectory(prefix="twokey-")
-        index = Path(self._folder.name, "index")
-        shutil.copy2(checkout.git.env["GIT_INDEX_FILE"], index)
-        self._git = git_for(checkout.repo.git_dir, checkout.folder, index).with_config("index.skipHash=true")
+        self._index = Path(self._folder.name, "index")
+        git = git_for(checkout.repo.git_dir, checkout.folder, self._index)
+        self._git = git.with_config("index.skipHash=true")
+        self._start_over()
+
+    def _start_over(self) -> None:
+        shutil.copy2(self._checkout.git.env["GIT_INDEX_FILE"], self._index)
         self._tree: str | None = None
+        self._placed_then = self._placed()
 
     def look(self, largest: float) -> tuple[str, tuple[str, ...]]:
         """The files as a tree, and those that are left out of it for being over `largest` bytes."""
         changed = list(self._changed())
+        new_rules = any(path.endswith(b".gitignore") for path in changed)
+        if self._tree and (new_rules or self._placed() != self._placed_then):
+            # An earlier look may have taken in files that are now ignored, or known to be setup's.
+            self._start_over()
+            changed = list(self._changed())
         large = {path for path in changed if self._size(path) > largest}
         taken = b"".join(path + b"\0" for path in changed if path not in large)
         if taken or self._tree is None:

@@ -25,7 +25,8 @@ from .target import usual_branch
 WHILE_CI_RUNS_S, AT_REST_S, AFTER_A_FAILURE_S = 60, 300, 900
 MOST_LOGS, LONGEST_LOG, LONGEST_COMMENTS = 8, 8_000, 60_000
 _LOG_NOISE = re.compile(
-    r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;?]*[A-Za-z]|section_(?:start|end):\d+:\S+\r|\r$",
+    r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;?]*[A-Za-z]"
+    r"|section_(?:start|end):\d+:\S{1,200}\r|\r$",
     re.MULTILINE,
 )
 _LEAD = (

@@ -32,6 +32,11 @@ def test_diff_and_shell_see_a_running_child_and_disturb_nothing(shop, home, tmp_
         assert view.refresh(d).tree == ran.json["tree"]
         write(slot / "work", {"new file": "y\n"})
         assert git(shop, "show", f"{view.refresh(d).tree}:new file") == "y"
+        write(slot / "work", {"junk": "x"})
+        assert "junk" in git(shop, "ls-tree", view.refresh(d).tree)
+        write(slot / "work", {".gitignore": ".env\njunk\n"})
+        assert "junk" not in git(shop, "ls-tree", view.refresh(d).tree)
+        write(slot / "work", {".gitignore": ".env\n", "junk": None})
         tries = f"{QUICK_CHECK} && cat .env built && echo slot $TWOKEY_SLOT. && rm {TOTAL} && pwd; exit 7"
         assert twokey("shell", delegation, "--", "sh", "-c", tries).code == 7
         *prepared, own_slot, folder = capfd.readouterr().out.splitlines()
