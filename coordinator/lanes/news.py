@@ -6,7 +6,7 @@ from ...domain.change import touched
 from ...domain.delegation import Delegation
 from ...domain.lane import Attempt, LaneState
 from ...planning.prose import joined, prompt
-from ...planning.situation import Conflict, EarlierLane, MovedBase, Situation
+from ...planning.situation import ConflictNews, EarlierLane, MovedBase, Situation
 from ...workspace.git import argument, fields
 from ...workspace.repo import Repo
 from ...workspace.trees import changes
@@ -54,7 +54,7 @@ def moved_situation(
         return situation
     redone = (each for each in d.earlier(lane) if before.built_on.get(each.name) != each.tree)
     theirs = (*_log(repo, commits, "%B", conflicts), *map(_summary, redone))
-    return situation._replace(conflict=Conflict(tuple(conflicts), theirs, _summary(lane)))
+    return situation._replace(conflict=ConflictNews(tuple(conflicts), theirs, _summary(lane)))
 
 
 def _summary(lane: LaneState) -> str:
