@@ -50,7 +50,7 @@ class KeyBar(Widget):
     def follow(self) -> None:
         # Under a dialog, no key of this screen works.
         working = offers(self.screen) if self.screen.is_active else []
-        shown = [offer for offer in working if offer.binding.show and not offer.why_not]
+        shown = [offer for offer in working if offer.in_footer]
         if shown != self._offers:
             self._offers = shown
             self.refresh()

@@ -77,6 +77,10 @@ class Base(Screen[R]):
         """Why `action` (its name, without arguments) can't run now. The key then says this instead."""
         return None
 
+    def in_footer(self, action: str) -> bool:
+        """Whether a key that works now is worth a place there. The help lists it either way."""
+        return True
+
     def holds_text(self) -> bool:
         """Whether quitting now would lose something that the user wrote."""
         return False

@@ -31,8 +31,9 @@ class ChooseSome(Dialog[tuple[str, ...]]):
         self, title: str, message: str, options: Sequence[tuple[Content, str]], ticked: Collection[str]
     ) -> None:
         super().__init__(title)
-        left_out = f" These are the first {MOST_CHOICES} of {len(options):,}." * (len(options) > MOST_CHOICES)
-        self.message = message + left_out
+        self.message = message
+        if len(options) > MOST_CHOICES:
+            self.message += f" These are the first {MOST_CHOICES} of {len(options):,}."
         self.ticks = {value: Tick(label, value in ticked) for label, value in options[:MOST_CHOICES]}
 
     def body(self) -> ComposeResult:

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -15,6 +16,10 @@ from textual.app import App
 
 from ..domain.documents import read_text
 from ..domain.errors import UserError
+from ..domain.home import Home
+from .shell import Shell
+
+_PAUSE_ON_FAILURE = 'trap : INT; "$@" || { printf "\\nPress Enter to go back. "; [ -t 0 ] && read -r _; }'
 
 
 def editor() -> list[str]:
@@ -48,6 +53,15 @@ def hand_over(app: App[Any], argv: Sequence[str], folder: Path | None = None) ->
         except OSError as error:
             reason = error.strerror
     raise UserError(f"Can't start {argv[0]}: {reason}. Check $VISUAL, $EDITOR and $SHELL.")
+
+
+def run_twokey(app: Shell, arguments: Sequence[str]) -> None:
+    """One of twokey's own commands. If it fails, what it printed stays until the user has read it."""
+    home = app.client.home
+    # A demo has a home that the environment doesn't name.
+    env = [f"TWOKEY_HOME={home.data}"] if home == Home.at(home.data) else []
+    command = ["env", *env, sys.executable, "-P", "-m", "twokey", *arguments]
+    hand_over(app, ["sh", "-c", _PAUSE_ON_FAILURE, "sh", *command], app.client.folder)
 
 
 def edit_text(app: App[Any], text: str, name: str) -> tuple[str, bool]:

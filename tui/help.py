@@ -43,7 +43,9 @@ class HelpScreen(Dialog[None]):
         menu = event.option_list
         cut = len(str(event.option.prompt)) >= menu.size.width > 0
         detail = (
-            (f"Not now: {offer.why_not}", WARN) if offer.why_not else (offer.binding.tooltip * cut, MUTED)
+            (f"Not now: {offer.why_not}", WARN)
+            if offer.why_not
+            else (offer.binding.tooltip if cut else "", MUTED)
         )
         self.query_one("#detail Static", Static).update(joined(detail))
 

@@ -60,6 +60,11 @@ class KeyOffer(NamedTuple):
     keys: tuple[str, ...]
     why_not: str | None
 
+    @property
+    def in_footer(self) -> bool:
+        wanted = getattr(self.node, "in_footer", None)
+        return self.binding.show and not self.why_not and (wanted is None or wanted(self.binding.action))
+
     async def run(self) -> None:
         await self.node.app.run_action(self.binding.action, self.node)
 

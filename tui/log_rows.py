@@ -4,7 +4,7 @@ from ..domain.activity import Line
 from .literal import ACCENT, BAD, BUSY, GOOD, MUTED
 from .spans import Row, path_end, plain, spread, width_of, wrapped
 
-_VERBS = {"read": "read", "search": "find", "edit": "edit", "run": "run", "tool": "tool", "gate": "gate"}
+_VERBS = {"read": "read", "search": "find", "edit": "edit", "run": "run", "tool": "tool", "gate": "test"}
 _TEXT_STYLES = {"thinking": f"italic {MUTED}", "output": MUTED, "notice": ACCENT}
 _GUTTER, _COUNTS_END = 5, 76
 

@@ -60,6 +60,15 @@ class Navigator:
 
         self.origin.push(ReviewScreen(self.client, feed, lane))
 
+    def queue(self, ids: list[str], then: Then) -> None:
+        """`then` gets the first result that is left waiting."""
+        from .review.queue import QueueScreen, lined_up
+
+        self.origin.prepare(
+            lambda: lined_up(self.client, ids),
+            lambda places: self.origin.push(QueueScreen(self.client, places), then),
+        )
+
     def replay(self, id: str) -> None:
         from .history.replay import ReplayScreen
 

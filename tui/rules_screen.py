@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 _LOOKS = {"proposed": ("?", WARN), "adopted": ("✔", GOOD), "dismissed": ("–", MUTED)}
 _MEANINGS = {
-    "proposed": "No brief carries this until you adopt it.",
-    "adopted": "Every later brief in this repository carries this.",
+    "proposed": "No agent is told this until you adopt it.",
+    "adopted": "Every agent in this repository is told this.",
     "dismissed": "It won't be proposed again. You can still adopt it.",
 }
 
@@ -51,7 +51,7 @@ class RulesScreen(Page[None]):
     RulesScreen #details { width: 1fr; height: 1fr; padding: 0 1; }
     """
     BINDINGS = [
-        key("a", "adopt", "adopt", "Put this rule into later briefs"),
+        key("a", "adopt", "adopt", "Tell agents this rule from now on"),
         key("e", "reword", "reword", "Adopt this rule in your own words"),
         key("d", "drop", "dismiss", "Turn this rule down, or withdraw it"),
     ]
@@ -64,7 +64,7 @@ class RulesScreen(Page[None]):
     def body(self) -> ComposeResult:
         yield Static(classes="hint")
         with Horizontal(id="rules"):
-            yield pane(Vertical(self._menu, id="list"), "Recurring gaps")
+            yield pane(Vertical(self._menu, id="list"), "Recurring failures")
             yield pane(self._details, "Rule")
 
     def on_mount(self) -> None:

@@ -6,13 +6,15 @@ import time
 from ..domain.delegation import Delegation, State
 from ..domain.lane import LaneState
 from ..domain.route import Choice, Route
-from ..domain.text import dollars, one_line
-from ..domain.verdict import Verdict
+from ..domain.text import count, dollars, one_line
+from ..domain.verdict import Judgement, Verdict
+from ..domain.words import is_report
 from .literal import BAD, BUSY, GOOD, MUTED, WARN
 from .spans import Span, wrapped
 
 SIGNS: dict[str, Span] = {
     "queued": ("○", MUTED),
+    "waiting": ("○", MUTED),
     "running": ("●", BUSY),
     "working": ("●", BUSY),
     "judging": ("◐", BUSY),
@@ -41,6 +43,9 @@ def state_sign(state: State | str, verdict: Verdict | str | None) -> Span:
 def lane_sign(lane: LaneState) -> Span:
     if lane.active and lane.last and lane.last.stalled:
         return ("◌", WARN)
+    if is_report(lane.outcome, read_only=lane.spec.read_only) and lane.status == "stopped":
+        # Nobody has checked what a report says, so it gets no tick.
+        return SIGNS["unverified"]
     return SIGNS.get(lane.outcome or "" if lane.status == "stopped" else lane.status, _NEEDS_USER)
 
 
@@ -76,12 +81,25 @@ def date(at: float) -> str:
 
 def cost(amount: float | None, estimated: bool = False) -> str:
     """Empty when it is unknown."""
-    return "" if amount is None else "≈" * estimated + dollars(amount)
+    if amount is None:
+        return ""
+    return f"≈{dollars(amount)}" if estimated else dollars(amount)
 
 
 def spent_on(d: Delegation) -> str:
-    return cost(d.cost_usd, d.cost_is_estimate) + "+?" * d.cost_is_partial
+    known = cost(d.cost_usd, d.cost_is_estimate)
+    return f"{known} and more" if d.cost_is_partial else known
 
 
 def worked_s(lane: LaneState, now: float) -> float:
     return sum((attempt.ended_at or now) - attempt.started_at for attempt in lane.attempts)
+
+
+def tests_words(judgement: Judgement) -> str:
+    """Empty when the tests were not counted."""
+    if not judgement.tests_passed:
+        return ""
+    passing = count(judgement.tests_passed, "test passes", "tests pass")
+    if newly := len(judgement.newly_passing):
+        return f"{passing}; {count(newly, 'fails', 'fail')} without this change"
+    return passing

@@ -4,6 +4,7 @@ Text from outside must pass through `one_line`, `plain` or `wrapped` before it g
 """
 
 import textwrap
+from collections.abc import Sequence
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
@@ -82,3 +83,9 @@ def paragraph(text: str, style: str, width: int, most: int) -> list[Row]:
     if len(rows) > most:
         rows[most - 1 :] = [" ".join(rows[most - 1 : most + 1]) + " …"]
     return [cut(((row, style),), width) for row in rows]
+
+
+def centred(rows: Sequence[Row], width: int, height: int) -> list[Row]:
+    """A block of rows in the middle of a space."""
+    indent = " " * ((width - max(map(width_of, rows), default=0)) // 2)
+    return [()] * ((height - len(rows)) // 2) + [((indent, ""), *row) for row in rows]

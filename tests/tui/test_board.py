@@ -56,7 +56,7 @@ def test_a_goal_becomes_a_commit_by_keys_alone(shop, home):
         # In one burst, before the form is there: d, t and o are keys of the board too.
         ui.type("nRound once, on the total.")
         ui.see("python -m pytest", "Round once, on the total.")
-        ui.press("tab", "tab", "ctrl+u")
+        ui.press("tab", "ctrl+u")
         ui.type(QUICK_CHECK)
         ui.press("ctrl+s")
         ui.see("mine · default", f"$ {QUICK_CHECK}")
@@ -98,7 +98,7 @@ def test_a_card_keeps_a_false_claim_in_sight_after_the_next_attempt_has_mended_i
     agents(home, child(attempts=[lies, FIXES]))
     delegate(PLAN)
     with board((80, 24)) as ui:
-        ui.see("✘ try 1: false claim", "✔ verified")
+        ui.see("✘ attempt 1: false claim", "✔ verified")
         ui.press("d", "enter")
         ui.toast("Discarded. r on the board brings it back.")
 
@@ -330,13 +330,13 @@ def test_failures_on_the_base_are_marked_as_known(shop, home):
 
 def test_an_empty_board_says_what_to_do_and_a_key_says_why_not(shop, home, snapshot):
     with board() as ui:
-        ui.see("shop · main", "n  delegate a change")
+        ui.see("shop · main", "n  hand over a task")
         ui.snapshot(snapshot, "empty")
         ui.press("s", "s")
         ui.toast("There is no lane here.")
         assert len(ui.toasts) == 1
         ui.press("question_mark")
-        ui.see("Interrupt this lane's child with a message (not now)")
+        ui.see("Interrupt this lane's agent with a message (not now)")
         ui.resize((80, 24))
         ui.see("esc close")
         ui.snapshot(snapshot, "help")
@@ -344,7 +344,7 @@ def test_an_empty_board_says_what_to_do_and_a_key_says_why_not(shop, home, snaps
 
 def test_without_its_repository_the_board_says_so_and_history_still_opens(home):
     with board() as ui:
-        ui.see("h  history, of every repository")
+        ui.see("h  past work, in every repository")
         ui.press("n")
         ui.toast("is not in a git repository")
         ui.press("h")
@@ -384,7 +384,7 @@ def test_a_running_lane_is_given_another_route_for_its_next_attempt(shop, home, 
         pick_provider(ui, "other")
         ui.see("next: other")
         go.touch()
-        ui.see("waits for your consent", "other · default", "try 2/3")
+        ui.see("waits for your consent", "other · default", "attempt 2/3")
 
 
 def test_a_terminal_too_small_to_use_crashes_nothing(shop, home):

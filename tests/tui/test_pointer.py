@@ -78,7 +78,7 @@ def test_a_double_click_ticks_a_box_once_and_still_comments_on_a_line(shop, home
         click(ui, place(ui, "[x] billing"), 1, 1.1)
         ui.see("leaving out")
         click(ui, place(ui, "round(sum(prices), 2)"), 2, 2.1)
-        ui.see("The child gets it when you send back.")
+        ui.see("The agent gets it when you send back.")
 
 
 def test_a_click_on_text_that_has_just_been_removed_does_nothing(home):

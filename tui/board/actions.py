@@ -1,13 +1,12 @@
 """What the user can ask of a lane or a delegation. Each `cannot_…` says why not, or gives None."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ...domain.delegation import Delegation
 from ...domain.lane import LaneState
-from ...domain.requests import Cancel, MarkKnown, Reject, Requeue, Reroute, Resume, Steer, TakeOver
+from ...domain.requests import Cancel, HandIn, MarkKnown, Reject, Requeue, Reroute, Resume, Steer
 from ...domain.route import Wish
 from ...domain.text import dollars, one_line
 from ...domain.words import STATE_WORDS, lane_status
@@ -28,9 +27,9 @@ def _closed(tile: Tile) -> str | None:
 
 
 def cannot_steer(tile: Tile) -> str | None:
-    if tile.lane.status in ("queued", "working") or tile.lane.outcome == "asked":
+    if tile.lane.listening:
         return _closed(tile)
-    return f"Only a child at work can be steered, and {tile.lane.name} is: {lane_status(tile.lane)}."
+    return f"Only an agent at work can be steered, and {tile.lane.name} is: {lane_status(tile.lane)}."
 
 
 def tell(
@@ -45,8 +44,7 @@ def tell(
     client, id, name = page.client, tile.state.id, tile.lane.name
 
     def send(written: str, now: LaneState) -> None:
-        listening = now.status in ("queued", "working") or now.outcome == "asked"
-        request = Steer(lane=name, text=written) if listening else Requeue(lane=name, feedback=written)
+        request = Steer(lane=name, text=written) if now.listening else Requeue(lane=name, feedback=written)
         page.request(client, id, request, then, lambda: tell(page, tile, title, message, then, written))
 
     def written(said: str) -> None:
@@ -56,7 +54,7 @@ def tell(
 
 
 def steer(page: Page[Any], tile: Tile) -> None:
-    message = "The child continues from its files and its conversation, with your message."
+    message = "The agent continues from its files and its conversation, with your message."
     tell(page, tile, f"Steer {tile.lane.name}", message)
 
 
@@ -83,7 +81,7 @@ def cancel(page: Page[Any], tile: Tile) -> None:
     options = [("Stop the whole delegation", Cancel())]
     if tile.lane.active and len(tile.state.lanes) > 1:
         options.insert(0, (f"Stop only {one_line(tile.lane.name)}", Cancel(lane=tile.lane.name)))
-    dialog = Choose("Cancel", options, "What the children wrote is kept.")
+    dialog = Choose("Cancel", options, "What the agents wrote is kept.")
     page.push(dialog, lambda request: page.request(page.client, tile.state.id, request))
 
 
@@ -102,14 +100,19 @@ def discard(page: Page[Any], tile: Tile) -> None:
 
 
 def resumable(lane: LaneState) -> bool:
-    return lane.needs_user and lane.outcome not in ("objected", "gave_up", "asked", "rejected")
+    return (
+        lane.needs_user
+        and lane.outcome not in ("objected", "gave_up", "asked", "rejected")
+        and not lane.obstacle
+    )
 
 
 def cannot_resume(tile: Tile) -> str | None:
     state = tile.state
     if state.state in ("interrupted", "cancelled", "discarded"):
         return None
-    if state.ending or not any(map(resumable, state.lanes)):
+    doubted = any(not lane.needs_user for lane in state.holding_up)
+    if state.ending or not (doubted or any(map(resumable, state.lanes))):
         return "Nothing here was cut short, or is being done by hand."
     return None
 
@@ -136,24 +139,16 @@ def take_over(page: Page[Any], tile: Tile, then: Callable[[], object] | None = N
     """Give the user the lane's folder. `then` runs once they have handed the work in."""
     client, id, name = page.client, tile.state.id, tile.lane.name
 
-    def ready() -> LaneState:
-        while (lane := client.get(id).lane(name)).active or (lane.status == "by_hand" and not _folder(lane)):
-            time.sleep(0.1)
-        return lane
-
-    def go(yes: bool | None = True) -> None:
-        if yes:
-            request = TakeOver(lane=name)
-            page.request(
-                client, id, request, lambda: page.call(ready, lambda lane: _by_hand(page, id, lane, then))
-            )
+    def go(_: object) -> None:
+        page.call(lambda: client.take_over(id, name), lambda lane: _by_hand(page, id, lane, then))
 
     if tile.lane.status == "by_hand":
         _by_hand(page, id, tile.lane, then)
     else:
-        message = "You get its files in a folder of their own, and the gate judges what you hand in."
-        stops = " The child is stopped first." * tile.lane.active
-        page.app.push_screen(Confirm(f"Do {name} yourself?", message + stops, yes="Take over"), go)
+        message = "You get its files in a folder of their own, and twokey checks what you hand in."
+        if tile.lane.active:
+            message += " The agent is stopped first."
+        page.push(Confirm(f"Do {name} yourself?", message, yes="Take over"), go)
 
 
 def _folder(lane: LaneState) -> str:
@@ -168,7 +163,7 @@ def _by_hand(page: Page[Any], id: str, lane: LaneState, then: Callable[[], objec
             page.guarded(lambda: hand_over(page.app, shell(), Path(folder)))
             _by_hand(page, id, lane, then)
         elif chosen == "done":
-            page.request(page.client, id, Resume(), then)
+            page.request(page.client, id, HandIn(lane=lane.name), then)
 
     if folder and page.app.screen is page:
         options = [("Open a shell there", "shell"), ("Hand the work in", "done"), ("Later", "later")]
@@ -185,7 +180,11 @@ def unknown_failures(state: Delegation) -> tuple[str, ...]:
 def cannot_mark_known(tile: Tile) -> str | None:
     if tile.state.verdict == "verified":
         return "It is verified, so no failure counts against it."
-    return _closed(tile) if unknown_failures(tile.state) else "No test fails on the base, or all are known."
+    return (
+        _closed(tile)
+        if unknown_failures(tile.state)
+        else "No test failed before the change, or all are known."
+    )
 
 
 def mark_known(page: Page[Any], tile: Tile) -> None:

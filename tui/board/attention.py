@@ -36,15 +36,15 @@ class AttentionScreen(Page[None]):
     """
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (110, "wide")]
     BINDINGS = [
-        key("a", "answer", "answer", "Reply to the child, and let it continue"),
-        key("g", "grant", "grant scope", "Let the child change the further paths that it asks for"),
+        key("a", "answer", "answer", "Reply to the agent, and let it continue"),
+        key("g", "grant", "grant scope", "Let the agent change the further paths that it asks for"),
         key("r", "retry", "retry", "Run the lane again as it is"),
         key("e", "revise", "revise plan", "Change the plan, and dispatch the lane again"),
         key("p", "propose", "ask planner", "Have a planner propose a revision, and see it as a diff"),
         key("d", "drop", "drop", "Drop this lane; its work stays in history"),
         key("o", "reroute", "other route", "Run the lane again on a route that you choose"),
-        key("t", "take_over", "by hand", "Do this lane yourself, and still get the gate"),
-        key("v", "view", "view edits", "See the edits that the child left"),
+        key("t", "take_over", "by hand", "Do this lane yourself, and have it checked"),
+        key("v", "view", "view edits", "See the edits that the agent left"),
         key("l", "log", "log", "Read the lane's log"),
     ]
 
@@ -85,15 +85,15 @@ class AttentionScreen(Page[None]):
     def why_not(self, action: str) -> str | None:
         spoke = self.lane.outcome in _TITLES
         if action == "answer" and not spoke:
-            return "The child said nothing to answer. Press r to run it again."
+            return "The agent said nothing to answer. Press r to run it again."
         if action == "propose" and not spoke:
-            return "The child said nothing for a planner to go by."
+            return "The agent said nothing for a planner to go by."
         if action == "retry" and spoke:
-            return "The child would say the same again. Answer it, or revise the plan."
+            return "The agent would say the same again. Answer it, or revise the plan."
         if action == "grant" and not (self.lane.outcome == "asked" and self.claim and self.claim.scope):
-            return "The child has not asked for more scope."
+            return "The agent has not asked for more scope."
         if action == "view" and not self.lane.files:
-            return "The child left no edits."
+            return "The agent left no edits."
         return actions.cannot_take_over(self.tile) if action == "take_over" else None
 
     def _send(self, request: Request) -> None:

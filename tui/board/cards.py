@@ -8,7 +8,7 @@ from ...domain.activity import Line
 from ...domain.delegation import Delegation
 from ...domain.lane import LaneState, Progress
 from ...domain.route import Choice
-from ...domain.text import count, one_line
+from ...domain.text import count, one_line, some
 from ...domain.words import lane_reason, lane_status
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN
 from ..log_rows import changed, log_rows
@@ -38,7 +38,8 @@ class Tile(NamedTuple):
 def tiles_of(feed: Feed, *, mixed: bool) -> list[Tile]:
     """`mixed` lanes stand among those of other delegations."""
     state = feed.state
-    return [Tile(feed, state, lane, lane.spec.goal or state.plan.goal * mixed) for lane in state.lanes]
+    shared = state.plan.goal if mixed else ""
+    return [Tile(feed, state, lane, lane.spec.goal or shared) for lane in state.lanes]
 
 
 def choice_of(lane: LaneState) -> Choice | None:
@@ -65,7 +66,11 @@ def detail(tile: Tile) -> str:
     """What the user most needs to know about a lane, beyond its status."""
     lane = tile.lane
     if lane.active:
+        if lane.ticket.why == "conflict":
+            return "Resolving a conflict with the branch."
         return f"Sent back: {lane.ticket.message}" if lane.ticket.why == "gap" else ""
+    if lane in tile.state.holding_up and not lane.needs_user:
+        return "Later lanes wait for you. Read this one, then r lets them build on it."
     if lane.needs_user:
         return lane_reason(lane)
     open_findings = (finding.message for finding in lane.findings if finding.level != "note")
@@ -82,9 +87,10 @@ def facts(tile: Tile) -> str:
     lane, last = tile.lane, tile.lane.last
     number = lane.attempts_used + (lane.status in ("working", "judging"))
     parts = (
-        f"try {number}/{tile.state.terms.attempts}" if number > 1 else None,
+        f"attempt {number}/{tile.state.terms.attempts}" if number > 1 else None,
         f"on {last.worker}" if last and last.worker else None,
-        ("guard only" if last.sandbox == "guard" else last.sandbox) if last else None,
+        ("no sandbox" if last.sandbox == "guard" else last.sandbox) if last else None,
+        f"after {some(lane.spec.after, 3)}" if lane.spec.after else None,
         "read-only" if lane.spec.read_only else None,
         "optional" if lane.spec.optional else None,
     )
@@ -98,7 +104,7 @@ def _caught(lane: LaneState, width: int, most: int) -> list[Row]:
             kinds = [each.kind for each in attempt.judgement.findings if each.level == "reject"]
             claimed = any(each.kind == "claim_mismatch" for each in attempt.judgement.findings)
             why = "false claim" if claimed else next(iter(kinds), "rejected").replace("_", " ")
-            return paragraph(f"✘ try {attempt.number}: {why}", BAD, width, most)
+            return paragraph(f"✘ attempt {attempt.number}: {why}", BAD, width, most)
     return []
 
 
@@ -110,6 +116,8 @@ def _heading(tile: Tile, width: int, tall: bool) -> list[Row]:
     if lane.rerouted_by and choice and not lane.spec.allows(choice.route):
         wanted = " · ".join(name if value is True else str(value) for name, value in lane.spec.fixed.items())
         rows.append(((one_line(f"next: {wanted}"), ACCENT),))
+    if lane.last and (overspent := lane.last.choice.overspent(lane.last.usage.cost_usd)):
+        rows += paragraph(f"▲ {overspent}", WARN, width, 2)
     rows += _caught(lane, width, 1 + tall)
     return [*rows, (("╌" * width, "$border-blurred"),)] if tall else rows
 
@@ -160,7 +168,7 @@ def card(tile: Tile, width: int, height: int, *, current: bool, focused: bool) -
     sign, style = lane_sign(tile.lane)
     meter = ((f" {sign} ", style), (f"{text} " if (text := _meter(tile)) else "", MUTED))
     notes = cut(
-        ((f" {text} " if (text := facts(tile)) else "", WARN if "guard" in text else MUTED),), width - 3
+        ((f" {text} " if (text := facts(tile)) else "", WARN if "no sandbox" in text else MUTED),), width - 3
     )
     return [
         (("╭", edge), *spread(title, meter, width - 2, ("─", edge)), ("╮", edge)),

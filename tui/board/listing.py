@@ -1,30 +1,44 @@
 """The board's own words: its list of delegations, its totals, and what an empty board says."""
 
 import time
+from typing import NamedTuple
 
 from textual.content import Content
 
 from ...domain.activity import total_cost
 from ...domain.delegation import Delegation
-from ...domain.text import dollars, one_line
+from ...domain.text import count, dollars, one_line
 from ...domain.words import OUTCOME_WORDS, STATE_WORDS, headline, lane_status
 from ..literal import ACCENT, BUSY, GOOD, MUTED, WARN, joined
 from ..signs import ago, state_sign
-from ..spans import Row, spread, wrapped
+from ..spans import Row, cut, spread, wrapped
+from ..upkeep import Outside
 from .alerts import waits
 from .stage import origin
 from .watch import View
 
 _DAY_S = 86_400
 _WELCOME = {
-    "n": "delegate a change",
+    "n": "hand over a task (or just paste one)",
     "a": "ask a question about the code",
-    "h": "history, of every repository",
+    "h": "past work, in every repository",
     "?": "all keys",
 }
 
 
+class Item(NamedTuple):
+    d: Delegation | None
+    """None is the entry that shows every running lane."""
+    outside: Outside = Outside()
+    chosen: bool = False
+    """To be committed together with others."""
+
+
 def _status(d: Delegation) -> str:
+    if d.is_answer and d.state == "completed":
+        return "answered"
+    if d.proposal.existing and d.verdict and d.state == "completed":
+        return OUTCOME_WORDS[d.verdict]
     if d.planning:
         return one_line(headline(d))
     stuck = [lane for lane in d.lanes if lane.needs_user and not lane.cancelled]
@@ -33,19 +47,27 @@ def _status(d: Delegation) -> str:
     if stuck and d.state != "interrupted" and waits(d):
         return lane_status(stuck[0])
     if d.state == "running" and len(d.lanes) > 1:
-        return f"{sum(not lane.active for lane in d.lanes)}/{len(d.lanes)} lanes done"
+        return f"{sum(not (lane.active or lane.waits_for) for lane in d.lanes)}/{len(d.lanes)} lanes done"
     return "undone" if d.undone else STATE_WORDS[d.state]
 
 
-def delegation_rows(d: Delegation | None, width: int) -> list[Row]:
-    """None is the entry that shows every running lane."""
+def delegation_rows(item: Item, width: int) -> list[Row]:
+    d, (drift, pull_request) = item.d, item.outside
     if d is None:
         return [(("≡ ", BUSY), ("Every lane", "bold")), (("  all that is running", MUTED),)]
     sign, style = state_sign("needs_attention" if d.busy and waits(d) else d.state, d.verdict)
+    status = (_status(d), style if waits(d) else MUTED)
     note = f"{origin(d).partition(' ')[0]} {ago(d.updated_at, time.time())}".strip()
+    if drift.conflicts:
+        sign, style, status = "≠", WARN, ("conflicts", WARN)
+    elif drift.behind:
+        note = f"{drift.behind:,} behind"
+    elif pull_request and (words := item.outside.words(None)):
+        status, note = (one_line(pull_request.words), words[1]), ""
+    lead = ("[x] ", f"bold {ACCENT}") if item.chosen else (f"{sign} ", style)
     return [
-        spread(((f"{sign} ", style), (one_line(d.plan.goal, 200), MUTED if d.ending else "")), (), width),
-        spread(((f"  {_status(d)}", style if waits(d) else MUTED),), ((note, MUTED),), width),
+        cut((lead, (one_line(d.plan.goal, 200), MUTED if d.ending else "")), width),
+        spread((("  ", ""), status), ((note, MUTED),) if note else (), width),
     ]
 
 
@@ -57,7 +79,7 @@ def totals(delegations: tuple[Delegation, ...]) -> Content:
     return joined(
         (f"{running} running", BUSY) if running else None,
         (f"{to_review} to review", GOOD) if to_review else None,
-        (f"{stuck} need{'s' * (stuck == 1)} you", WARN) if stuck else None,
+        (count(stuck, "needs you", "need you"), WARN) if stuck else None,
         (dollars(spent), MUTED) if spent else None,
         by=" · ",
     )
@@ -72,8 +94,9 @@ def empty_board(view: View) -> list[Row]:
     return [
         (("Nothing is delegated here yet.", "bold"),),
         (),
-        (("Agents work in lanes of their own. Nothing lands", MUTED),),
-        (("until the gate and you both agree.", MUTED),),
+        (("An agent does the work in a copy of your project.", MUTED),),
+        (("twokey runs your checks on it, and nothing is", MUTED),),
+        (("committed until you say so.", MUTED),),
         (),
         *map(_hint, _WELCOME),
     ]

@@ -10,12 +10,12 @@ from ...coordinator.api.feeds import Feed
 from ...domain.text import count
 from ...domain.words import lane_status
 from ..base import Page, key, pane
-from ..canvas import Canvas, centred
+from ..canvas import Canvas
 from ..dialogs import Prompt
 from ..literal import MUTED, joined, line
 from ..log_rows import log_rows
 from ..signs import lane_sign
-from ..spans import Row, restyled
+from ..spans import Row, centred, restyled
 from .actions import cannot_steer, steer
 from .cards import Tile, facts, route_label
 
@@ -110,7 +110,7 @@ class LaneLog(Canvas, can_focus=True):
 
 class LogScreen(Page[None]):
     BINDINGS = [
-        key("s", "steer", "steer", "Interrupt the child with a message"),
+        key("s", "steer", "steer", "Interrupt the agent with a message"),
         key("slash", "search", "search", "Search the log, from its end"),
         key("n", "again", "earlier", "Go to the match before this one"),
         key("escape,l,z,q", "back", "back", "Go back"),

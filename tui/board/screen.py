@@ -7,14 +7,14 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.message import Message
 
-from ...domain.delegation import Delegation
+from .. import upkeep
 from ..base import Page, key, pane
-from ..canvas import Listing
+from ..listing import Listing
 from ..literal import MUTED, joined, line
 from . import actions, opening
 from .alerts import Alerts, toast, waits
 from .cards import Tile
-from .listing import delegation_rows, empty_board, totals
+from .listing import Item, delegation_rows, empty_board, totals
 from .stage import LanesView
 from .watch import EVERY_LANE, View, Watcher
 
@@ -22,26 +22,30 @@ if TYPE_CHECKING:
     from ...coordinator.api import Client
 
 
-class BoardScreen(Page[None]):
+class BoardScreen(upkeep.Upkeep):
     DEFAULT_CSS = """
     BoardScreen Listing { width: 24%; min-width: 24; max-width: 42; height: 1fr; }
     """
     BINDINGS = [
-        key("n", "new", "new", "Delegate a change"),
-        key("enter", "open", "open", "Open the review, or whatever this lane needs from you"),
+        key("n", "new", "new", "Hand over a task, or a list of them"),
+        key("enter", "open", "open", "Open the change so far, or whatever this lane needs from you"),
+        key("c", "commit", "commit", "Commit the chosen results in order, or else all that are verified"),
+        key("space", "choose", "choose", "Choose this result, to commit several together"),
+        *upkeep.KEYS[:3],
         key("r", "resume", "resume", "Go on after a crash or a limit, or hand in your work"),
-        key("l,z", "log", "log", "Zoom in on this lane's log"),
-        key("s", "steer", "steer", "Interrupt this lane's child with a message"),
-        key("o", "route", "route", "Choose the route of this lane's next attempts"),
+        key("l,z", "log", "log", "Read this lane's whole log"),
+        key("s", "steer", "steer", "Interrupt this lane's agent with a message"),
         key("x", "cancel", "cancel", "Stop this lane or the whole delegation"),
+        *upkeep.KEYS[3:],
+        key("a", "ask", "ask", "Ask a question about the code; nothing is changed"),
         key("h", "history", "history", "Search, replay and rerun past delegations"),
         key("d", "discard", "discard", "Drop this lane, or discard the delegation"),
-        key("t", "take_over", "by hand", "Do this lane yourself, and still get the gate"),
-        key("m", "mark_known", "known failures", "Excuse tests that already fail on the base"),
-        key("p", "replay", "replay", "Play this delegation back"),
-        key("a", "ask", "ask", "Ask a question about the code, in a read-only lane"),
-        key("R", "router", "router", "See each route's record"),
-        key("u", "rules", "rules", "Adopt rules from failures that recur"),
+        key("m", "mark_known", "known failures", "Excuse tests that failed before any change"),
+        key("o", "route", "route", "Choose the agent for this lane's next attempts", show=False),
+        key("t", "take_over", "by hand", "Do this lane yourself, and have it checked", show=False),
+        key("p", "replay", "replay", "Play this delegation back", show=False),
+        key("R", "router", "router", "See which agent to use, and what choosing has saved", show=False),
+        key("u", "rules", "rules", "Adopt rules from failures that recur", show=False),
         key("A", "agents", "agents", "Find and add agents", show=False),
         key("right", "lane(1)", "next lane", "Go to the next lane", show=False),
         key("left", "lane(-1)", "previous lane", "Go to the lane before, or to the list", show=False),
@@ -54,12 +58,13 @@ class BoardScreen(Page[None]):
 
     def __init__(self, client: "Client") -> None:
         super().__init__(client)
-        self.listing: Listing[Delegation | None] = Listing(delegation_rows, item_height=2, empty="None yet.")
+        self.listing: Listing[Item] = Listing(delegation_rows, item_height=2, empty="None yet.")
         self.stage = LanesView()
         self.grid = self.stage.grid
         self.view: View | None = None
         self._stamp: object = None
         self._alerted = False
+        self._chosen: set[str] = set()
         self._coming: str | None = None
         """A delegation to select as soon as it is listed."""
         self._watcher, self._alerts = Watcher(client, self._seen), Alerts()
@@ -124,8 +129,13 @@ class BoardScreen(Page[None]):
     def _draw(self, view: View) -> None:
         running = sum(d.busy for d in view.delegations)
         wanted = self._watcher.selected
-        items = [None, *view.delegations] if running > 1 else [*view.delegations]
-        ids = [d.id if d else EVERY_LANE for d in items]
+        self._chosen &= {d.id for d in view.delegations if d.state == "awaiting_consent"}
+        items = [
+            Item(d, view.outside.get(d.id, upkeep.Outside()), d.id in self._chosen) for d in view.delegations
+        ]
+        if running > 1:
+            items.insert(0, Item(None))
+        ids = [item.d.id if item.d else EVERY_LANE for item in items]
         if self._coming in ids:
             wanted, self._coming = self._coming, None
         elif wanted == EVERY_LANE and wanted not in ids and self.grid.current:
@@ -138,11 +148,12 @@ class BoardScreen(Page[None]):
         )
 
     def on_listing_moved(self) -> None:
-        chosen, view = self.listing.current, self.view or View()
+        item, view = self.listing.current or Item(None), self.view or View()
+        chosen = item.d
         self._watcher.select(chosen.id if chosen else EVERY_LANE if self.listing.items else None)
         ids = [chosen.id] if chosen else [d.id for d in view.delegations if d.busy]
         if all(id in view.feeds for id in ids):
-            self.stage.show([view.feeds[id] for id in ids])
+            self.stage.show([view.feeds[id] for id in ids], item.outside)
         self.refresh_keys()
 
     def select(self, id: str | None) -> None:
@@ -155,19 +166,60 @@ class BoardScreen(Page[None]):
         tile = self.grid.current
         if action in ("new", "ask", "rules"):
             return self.view.problem or None if self.view else None
-        if action not in (*actions.CANNOT, "open", "log", "replay"):
+        if action == "commit":
+            return None if self._to_commit else "No verified result waits. Choose others with space."
+        if action not in (*actions.CANNOT, *upkeep.ACTIONS, "open", "log", "replay", "choose"):
             return None
         if tile is None:
             return "There is no lane here. Press n to delegate something."
+        if action in upkeep.ACTIONS and self.target:
+            return upkeep.cannot(action, self.target)
+        if action == "choose" and tile.state.state != "awaiting_consent":
+            return "Only a result that waits for your consent can be chosen."
         return actions.CANNOT[action](tile) if action in actions.CANNOT else None
+
+    def in_footer(self, action: str) -> bool:
+        if action == "choose":
+            return sum(item.d.state == "awaiting_consent" for item in self.listing.items if item.d) > 1
+        return super().in_footer(action)
+
+    @property
+    def target(self) -> upkeep.Target | None:
+        if (tile := self.grid.current) is None or self.view is None:
+            return None
+        return upkeep.Target(tile.state, tile.lane, self.view.outside.get(tile.state.id, upkeep.Outside()))
+
+    @property
+    def _to_commit(self) -> list[str]:
+        waiting = (d for d in (self.view or View()).delegations if d.state == "awaiting_consent")
+        return list(self._chosen) or [d.id for d in waiting if d.verdict == "verified"]
+
+    def action_choose(self) -> None:
+        if self.view and (tile := self.grid.current):
+            self._chosen ^= {tile.state.id}
+            self._draw(self.view)
+            self.listing.action_move(1)
+
+    def action_commit(self) -> None:
+        self.go.queue(self._to_commit, self.select)
+
+    def action_try_it(self) -> None:
+        """From the list, it is the lanes together."""
+        if (target := self.target) and self._whole:
+            self.run_on("shell", target._replace(lane=None))
+        else:
+            super().action_try_it()
+
+    @property
+    def _whole(self) -> bool:
+        return self.listing.has_focus and bool(self.listing.current and self.listing.current.d)
 
     def _on_lane(self, act: Callable[[Page[None], Tile], object]) -> None:
         if tile := self.grid.current:
             act(self, tile)
 
     def action_open(self) -> None:
-        whole = self.listing.has_focus and self.listing.current is not None
-        self._on_lane(lambda page, tile: opening.lane(page, tile, self.select, whole=whole))
+        self._on_lane(lambda page, tile: opening.lane(page, tile, self.select, whole=self._whole))
 
     def on_listing_chosen(self) -> None:
         self.action_open()

@@ -12,6 +12,8 @@ from ...coordinator.api.feeds import Feed
 from ...domain.delegation import Delegation
 from ...domain.errors import UserError
 from ..base import describe
+from ..upkeep import Outside
+from .outside import OutsideWatcher
 
 if TYPE_CHECKING:
     from ...coordinator.api import Client
@@ -20,7 +22,7 @@ EVERY_LANE = "*"
 """Stands where a delegation's id would, for all that are running."""
 
 _OPEN = ("queued", "running", "awaiting_consent", "needs_attention", "interrupted")
-_MOST_OPEN, _MOST_RECENT, _FEW_LANES = 80, 20, 8
+_MOST_OPEN, _MOST_RECENT, _FEW_LANES = 200, 20, 8
 _BUSY_S, _CROWDED_S, _IDLE_S, _RECHECK_S, _FIRST_S = 0.1, 0.3, 0.5, 3.0, 0.5
 
 
@@ -35,6 +37,7 @@ class View:
     feeds: dict[str, Feed] = field(default_factory=dict)
     stamp: object = ()
     """Stays the same while only the lanes' output moves."""
+    outside: dict[str, Outside] = field(default_factory=dict)
 
 
 def _pause(view: View) -> float:
@@ -52,6 +55,7 @@ class Watcher:
         self._view, self._told = View(), threading.Event()
         self._seq, self._listed_at = -1, 0.0
         self._wake, self._stopped = threading.Event(), False
+        self._outside = OutsideWatcher(client, self._wake.set)
         self._thread = threading.Thread(target=self._run, daemon=True)
 
     def start(self) -> None:
@@ -61,6 +65,7 @@ class Watcher:
 
     def stop(self) -> None:
         self._stopped = True
+        self._outside.stop()
         self._wake.set()
 
     def select(self, id: str | None) -> None:
@@ -82,7 +87,7 @@ class Watcher:
                 view = View(problem=describe(error), stamp=describe(error))
                 changed = view != self._view
                 if isinstance(error, UserError):
-                    self._wake.wait(_RECHECK_S * self._told.is_set())
+                    self._wake.wait(_RECHECK_S if self._told.is_set() else 0)
             self._view = view
             if changed or not self._told.is_set():
                 self._changed(view)
@@ -93,7 +98,7 @@ class Watcher:
         old, repo = self._view, self.client.repo
         fresh = self._seq < 0 or bool(old.problem)
         branch = (repo.branch() or "detached HEAD") if fresh else old.branch
-        seq, now = self.client.store.head()[0], time.monotonic()
+        seq, now = self.client.head()[0], time.monotonic()
         busy = any(d.busy for d in old.delegations)
         delegations = old.delegations
         # A runner that dies writes nothing; listing is what finds it.
@@ -104,7 +109,8 @@ class Watcher:
         polled = [feed.poll() for feed in feeds.values()]
         tick = int(time.time() if busy else time.time() // 60)
         states = [[(d.id, d.seq) for d in each] for each in (delegations, [x.state for x in feeds.values()])]
-        view = View(repo.root.name, branch, "", delegations, feeds, (branch, tick, states))
+        outside = self._outside.watch(delegations)
+        view = View(repo.root.name, branch, "", delegations, feeds, (branch, tick, states, outside), outside)
         return view, fresh or view.stamp != old.stamp or any(polled)
 
     def _list(self, git_dir: str) -> Iterator[Delegation]:
@@ -115,7 +121,7 @@ class Watcher:
             state = known.get(summary.id)
             # One that a newer twokey wrote must not hide the rest.
             with suppress(UserError):
-                yield state if state and state.seq >= summary.seq else self.client.store.load(summary.id)
+                yield state if state and state.seq >= summary.seq else self.client.load(summary.id)
 
     def _shown(self, delegations: tuple[Delegation, ...]) -> list[str]:
         if self.selected == EVERY_LANE:

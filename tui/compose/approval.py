@@ -17,8 +17,8 @@ from ...domain.route import ROUTE_FIELDS, Wish
 from ...domain.terms import Proposal
 from ...domain.text import count
 from ..base import OPEN, Page, key, pane
-from ..canvas import Listing
 from ..dialogs import Choose, Prompt
+from ..listing import Listing
 from ..literal import BAD, MUTED, line
 from ..prose import Paragraph
 from . import terms
@@ -73,7 +73,7 @@ class ApprovalScreen(Page[str]):
         super().__init__(client)
         self.plans, self.options = list(plans), options or Options()
         self._rerun, self._marks = rerun, marks or {}
-        self.offer: terms.Offer | None = None
+        self.offer: terms.Proposed | None = None
         self.lanes: Listing[Seat] = Listing(seat_rows, item_height=2)
         self._facts, self._trial, self._seen = VerticalScroll(), BaseTrial(self), seen
         self._said = VerticalGroup(), VerticalGroup()
@@ -98,7 +98,7 @@ class ApprovalScreen(Page[str]):
         # Keys wait for it, so that a quick `a` approves and is not refused.
         self.call(lambda: self._ask(plans, options), self._proposed, failed=self._refused, latest=OPEN)
 
-    def _ask(self, plans: list[Plan], options: Options) -> terms.Offer:
+    def _ask(self, plans: list[Plan], options: Options) -> terms.Proposed:
         client = self.client
         if self._rerun:
             proposals = [client.propose_rerun(self._rerun.id, options, plans[0])]
@@ -108,9 +108,9 @@ class ApprovalScreen(Page[str]):
             dirty = client.repo.dirty()
         each = (proposal_outlooks(client.store, client.config, x, options.attempts) for x in proposals)
         outlooks = [together(points) for points in zip(*filter(None, each), strict=True)]
-        return terms.Offer(proposals, dirty, outlooks, options.routing or client.config.routing)
+        return terms.Proposed(proposals, dirty, outlooks, options.routing or client.config.routing)
 
-    async def _proposed(self, offer: terms.Offer) -> None:
+    async def _proposed(self, offer: terms.Proposed) -> None:
         self.offer, self._obstacle = offer, None
         self._seat()
         self.set_top(status=line(offer.total))

@@ -1,6 +1,5 @@
 """How the checks do before any change, shown at approval as soon as it is known."""
 
-import asyncio
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -8,14 +7,16 @@ from typing import Any
 from textual.containers import HorizontalGroup
 from textual.widgets import Label
 
-from ...coordinator.api.setup import Site, try_project
-from ...domain.project import Project
+from ...domain.activity import Line
+from ...domain.plan import Check
 from ...domain.terms import Proposal
 from ...domain.text import count
-from ...domain.verdict import CheckRun
+from ...domain.verdict import BaseResult, CheckRun
 from ..base import Page
-from ..literal import BAD, BUSY, GOOD, MUTED, Part, joined, line, lines
+from ..literal import BAD, BUSY, GOOD, MUTED, WARN, Part, joined, line, lines
 from ..prose import Paragraph, label
+
+_TRYING = ("… trying the checks. You need not wait.", BUSY)
 
 
 class BaseTrial(HorizontalGroup):
@@ -29,50 +30,55 @@ class BaseTrial(HorizontalGroup):
         self._stop = threading.Event()
 
     def follow(self, proposal: Proposal | None, *, run: bool = False) -> None:
-        project = _project(proposal) if proposal else None
-        self.display = bool(project and project.checks["default"])
-        self.untried = self.display and not run
-        if proposal is None or project is None or not self.display:
-            return
-        if not run:
-            self._result.update(line("Not tried. k runs the checks before any change.", MUTED))
-        elif self._tried != (proposal.base, project):
-            self._tried = (proposal.base, project)
-            self._start(proposal, project)
+        checks = _checks(proposal) if proposal else ()
+        self.display, self.untried = bool(checks), bool(checks) and not run
+        if self.untried:
+            self._show(line("Not tried. k runs the checks before any change.", MUTED))
+        elif (
+            proposal
+            and checks
+            and self._tried != (trial := (proposal.base, proposal.terms.preparation, checks))
+        ):
+            self._tried = trial
+            self._start(proposal)
         self.page.refresh_keys()
 
-    def _start(self, proposal: Proposal, project: Project) -> None:
+    def _start(self, proposal: Proposal) -> None:
         self._stop.set()
         self._stop = stop = threading.Event()
-        client = self.page.client
 
-        async def trial() -> list[CheckRun]:
-            task = asyncio.create_task(try_project(Site(client.repo, client.home, client.config), project))
-            while not (task.done() or stop.is_set()):
-                await asyncio.wait([task], timeout=0.1)
-            return task.result() if task.done() else []
+        def tell(said: Line) -> None:
+            self.call_later(
+                lambda: None if stop.is_set() else self._show(_TRYING, line(said.text, MUTED, 60))
+            )
 
-        self._result.update(line("… trying the checks. You need not wait.", BUSY))
+        def ended(*parts: Part) -> None:
+            stop.set()
+            self._show(*parts)
+
+        def tried(found: BaseResult | None) -> None:
+            if found:
+                cures = ((f"▲ {finding.message}", WARN) for finding in found.findings)
+                ended(*results(found.runs), *cures)
+
+        self._show(_TRYING)
         self.page.call(
-            lambda: asyncio.run(trial()),
-            lambda runs: self._result.update(lines(results(runs))),
-            failed=lambda reason: self._result.update(line(f"✘ {reason}", BAD)),
+            lambda: self.page.client.try_base(proposal, tell, stop.is_set),
+            tried,
+            failed=lambda reason: ended((f"✘ {reason}", BAD)),
             latest="trial",
         )
+
+    def _show(self, *parts: Part) -> None:
+        self._result.update(lines(parts))
 
     def on_unmount(self) -> None:
         self._stop.set()
 
 
-def _project(proposal: Proposal) -> Project:
-    plan, preparation = proposal.plan, proposal.terms.preparation
-    checks = dict.fromkeys(check for lane in plan.lanes for check in plan.checks_of(lane))
-    return Project().but(
-        setup=(preparation.setup,) if preparation.setup else (),
-        copies=preparation.copies,
-        links=preparation.links,
-        checks={"default": tuple(checks)},
-    )
+def _checks(proposal: Proposal) -> tuple[Check, ...]:
+    plan = proposal.plan
+    return tuple(dict.fromkeys(check for lane in plan.lanes for check in plan.checks_of(lane)))
 
 
 def results(runs: Sequence[CheckRun]) -> list[Part]:

@@ -5,13 +5,13 @@ import re
 from ...coordinator.api.plans import is_list, plan_from, plan_from_text, split_text
 from ...domain.plan import Plan
 from ...domain.text import visible
-from .fields import Lines
+from .fields import FieldBox
 
 _ISSUE = re.compile(r"#?\d{1,10}|https?://\S+/(?:issues|work_items)/\d+\S*")
 _PLACEHOLDER = "Type or paste a task, a list of tasks, or an issue's number or URL."
 
 
-class TaskBox(Lines):
+class TaskBox(FieldBox):
     """Text that the user has not touched is given back as it came, whatever it holds."""
 
     def __init__(self) -> None:
@@ -24,6 +24,7 @@ class TaskBox(Lines):
         self._loaded = {"goal": goal, "background": background}
         self.text = visible("\n\n".join(filter(None, (" ".join(goal.split()), background))))
         self._shown = self.text
+        self.move_cursor((0, len(self.document.get_line(0))))
 
     def read(self) -> dict[str, str | None]:
         """The goal and the background, valid or not. None for one that is empty."""

@@ -86,7 +86,7 @@ class Words(Field):
         return [word.strip() for word in _COMMA_OUTSIDE_BRACES.split(text) if word.strip()]
 
 
-class Lines(TextBox):
+class FieldBox(TextBox):
     """Up from its first row and down from its last go on to the next field."""
 
     def action_cursor_up(self, select: bool = False) -> None:
@@ -104,7 +104,7 @@ class Lines(TextBox):
 
 class Prose(Field):
     def _editor(self, placeholder: str) -> Input | TextArea:
-        return Lines(placeholder=placeholder, compact=True)
+        return FieldBox(placeholder=placeholder, compact=True)
 
     def format(self, value: Any) -> str:
         return str(value)

@@ -17,7 +17,7 @@ from ..prose import Paragraph, labelled
 _LONGEST_SHOWN = 120_000
 
 
-class Offer(NamedTuple):
+class Proposed(NamedTuple):
     """All that one approval would start."""
 
     proposals: list[Proposal]
@@ -47,7 +47,7 @@ def commands(proposal: Proposal) -> Iterator[Widget]:
     yield from labelled("Checks", _checks(proposal))
 
 
-def facts(proposal: Proposal, offer: Offer) -> Iterator[Widget]:
+def facts(proposal: Proposal, offer: Proposed) -> Iterator[Widget]:
     plan, terms = proposal.plan, proposal.terms
     yield from labelled("Starts from", [_start(proposal, offer.dirty)])
     yield from labelled("Routing", list(_dial(offer)))
@@ -70,7 +70,7 @@ def facts(proposal: Proposal, offer: Offer) -> Iterator[Widget]:
         yield Paragraph(lines(told))
 
 
-def _dial(offer: Offer) -> Iterator[Part]:
+def _dial(offer: Proposed) -> Iterator[Part]:
     for outlook in offer.outlooks:
         if not offer.dial_matters:
             yield outlook.words

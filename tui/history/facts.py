@@ -9,10 +9,11 @@ from textual.geometry import Size
 from ...coordinator.api import Summary
 from ...domain.delegation import Delegation
 from ...domain.text import count, dollars, one_line, some
-from ...domain.words import OUTCOME_WORDS, REPORT_WORDS, STATE_WORDS, headline, lane_status
+from ...domain.words import OUTCOME_WORDS, STATE_WORDS, headline, lane_status
 from ..canvas import Canvas
 from ..literal import MUTED
-from ..signs import clock, cost, date, route_words, spent_on, state_sign, worked_s
+from ..review.marks import summary
+from ..signs import clock, cost, date, route_words, spent_on, state_sign, tests_words, worked_s
 from ..spans import Row, fit, paragraph, spread
 
 _LABEL, _GAP = 10, 2
@@ -22,6 +23,8 @@ def summary_rows(found: Summary, width: int) -> list[Row]:
     sign, style = state_sign(found.state, found.verdict)
     judged = found.verdict and found.state in ("awaiting_consent", "needs_attention")
     standing = OUTCOME_WORDS[found.verdict] if found.verdict and judged else STATE_WORDS[found.state]
+    if found.is_answer and found.state == "completed":
+        standing = "answered"
     right = fit((("undone" if found.undone else standing, style),), 13)
     if width >= 100:
         right += fit(((one_line(Path(found.repo).name, 13), MUTED),), 14)
@@ -42,13 +45,12 @@ def facts_of(d: Delegation, width: int, *, lanes: bool) -> dict[str, str]:
     return {
         "Goal": d.plan.goal,
         "Outcome": headline(d),
-        "Verdict": OUTCOME_WORDS[d.verdict] if d.verdict and d.ending and headline(d) != REPORT_WORDS else "",
+        "Verdict": OUTCOME_WORDS[d.verdict] if d.verdict and d.ending and not d.is_answer else "",
         "Routes": "\n".join(routes),
         "Effort": f"{count(len(attempts), 'attempt')}, {clock(worked)}, {spent_on(d) or dollars(None)}",
         "Change": f"+{added:,} −{removed:,} in {some(file.path for file in files)}" if files else "",
-        "Tests": f"{judgement.tests_passed:,} pass, {len(judgement.newly_passing):,} newly so"
-        if judgement and judgement.tests_passed
-        else "",
+        "Tests": tests_words(judgement) if judgement else "",
+        "Lines": summary(d.lines) if d.lines else "",
         "Findings": "\n".join(one_line(finding.message, 200) for finding in d.findings[:8]),
         "Lanes": some(standings, 12) if lanes else "",
         "Started": f"{date(d.created_at)} from {d.proposal.head[:7]}",

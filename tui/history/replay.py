@@ -13,7 +13,8 @@ from ...coordinator.api.feeds import Replay
 from ...domain.events import Entry
 from ..base import Page, key, pane
 from ..board.stage import LanesView
-from ..canvas import Canvas, Listing
+from ..canvas import Canvas
+from ..listing import Listing
 from ..literal import ACCENT, BUSY, MUTED, line
 from ..signs import clock, date
 from ..spans import Row

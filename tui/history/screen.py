@@ -13,13 +13,13 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from ...coordinator.api import Query, Summary
-from ...coordinator.api.reports import markdown
+from ...coordinator.api.export import markdown
 from ...domain.delegation import Delegation
 from ...domain.errors import UserError
 from ...domain.text import one_line
 from ..base import OPEN, Page, key, pane
-from ..canvas import Listing
 from ..dialogs import Choose, Prompt
+from ..listing import Listing
 from ..literal import MUTED, line
 from ..saving import save_text
 from ..text_fields import LineInput
@@ -93,7 +93,8 @@ class HistoryScreen(Page[str]):
 
     def on_input_changed(self) -> None:
         if self._started:
-            self._limit, self.results.cursor = PAGE, 0
+            self._limit = PAGE
+            self.results.show(self.results.items, 0)
             self._load()
 
     def _load(self) -> None:
@@ -112,15 +113,15 @@ class HistoryScreen(Page[str]):
         if self.box.value or self.bar.picked.keys() - {"repository"}:
             self.results.empty = "Nothing matches. x clears the search and the filters."
         else:
-            others = " x shows other repositories." * bool(self.bar.picked)
+            others = " x shows other repositories." if self.bar.picked else ""
             self.results.empty = f"No delegations yet. Press esc, then n.{others}"
         self.results.show(found)
-        self.set_top(status=line(f"{len(found):,}{'+' * (len(found) == self._limit)} found", MUTED))
+        self.set_top(status=line(f"{len(found):,}{'+' if len(found) == self._limit else ''} found", MUTED))
         self.on_listing_moved()
 
     def on_listing_moved(self) -> None:
         if chosen := self.results.current:
-            self.call(lambda: self.client.store.load(chosen.id), self.sheet.show, latest="details")
+            self.call(lambda: self.client.load(chosen.id), self.sheet.show, latest="details")
         else:
             self.sheet.show()
         if len(self.results.items) == self._limit and self.results.cursor > self._limit - PAGE // 2:
@@ -204,5 +205,7 @@ class HistoryScreen(Page[str]):
 
     def action_export(self) -> None:
         self._with_state(
-            lambda d: save_text(self, "Export the report", f"twokey-{d.id}.md", lambda: markdown(d))
+            lambda d: save_text(
+                self, "Export the report", f"twokey-{d.id}.md", lambda: markdown(self.client, d)
+            )
         )

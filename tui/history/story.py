@@ -6,10 +6,18 @@ from ...domain import events as e
 from ...domain.text import count, one_line
 from ...domain.words import OUTCOME_WORDS, REPORT_WORDS, is_report
 from ..literal import MUTED
+from ..review.marks import summary
 from ..signs import SIGNS, clock
 from ..spans import Row, Span, cut
 
-_QUEUED = {"gap": "sent back by the gate", "feedback": "sent back by you", "answer": "answered"}
+_QUEUED = {
+    "gap": "sent back: it failed its checks",
+    "feedback": "sent back by you",
+    "answer": "answered",
+    "conflict": "sent back with a conflict",
+    "follow": "sent back by the pull request",
+    "carry": "moved onto a newer base",
+}
 
 
 def notable(event: e.Event) -> bool:
@@ -37,7 +45,7 @@ def _told(event: e.Event) -> Span:
         case e.AttemptStarted():
             return f"→ {event.choice.route.label}", ""
         case e.BaseFailing():
-            return f"{count(len(event.tests), 'test fails', 'tests fail')} on the base", MUTED
+            return f"{count(len(event.tests), 'test fails', 'tests fail')} before the change", MUTED
         case e.CandidateFormed():
             return "result put together", MUTED
         case e.HandedBack():
@@ -49,6 +57,8 @@ def _told(event: e.Event) -> Span:
         case e.CandidateJudged() | e.Rejudged():
             verdict = event.judgement.verdict
             return f"result {OUTCOME_WORDS[verdict]}", SIGNS[verdict][1]
+        case e.LinesProbed():
+            return summary(event.lines) or "lines probed", MUTED
         case e.LaneQueued():
             return _QUEUED.get(event.why, f"queued: {event.why}"), ""
         case e.Steered():

@@ -9,14 +9,14 @@ from ...domain.words import lane_status
 from ..choosing import ChooseSome
 from ..dialogs import Choose
 from ..literal import MUTED, joined, line
+from ..signs import lane_sign
 from .consent import ConsentScreen
 from .contest import ContestScreen, Pick
-from .headline import lane_look
 from .margin import totals
 from .options import contest_of, takeable
 from .panes import Panes
 from .picks import Picks
-from .subject import Place, offered
+from .subject import Position, offered
 
 
 class Accepting(Panes):
@@ -105,7 +105,7 @@ class Accepting(Panes):
             self._accept_result()
 
     def _accept_result(self) -> None:
-        self.move_to(Place())
+        self.move_to(Position())
         if self.picks_are_behind:
             self._carry_picks(self._accept_result)
             return
@@ -129,7 +129,10 @@ class Accepting(Panes):
     def _open_consent(self) -> None:
         def ask(opened: frozenset[str]) -> None:
             if result and self.is_active:
-                self.push(ConsentScreen(self.feed, self.session, result, opened), self._consented)
+                self.push(
+                    ConsentScreen(self.feed, self.session, result, opened, self.watching.outside),
+                    self._consented,
+                )
 
         if (result := offered(self.d)) and (tree := result.tree):
             self.call(lambda: self.session.opened_in(tree), ask, latest="consent")
@@ -141,13 +144,13 @@ class Accepting(Panes):
 
     def _select(self, lanes: tuple[str, ...]) -> None:
         self.ask(Select(lanes=lanes))
-        self.move_to(Place())
+        self.move_to(Position())
 
     def action_lanes(self) -> None:
         lanes = takeable(self.d)
         facts = ((f"{lane_status(lane)} · {totals(lane.files)}", MUTED) for lane in lanes)
         labels = (
-            joined(lane_look(x), line(x.name), said, by=" ") for x, said in zip(lanes, facts, strict=True)
+            joined(lane_sign(x), line(x.name), said, by=" ") for x, said in zip(lanes, facts, strict=True)
         )
         options = [(label, lane.name) for label, lane in zip(labels, lanes, strict=True)]
         ticked = self.d.selected or [lane.name for lane in lanes if lane.verdict != "rejected"]
@@ -160,9 +163,9 @@ class Accepting(Panes):
     def _take_contender(self, pick: Pick) -> None:
         d = self.d
         if pick.only_read or not self.feed.live:
-            self.move_to(Place(pick.lane))
+            self.move_to(Position(pick.lane))
         elif d.candidate and pick.lane in d.candidate.lanes:
-            self.move_to(Place())
+            self.move_to(Position())
         else:
             others = map(d.lane, d.candidate.lanes) if d.candidate else takeable(d)
             contest = d.lane(pick.lane).spec.name

@@ -7,12 +7,14 @@ from textual.content import Content
 
 from ...domain.delta import DELTA_LISTS, Delta
 from ...domain.lane import Attempt, LaneState
+from ...domain.lines import LINE_WORDS, MARKED, LineEvidence, Place
 from ...domain.text import clip, count, one_line
-from ...domain.verdict import CheckRun, Finding, Mark
+from ...domain.verdict import CheckRun, Finding, Judgement, Mark
 from ...domain.words import lane_reason
 from ..literal import BAD, BUSY, GOOD, MUTED, WARN, joined, line, lines
 from .decision import decision_entries
 from .margin import LEVEL_SIGNS, where
+from .marks import GUTTER
 from .sheet import MOST_ENTRIES, SheetEntry, bullets, left_out, section
 from .subject import Subject
 from .targets import InDiff, Passage
@@ -21,12 +23,11 @@ LEVEL_STYLES = {"reject": BAD, "review": WARN, "note": MUTED}
 _MARKS = {"contradicted": ("✘", BAD), "confirmed": ("✔", GOOD), "unchecked": ("?", MUTED)}
 _STEPS = {
     "setup": "setup",
-    "base": "on the base",
+    "base": "before the change",
     "rerun": "run again",
-    "old_tests": "the base's tests on the new source",
-    "new_tests": "the new tests on the base's source",
-    "planted": "with a planted failing test",
-    "evidence": "the child's record, run again",
+    "old_tests": "the old tests on the new code",
+    "new_tests": "the new tests without the change",
+    "evidence": "the agent's own record, run again",
 }
 _LONGEST_TEXT = 1200
 
@@ -36,9 +37,13 @@ def claim_entries(subject: Subject) -> Iterator[SheetEntry]:
     pressing, notes = ([x for x in findings if (x.level == "note") == wanted] for wanted in (False, True))
     yield from section("Your decision", decision_entries(subject))
     yield from section("Findings", map(finding_entry, pressing), len(pressing))
-    for lane in subject.lanes:
+    yield from section("Failing examples", _counterexamples(subject))
+    marks = subject.lines.marks if subject.lines else []
+    yield from section("Lines to read", map(mark_entry, marks), len(marks))
+    speakers = () if subject.d.proposal.existing else subject.lanes
+    for lane in speakers:
         attempt = subject.attempt if subject.lane else lane.last
-        yield from _said(lane, attempt, "The child says" if subject.lane else f"Lane {lane.name} says")
+        yield from _said(lane, attempt, "The agent says" if subject.lane else f"Lane {lane.name} says")
         yield SheetEntry()
         if attempt and attempt.claim:
             yield from section("Objections", bullets(map(_cut, attempt.claim.objections), ("!", WARN)))
@@ -49,15 +54,36 @@ def claim_entries(subject: Subject) -> Iterator[SheetEntry]:
             "Patched by you", (SheetEntry(line(p), "•", InDiff(p)) for p in subject.candidate.patched)
         )
         yield from section("Left out by you, in part or whole", bullets(subject.candidate.left_out))
-    yield from section("The gate ran", _gate(subject))
+    yield from section("twokey ran", _gate(subject))
     if subject.judgement:
-        yield from section("Newly passing", bullets(subject.judgement.newly_passing, ("✔", GOOD)))
-        yield from section("Not covered", bullets(subject.judgement.uncertain, ("?", MUTED)))
+        yield from section(
+            "Tests that fail without this change", bullets(subject.judgement.newly_passing, ("✔", GOOD))
+        )
+        yield from section("Not checked", bullets(_doubts(subject.judgement), ("?", MUTED)))
     yield from section("Notes", map(finding_entry, notes), len(notes))
     for title, delta in _opinions(subject):
         yield from section(title, _opinion(delta))
-    if any(lane.claim for lane in subject.lanes):
-        yield SheetEntry(("✔ confirmed  ✘ contradicted\n? only the child's word", MUTED))
+
+
+def mark_entry(place: Place) -> SheetEntry:
+    text = joined(line(place.label), (LINE_WORDS[place.status], MUTED), by=" ")
+    return SheetEntry(text, (GUTTER[place.status][0], f"bold {WARN}"), InDiff(place.path, place.first))
+
+
+def _counterexamples(subject: Subject) -> Iterator[SheetEntry]:
+    for example in subject.failing_examples:
+        whole = Passage(example.path, f"{example.doubt}\n\n{example.code}\n\n{example.output}")
+        yield SheetEntry(line(f"{example.path}: the test and its failure"), ("✘", BAD), whole)
+
+
+def _doubts(judgement: Judgement) -> list[str]:
+    """Without those that the marks show already."""
+    lines = judgement.lines or LineEvidence()
+    marked = LineEvidence(
+        files=tuple(x.but(spans=tuple(s for s in x.spans if s.status in MARKED)) for x in lines.files)
+    )
+    shown = set(marked.uncertain())
+    return [text for text in judgement.uncertain if text not in shown]
 
 
 def _cut(text: str) -> str:
@@ -67,7 +93,7 @@ def _cut(text: str) -> str:
 def finding_entry(finding: Finding) -> SheetEntry:
     first, _, rest = finding.message.strip().partition("\n")
     place = None if not finding.path or where(finding) in first else line(where(finding), MUTED)
-    text = joined(one_line(first, 300) + " …" * bool(rest), place, by=" ")
+    text = joined(one_line(first, 300) + (" …" if rest else ""), place, by=" ")
     whole = Passage(finding.kind.replace("_", " "), finding.message)
     target = InDiff(finding.path, finding.line) if finding.path and not rest else whole
     return SheetEntry(text, (LEVEL_SIGNS[finding.level], f"bold {LEVEL_STYLES[finding.level]}"), target)
@@ -77,9 +103,9 @@ def _said(lane: LaneState, attempt: Attempt | None, title: str) -> Iterator[Shee
     marks = _marks(attempt) if attempt else []
     tally: Counter[str] = Counter(mark.status for mark in marks if attempt and attempt.judgement)
     counts = (
-        (f"{sign}{tally[status]:,}", style) for status, (sign, style) in _MARKS.items() if tally[status]
+        (f"{tally[status]:,} {status}", style) for status, (_, style) in _MARKS.items() if tally[status]
     )
-    yield SheetEntry(joined(line(title, f"bold {MUTED}"), *counts, by=" "))
+    yield SheetEntry(joined(line(title, f"bold {MUTED}"), joined(*counts, by=", "), by=": "))
     if attempt is None or attempt.handback is None or (attempt.result and attempt.result.fault):
         reason = lane_reason(lane) if attempt is lane.last else ""
         nothing = "Nothing yet." if lane.active and attempt is lane.last else "Nothing was handed back."
@@ -116,7 +142,7 @@ def _marks(attempt: Attempt) -> list[Mark]:
 
 def _mark_entry(mark: Mark, attempt: Attempt) -> SheetEntry:
     text = joined(("deviation: ", WARN) if mark.subject == "deviation" else None, _cut(mark.text))
-    target: object = Passage("The child says", mark.text) if len(mark.text) > _LONGEST_TEXT else None
+    target: object = Passage("The agent says", mark.text) if len(mark.text) > _LONGEST_TEXT else None
     if mark.subject == "file":
         text, target = line(mark.text), InDiff(mark.text)
     elif mark.subject == "check" and attempt.judgement:
@@ -143,24 +169,28 @@ def _gate(subject: Subject) -> Iterator[SheetEntry]:
             SheetEntry(line(run_summary(run), MUTED), joined("  ", _sign(run)), run) for run in others
         )
     signs = {"running": ("◐", BUSY), "passed": ("✔", GOOD), "failed": ("✘", BAD)}
-    for progress in () if subject.judgement else subject.progress:
-        yield SheetEntry(line(progress.step.name), signs[progress.step.status])
+    if subject.judgement is None:
+        yield from (SheetEntry(line(each.step.name), signs[each.step.status]) for each in subject.progress)
 
 
 def _sign(run: CheckRun) -> tuple[str, str]:
     """Failing is what some runs are for, so those get no cross."""
-    if run.step in ("base", "new_tests", "planted"):
+    if run.step == "planted":
+        return ("✘", BAD) if run.passed else ("✔", GOOD)
+    if run.step in ("base", "new_tests"):
         return "·", MUTED
     return ("✔", GOOD) if run.passed else ("✘", BAD)
 
 
 def run_summary(run: CheckRun) -> str:
+    if run.step == "planted":
+        return "the test runner missed a failing test" if run.passed else "the test runner reports failures"
     tests = ((run.tests_passed, "passed"), (len(run.failing), "failed"), (run.tests_skipped, "skipped"))
     result = ", ".join(f"{number:,} {word}" for number, word in tests if number)
-    result = "timed out" if run.timed_out else result or f"exit {run.exit_code}"
-    return ": ".join(
-        filter(None, (_STEPS.get(run.step), result + f", {run.seconds:.0f} s" * (run.seconds >= 10)))
-    )
+    result = "timed out" if run.timed_out else result or ("passed" if run.passed else f"exit {run.exit_code}")
+    if run.seconds >= 10:
+        result += f", {run.seconds:.0f} s"
+    return f"{_STEPS[run.step]}: {result}" if run.step in _STEPS else result
 
 
 def run_passage(run: CheckRun) -> Passage:
@@ -177,9 +207,9 @@ def passages(subject: Subject) -> Iterator[tuple[Content, object]]:
         attempt = subject.attempt if subject.lane else lane.last
         texts = {
             "The whole report": subject.report,
-            "The child's last message": attempt and attempt.handback and attempt.handback.answer,
-            "The brief": attempt and attempt.brief.text,
-            "The gap": attempt and attempt.judgement and attempt.judgement.gap,
+            "The agent's last message": attempt and attempt.handback and attempt.handback.answer,
+            "What the agent was told": attempt and attempt.brief.text,
+            "Why it was rejected": attempt and attempt.judgement and attempt.judgement.gap,
         }
         for title, text in texts.items():
             if text and isinstance(text, str):
@@ -193,8 +223,8 @@ def _opinions(subject: Subject) -> Iterator[tuple[str, Delta]]:
     if subject.judgement and subject.judgement.second_opinion:
         yield "Second opinion", subject.judgement.second_opinion
         return
-    for lane in subject.lanes if subject.candidate else ():
-        if lane.judgement and lane.judgement.second_opinion:
+    for lane in subject.lanes:
+        if subject.candidate and lane.judgement and lane.judgement.second_opinion:
             yield f"Second opinion on {lane.name}", lane.judgement.second_opinion
 
 

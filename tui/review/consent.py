@@ -27,15 +27,16 @@ from ..base import Dialog, key
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN, Part, joined, line, lines, literal
 from ..text_fields import LineInput, TextBox
 from ..ticks import Tick
+from ..upkeep import Outside
 from ..wording import in_keys
-from .claim import finding_entry
+from .claim import finding_entry, mark_entry
 from .headline import headline
 from .subject import Subject, offered
 
 if TYPE_CHECKING:
     from ...coordinator.api.feeds import Feed
 
-_MOST_NAMED, _LONGEST_HOOK_EDIT = 20, 200
+_MOST_NAMED, _MOST_MARKS, _LONGEST_HOOK_EDIT = 20, 3, 200
 
 
 def _name(*parts: Part) -> Static:
@@ -78,12 +79,17 @@ class ConsentScreen(Dialog[bool]):
     ]
 
     def __init__(
-        self, feed: "Feed", session: ReviewSession, subject: Subject, opened: Collection[str]
+        self,
+        feed: "Feed",
+        session: ReviewSession,
+        subject: Subject,
+        opened: Collection[str],
+        outside: Outside,
     ) -> None:
         super().__init__("Consent")
         self.feed, self.session, self.subject = feed, session, subject
         assert subject.tree, "consent is to a tree"
-        self.shown_tree = subject.tree
+        self.shown_tree, self._drift = subject.tree, outside.drift
         self.unopened = tuple(file.path for file in subject.files if file.path not in opened)
         self._facts, self._answer = Static(), Static()
         self._notice = Static(id="notice")
@@ -153,7 +159,8 @@ class ConsentScreen(Dialog[bool]):
         self._stale = now is None or now.tree != self.shown_tree
         if now and not self._stale:
             before, self.subject = self.subject, now
-            if now.judgement != before.judgement:
+            # Marks arrive after the verdict, and must not take back what the user has ticked.
+            if (now.findings, now.judgement is None) != (before.findings, before.judgement is None):
                 self.ticks["reviewed"].value = False
                 self._redraft()
         self._present()
@@ -210,7 +217,7 @@ class ConsentScreen(Dialog[bool]):
         named, usual = self._branch.value.strip(), usual_branch(self.subject.d) or "the detached HEAD"
         if self.ticks["pr"].value:
             return f"pull request from {named or f'{usual}, or from a new branch if that is the trunk'}"
-        return f"commit to {named or usual}" + ", and push" * self.ticks["push"].value
+        return f"commit to {named or usual}" + (", and push" if self.ticks["push"].value else "")
 
     def _warnings(self) -> Iterator[Content]:
         subject = self.subject
@@ -226,6 +233,10 @@ class ConsentScreen(Dialog[bool]):
             yield line(
                 f"! What you left out of {some(back)} is back in. To pick again, press esc.", f"bold {WARN}"
             )
+        if self._drift.conflicts:
+            yield line(f"≠ It conflicts in {some(self._drift.conflicts)}. Press esc, then B.", f"bold {WARN}")
+        elif self._drift.behind:
+            yield line("· The branch has moved on, so this is merged and checked again first.", MUTED)
         if subject.d.retryable:
             yield line("It failed only as it landed. Mend the cause and verify again, or override.", BUSY)
         if self._outdated:
@@ -241,6 +252,10 @@ class ConsentScreen(Dialog[bool]):
         )
         if more := pressing[_MOST_NAMED:]:
             yield line(f"and {count(len(more), 'more finding')}", WARN)
+        marks = subject.lines.marks if subject.lines else []
+        yield from (joined(entry.sign, " ", entry.text) for entry in map(mark_entry, marks[:_MOST_MARKS]))
+        if marks[_MOST_MARKS:]:
+            yield line(f"and {count(len(marks) - _MOST_MARKS, 'more marked place')}", WARN)
         taken = {lane.spec.name for lane in subject.lanes}
         if rest := [x.name for x in subject.d.leading if x.spec.name not in taken and not x.spec.read_only]:
             yield line(f"· Lanes that are not part of this: {some(rest)}", MUTED)
@@ -276,7 +291,7 @@ class ConsentScreen(Dialog[bool]):
         if self._stale:
             return "The change is no longer the one that you saw. Press esc and read it again."
         if self._verdict == "rejected" and not (self._retry or self._override.value.strip()):
-            return "The gate rejected this change. Give a reason to override it."
+            return "This change is rejected. Give a reason to override it."
         if self._verdict in ("needs_review", "unverified") and not self.ticks["reviewed"].value:
             return "This change is not verified. Once you have read it, tick the box with r."
         if self._drafting and self._draft:
@@ -331,7 +346,7 @@ class ConsentScreen(Dialog[bool]):
             return
         self._sending = self._answer.display = True
         self._answer.update(
-            line("◐ Landing it. Hooks run now, and the gate again if the branch has moved.", BUSY)
+            line("◐ Landing it. Hooks run now, and the checks again if the branch has moved.", BUSY)
         )
         notify = self.app.notify
 

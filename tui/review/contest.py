@@ -15,9 +15,8 @@ from ...domain.text import count, dollars
 from ...domain.words import lane_status
 from ..base import Dialog, key, pane
 from ..literal import MUTED, joined, line, lines
-from ..signs import clock, worked_s
+from ..signs import clock, lane_sign, worked_s
 from .claim import finding_entry
-from .headline import lane_look
 from .margin import totals
 
 
@@ -92,7 +91,7 @@ class ContestScreen(Dialog[Pick]):
 
 
 def _facts(lane: LaneState, now: float) -> Iterator[Content | str]:
-    sign, style = lane_look(lane)
+    sign, style = lane_sign(lane)
     pressing = [finding for finding in lane.findings if finding.level != "note"]
     yield line(f"{sign} {lane_status(lane).upper()}", f"bold {style}")
     yield line(lane.last.route.label if lane.last else "no route yet")

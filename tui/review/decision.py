@@ -54,7 +54,7 @@ def decision_entries(subject: Subject) -> Iterator[SheetEntry]:
             if others and not any(_led_to(consent, ask.settled.message, each) for each in landings):
                 continue
             if consent.override:
-                yield SheetEntry(f"You overrode the gate: {consent.override}", ("!", WARN))
+                yield SheetEntry(f"You overrode the rejection: {consent.override}", ("!", WARN))
             elif consent.reviewed:
                 yield SheetEntry("You said that you had reviewed it.", ("•", MUTED))
             if consent.unopened:

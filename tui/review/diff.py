@@ -15,7 +15,7 @@ from ...domain.change import FileChange
 from ...domain.hunks import FilePatch
 from ...domain.requests import Comment
 from ..base import Page, key
-from ..literal import ACCENT, joined, line, literal
+from ..literal import ACCENT, WARN, joined, line, literal
 from .colour import lexer_for
 from .document import HEADER, Document, Section, Spot
 from .files import FileList
@@ -23,7 +23,7 @@ from .margin import Margin, anchor, where
 from .picks import Picks
 from .reader import Reader
 from .search import Search
-from .subject import Subject
+from .subject import Subject, Unfinished
 from .viewport import Viewport
 
 _BESIDE_FROM = 130
@@ -31,6 +31,8 @@ _HINTS = (("]", "file"), ("}", "hunk"), ("/", "find"))
 
 
 def _title(subject: Subject) -> str:
+    if subject.place.resolution and subject.resolution:
+        return "How the conflict was resolved"
     if subject.compared_with:
         return f"Changes since attempt {subject.compared_with.number}"
     if subject.attempt and not subject.latest:
@@ -89,27 +91,30 @@ class DiffPane(Container):
     def here(self) -> Comment:
         return anchor(self.section.file, self.section.patch, self.document.line_at(self.view.cursor))
 
-    def present(self, subject: Subject) -> None:
-        before, tree = subject.compared_with, subject.tree
+    def present(self, subject: Subject, unfinished: Unfinished | None = None) -> None:
         self.border_title = line(_title(subject))
-        trees = (before.tree if before and before.tree else subject.base, tree) if tree else None
-        if trees is None:
-            working = subject.lane is not None and subject.lane.active
-            self.show(
-                None, (), "The diff appears once the child hands back." if working else "There is no change."
-            )
-        elif trees != self.trees and before:
-            self.show(trees, (), "Comparing…")
-            self.page.call(lambda: self.session.changes(*trees), partial(self._compared, trees))
-        elif trees != self.trees:
+        if subject.under_way:
+            self.border_title = line("Files so far: UNVERIFIED", f"bold {WARN}")
+            if unfinished is None:
+                self.show(None, (), "The agent has not changed a file yet.")
+            elif unfinished[:2] != self.trees:
+                self.show(unfinished[:2], unfinished.files, "The agent has not changed a file yet.")
+        elif (tree := subject.tree) is None:
+            waits = subject.lane is not None and (subject.lane.active or subject.lane.status == "waiting")
+            self.show(None, (), "This lane has not started yet." if waits else "There is no change.")
+        elif compared := subject.comparison:
+            if compared != self.trees:
+                self.show(compared, (), "Comparing…")
+                self.page.call(lambda: self.session.changes(*compared), partial(self._compared, compared))
+        elif (trees := (subject.base, tree)) != self.trees:
             self.show(trees, subject.files, "No file was changed.")
             self.page.call(
-                lambda: self.session.opened_in(trees[1]), partial(self._recall, trees), failed=lambda _: None
+                lambda: self.session.opened_in(tree), partial(self._recall, trees), failed=lambda _: None
             )
 
     def _compared(self, trees: tuple[str, str], files: Sequence[FileChange]) -> None:
         if trees == self.trees:
-            self.show(trees, files, "Nothing changed since the previous attempt.")
+            self.show(trees, files, "Nothing has changed since then.")
 
     def _recall(self, trees: tuple[str, str], opened: frozenset[str]) -> None:
         if trees == self.trees:
@@ -236,7 +241,7 @@ class DiffPane(Container):
 
     def action_file(self, step: int) -> None:
         cursor = self.view.cursor
-        file = cursor.file + step + (step < 0 and cursor.row != HEADER)
+        file = cursor.file if step < 0 and cursor.row != HEADER else cursor.file + step
         self._go(Spot(file) if 0 <= file < len(self.document.sections) else None, "file", step)
 
     def action_hunk(self, step: int) -> None:

@@ -10,9 +10,11 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from ...domain.change import FileChange
+from ...domain.lines import UNNOTICED
 from ..keys import key
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN, joined
 from .margin import COMMENT_SIGN, LEVEL_SIGNS
+from .marks import NOT_RUN_SIGN, UNNOTICED_SIGN
 from .paint import Painter
 from .sheet import drawn
 from .wrapping import shortened
@@ -75,6 +77,8 @@ class FileList(ScrollView, can_focus=True):
         remarks = (
             (LEVEL_SIGNS["reject"], levels.count("reject"), BAD),
             (LEVEL_SIGNS["review"], levels.count("review"), WARN),
+            (NOT_RUN_SIGN, painter.margin.spans(file.path, "not_run"), WARN),
+            (UNNOTICED_SIGN, painter.margin.spans(file.path, *UNNOTICED), WARN),
             (COMMENT_SIGN, len(painter.margin.comments.get(file.path, ())), ACCENT),
         )
         counts = joined((f"+{file.added:,}", GOOD), (f"−{file.removed:,}", BAD), by=" ")

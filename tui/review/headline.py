@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
-from ...domain.lane import LaneState, Progress
+from ...domain.lane import Progress
 from ...domain.text import count, one_line, some
 from ...domain.words import OUTCOME_WORDS, REPORT_WORDS, lane_status
 from ..literal import BUSY, GOOD, MUTED, WARN, joined, line
-from ..signs import SIGNS, clock, lane_sign
+from ..signs import SIGNS, clock, tests_words
 from .decision import landed_where, landings_of
 from .margin import totals
+from .marks import summary
 from .subject import Subject
 
 _BAR = 10
@@ -18,11 +19,6 @@ _BAR = 10
 
 def look(outcome: str | None) -> tuple[str, str]:
     return SIGNS.get(outcome or "running", ("!", WARN))
-
-
-def lane_look(lane: LaneState) -> tuple[str, str]:
-    """A report gets no tick: nobody has checked what it says."""
-    return look("unverified") if lane_status(lane) == REPORT_WORDS else lane_sign(lane)
 
 
 def badge(subject: Subject) -> Content:
@@ -48,17 +44,16 @@ def badge(subject: Subject) -> Content:
 def headline(
     subject: Subject, now: float, notes: Sequence[Content] = (), *, findings: bool = True
 ) -> Content:
-    said = joined(
-        totals(subject.files) if subject.files else None, *notes, *_details(subject, now, findings), by=" · "
-    )
+    size = totals(subject.files) if subject.files else None
+    said = joined(size, *notes, *_details(subject, now, findings), by=" · ")
     return joined(badge(subject), said, by="  ")
 
 
 def _details(subject: Subject, now: float, findings: bool) -> Iterator[Content]:
     if subject.candidate and subject.d.ending and (landings := landings_of(subject)):
         yield line(landed_where(landings[-1]), f"bold {GOOD}")
-    for lane in subject.lanes if subject.candidate and not subject.d.ending else ():
-        if lane.spec.best_of > 1:
+    for lane in subject.lanes:
+        if lane.spec.best_of > 1 and subject.candidate and not subject.d.ending:
             yield line(f"{lane.name}, one of {lane.spec.best_of} (b compares)", BUSY)
     if subject.report is not None and subject.attempt:
         yield line(f"the words of {subject.attempt.route.label}", MUTED)
@@ -75,12 +70,13 @@ def _details(subject: Subject, now: float, findings: bool) -> Iterator[Content]:
             one_line(pressing[0].message.strip().split("\n")[0], 100) + more, look(judgement.verdict)[1]
         )
     elif judgement.tests_passed:
-        newly = f", {len(judgement.newly_passing):,} newly so" if judgement.newly_passing else ""
-        yield line(count(judgement.tests_passed, "test passes", "tests pass") + newly)
+        yield line(tests_words(judgement))
     elif passed := {run.command for run in judgement.runs if run.step == "check" and run.passed}:
         yield line(count(len(passed), "check passes", "checks pass"))
-    if judgement.uncertain and not pressing and subject.report is None:
-        yield line(f"not covered: {some(judgement.uncertain, 1)}", MUTED)
+    if judgement.lines and (measured := summary(judgement.lines)):
+        yield line(measured, WARN if judgement.lines.marks else "")
+    elif judgement.uncertain and not pressing and subject.report is None:
+        yield line(f"not checked: {some(judgement.uncertain, 1)}", MUTED, 140)
 
 
 def running(progress: Progress, now: float) -> Content:

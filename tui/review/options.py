@@ -20,8 +20,10 @@ _ON_OPEN_WORK = (
     "allow",
     "known",
     "discard",
+    "send_marks",
 )
 _CHANGING = (*_ON_OPEN_WORK, "comment", "send_back", "follow_up", "revise", "undo", "resume")
+REPLAY = "This is a replay, so nothing can be changed."
 _CUT_SHORT = ("interrupted", "provider_failed", "timed_out", "cancelled")
 
 
@@ -31,7 +33,7 @@ def takeable(d: Delegation) -> list[LaneState]:
 
 def sendable(subject: Subject) -> list[LaneState]:
     lanes = (subject.lane,) if subject.lane else subject.d.leading
-    return [lane for lane in lanes if lane.status not in ("landed", "queued", "working")]
+    return [lane for lane in lanes if lane.status not in ("landed", "waiting", "queued", "working")]
 
 
 def undoable(d: Delegation) -> list[Landing]:
@@ -61,12 +63,13 @@ def obstacle(action: str, subject: Subject, *, live: bool) -> str | None:
     if action not in _CHANGING:
         return None
     if not live:
-        return "This is a replay, so nothing can be changed."
+        return REPLAY
     if action == "undo":
         return None if undoable(d) else "Nothing has landed that could be undone."
     if action == "resume":
         cut_short = any(lane.open and lane.outcome in _CUT_SHORT for lane in subject.lanes) and not d.ending
         stopped = d.state in ("interrupted", "discarded", "cancelled") or cut_short
+        stopped = stopped or any(not lane.needs_user for lane in d.holding_up)
         return None if stopped else "Nothing here was cut short or discarded."
     if d.ending and (action in _ON_OPEN_WORK or d.ending in ("committed", "applied")):
         return f"This delegation is {STATE_WORDS[d.ending]}."
@@ -89,12 +92,18 @@ def _unmet(action: str, subject: Subject) -> Iterator[tuple[object, str]]:
             )
             yield offered(d) or takeable(d), _nothing_to_accept(d)
         case "pick" | "pick_all":
+            yield not subject.place.resolution, "Press = for the whole diff first."
             yield not subject.compared_with, "Press i for the whole diff first."
         case "restore":
             yield candidate and (candidate.patched or candidate.left_out), "You have not changed this result."
         case "send_back":
             yield not report, "Ask a follow-up question instead, with m."
-            yield sendable(subject), "Only a lane that has stopped can be sent back. Steer it from the board."
+            yield not d.proposal.existing, "No agent made this change."
+            yield sendable(subject) or (subject.lane and subject.lane.listening), "No lane here has stopped."
+        case "send_marks":
+            marked = subject.lines and subject.lines.marks
+            yield marked or subject.failing_examples, "No changed line is marked, and no example fails."
+            yield subject.latest, "This is an earlier attempt. Go to the newest with the full stop."
         case "follow_up":
             yield report and sendable(subject), "Only a finished report takes a follow-up question."
         case "revise":
@@ -104,7 +113,7 @@ def _unmet(action: str, subject: Subject) -> Iterator[tuple[object, str]]:
         case "allow":
             yield subject.out_of_scope, "Nothing on screen was changed outside its lane's scope."
         case "known":
-            yield old_failures(subject), "No further test is known to fail on the base."
+            yield old_failures(subject), "No further test failed before the change."
 
 
 def _nothing_to_accept(d: Delegation) -> str:

@@ -12,17 +12,27 @@ from rich.text import Text
 from textual.strip import Strip
 
 from ...domain.hunks import ADDED, GAP, HUNK, NO_NEWLINE, REMOVED, FilePatch
+from ...domain.lines import LINE_WORDS, MARKED
 from ...domain.requests import Comment
 from ...domain.text import count, one_line
 from ...domain.verdict import Finding
 from .colour import LONGEST_LINE, Syntax, changed_words, shown
 from .document import HEADER, Document, Spot
 from .margin import COMMENT_SIGN, LEVEL_SIGNS, Margin, facts, where
+from .marks import GUTTER
 from .picks import Picks
 from .wrapping import shortened, wrap_code
 
 _MOST_WRAPS, _MOST_REMARKS, _REMARK_LINES = 8, 3, 3
 _TINTS = {ADDED: "added", REMOVED: "removed"}
+
+
+def _with_note(pieces: list[Text], note: Text, room: int) -> list[Text]:
+    """At the right edge: beside the code where it fits, and otherwise below."""
+    *before, last = pieces
+    if last.cell_len + 2 + note.cell_len > room:
+        before, last = pieces, Text()
+    return [*before, Text.assemble(last, " " * (room - last.cell_len - note.cell_len), note)]
 
 
 @dataclass
@@ -64,7 +74,13 @@ class Painter:
 
     def _header(self, number: int) -> list[Strip]:
         section = self.document.sections[number]
-        told = [*facts(section.file, section.patch), *(() if section.patch else ("reading…",))]
+        told = [
+            *facts(section.file, section.patch),
+        ]
+        if self.margin.measured and self.margin.spans(section.file.path, "not_measured"):
+            told.append("whether a test ran these lines was not measured")
+        if section.patch is None:
+            told.append("reading…")
         strips = [self.title(number)]
         if told:
             strips += self._note("", one_line(" · ".join(told)), "muted")
@@ -106,14 +122,21 @@ class Painter:
         struck = style("muted") + Style(strike=kind == ADDED)
         text = self._coloured(file, patch, index) if taken else Text(shown(patch, index), struck)
         digits = max(3, len(str(max(patch.numbers(len(patch.lines) - 1)))))
-        room = max(4, width - digits - 3)
+        statuses, number = self.margin.statuses(patch.path), patch.numbers(index)[new_side]
+        status = statuses.get(number) if new_side and kind != REMOVED else None
+        gutter = Text("  " if statuses else "")
+        if status:
+            gutter = Text.assemble((GUTTER[status][0], style(GUTTER[status][1])), " ")
+        room = max(4, width - digits - 3 - gutter.cell_len)
         pieces = wrap_code(self._found(text), room)
         if len(pieces) > _MOST_WRAPS or len(patch.lines[index]) > LONGEST_LINE + 1:
             note = f"… cut: {len(patch.lines[index]) - 1:,} bytes in all (enter)"
             pieces = [*pieces[: _MOST_WRAPS - 1], Text(note, style("review"))]
+        if status and status in MARKED and statuses.get(number - 1) != status:
+            pieces = _with_note(pieces, Text(LINE_WORDS[status], style("mark")), room)
         sign = (kind, style("plus" if kind == ADDED else "minus") if taken else style("muted"))
-        first = Text.assemble((f"{patch.numbers(index)[new_side]:>{digits}} ", style("muted")), sign, " ")
-        later = Text.assemble((f"{'↪':>{digits}} ", style("rule")), "  ")
+        first = Text.assemble((f"{number:>{digits}} ", style("muted")), sign, " ", gutter)
+        later = Text.assemble((f"{'↪':>{digits}} ", style("rule")), " " * (2 + gutter.cell_len))
         ground = style(_TINTS.get(kind, "plain") if taken else "plain")
         return [self._strip((later if n else first) + piece, width, ground) for n, piece in enumerate(pieces)]
 

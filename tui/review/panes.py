@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Horizontal
+from textual.containers import Container, Horizontal
 from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
@@ -15,23 +15,25 @@ from ...domain.delegation import Delegation
 from ...domain.requests import Request
 from ...domain.text import count
 from ...domain.verdict import CheckRun
-from ..base import Page, key, pane
+from ..base import key, pane
 from ..dialogs import Choose
 from ..literal import MUTED, WARN, joined, line
 from ..log_rows import log_rows
-from ..signs import spent_on
+from ..signs import lane_sign, spent_on
+from ..upkeep import Target, Upkeep
 from .chips import Chips
 from .claim import claim_entries, finding_entry, passages, run_passage
 from .diff import DiffPane
-from .headline import headline, lane_look
+from .headline import headline
 from .margin import Margin
 from .picks import Picks
 from .plan import plan_entries
 from .reader import Reader
 from .report import ReportView
 from .sheet import Sheet
-from .subject import Place, Subject, stops, subject_at
+from .subject import Position, Subject, stops, subject_at
 from .targets import InDiff, Passage
+from .watching import Watching
 
 if TYPE_CHECKING:
     from ...coordinator.api import Client
@@ -39,18 +41,21 @@ if TYPE_CHECKING:
 
 SIDE_BY_SIDE_FROM = 120
 POLL_S = 0.2
-_SHORT_BELOW = 30
+_STACKED_WIDTH = 34
 _DIFF = 2
 
 
-class Panes(Page[None]):
+class Panes(Upkeep):
     CSS_PATH = "review.tcss"
     AUTO_FOCUS = ""
     BINDINGS = [
+        key("v", "mark(1)", "next mark", "Go to the next changed line that no test holds in place"),
+        key("V", "mark(-1)", "previous mark", "Go to the previous such line", show=False),
+        key("equals_sign", "resolution", "resolution", "Show only how a conflict was resolved, or all again"),
         key("f", "finding(1)", "finding", "Go to the next finding"),
         key("F", "finding(-1)", "finding", "Go to the previous finding", show=False),
         key("z", "zoom", "zoom", "Let this pane fill the screen, or put it back"),
-        key("o", "output", "output", "Open a check's output, the brief or the child's last message"),
+        key("o", "output", "output", "Open a check's output, or what the agent was told or said"),
         key("l,right", "lane(1)", "next lane", "Show the next lane", show=False),
         key("h,left", "lane(-1)", "previous lane", "Show the previous lane", show=False),
         key("comma", "earlier", "earlier", "Show the attempt before this one"),
@@ -67,23 +72,41 @@ class Panes(Page[None]):
         super().__init__(client)
         self.feed, self.session = feed, ReviewSession(client, feed.state)
         self.session.load_notes()
-        self.place = Place(lane)
+        self.place = Position(lane)
         self.subject = subject_at(feed.state, self.place)
         self.plan, self.claim = pane(Sheet(id="plan"), "Plan"), pane(Sheet(id="claim"), "Claim")
         self.diff, self.report = pane(DiffPane(self, self.session)), ReportView()
         self._headline, self._lanes, self._tabs = Static(id="headline"), Chips("lanes"), Chips("tabs")
-        self._current = _DIFF if self.subject.readable else 1
+        self._current = _DIFF if self.subject.readable or self._live else 1
         self._zoomed = self._polling = False
         self._finding, self._said = -1, Content()
+        self._side = Container(self.plan, self.claim, id="side")
+        self.watching = Watching(self, lambda: self.subject, self._heard)
 
     def body(self) -> ComposeResult:
         yield from (self._headline, self._lanes, self._tabs)
-        yield Horizontal(self.plan, self.claim, self.diff, self.report, id="panes")
+        yield Horizontal(self._side, self.diff, self.report, id="panes")
 
     def on_mount(self) -> None:
         self.present()
         self.action_pane(self._current)
         self.set_interval(POLL_S, self._tick)
+        self._tick()
+
+    @property
+    def _live(self) -> bool:
+        return self.feed.live and self.subject.under_way
+
+    @property
+    def target(self) -> Target:
+        return Target(self.d, self.subject.lane, self.watching.outside)
+
+    def _heard(self) -> None:
+        if self._live:
+            self.diff.present(self.subject, self.watching.unfinished)
+            self.annotate()
+        self._present_headline()
+        self.refresh_keys()
 
     @property
     def d(self) -> Delegation:
@@ -104,6 +127,7 @@ class Panes(Page[None]):
         if not self.feed.live:
             self.catch_up()
         elif not self._polling:
+            self.watching.tick()
             self._polling = True
             self.call(self.feed.poll, polled, failed=polled)
 
@@ -114,12 +138,13 @@ class Panes(Page[None]):
             self._present_headline(layout=False)
 
     def _present_headline(self, layout: bool = True) -> None:
-        subject, notes = self.subject, []
+        subject, notes = self.subject, list(self.watching.notes())
         if (lane := subject.lane) and self._at_work and (said := self.feed.lines(lane.name)):
             notes.append(joined(*log_rows(said[-1], 200, wrap=False)[0]).rstrip())
         if self.can_pick and (left_out := self.picks.left_out):
             notes.append(line(f"leaving out all or part of {count(len(left_out), 'file')}", WARN))
         text = headline(subject, self.feed.now, notes)
+        self._headline.set_class(subject.judging or self._at_work, "-moving")
         if not text.is_same(self._said):
             self._said = text
             self._headline.update(text, layout=layout)
@@ -128,7 +153,7 @@ class Panes(Page[None]):
     def _at_work(self) -> bool:
         return bool(self.subject.lane and self.subject.latest and self.subject.lane.status == "working")
 
-    def move_to(self, place: Place) -> None:
+    def move_to(self, place: Position) -> None:
         self.place, self._finding = place, -1
         self.present()
         for sheet in (self.plan, self.claim):
@@ -145,18 +170,19 @@ class Panes(Page[None]):
         self.plan.show(plan_entries(subject))
         self.claim.show(claim_entries(subject))
         self.claim.border_subtitle = line(subject.attempt.route.label) if subject.attempt else ""
-        self.diff.present(subject)
+        self.diff.present(subject, self.watching.unfinished)
         self.annotate()
         self._present_report(subject)
-        if self._current and subject.readable != before.readable:
-            self.action_pane(_DIFF if subject.readable else 1)
+        readable = subject.readable or self._live
+        if self._current and readable != (before.readable or (self.feed.live and before.under_way)):
+            self.action_pane(_DIFF if readable else 1)
         self._arrange()
         self.refresh_keys()
 
     def _present_lanes(self, subject: Subject) -> None:
         d, known, attempt = subject.d, stops(subject.d), subject.attempt
         labels = [
-            joined(lane_look(d.lane(n)), line(n, width=24), by=" ") if n else line("Combined") for n in known
+            joined(lane_sign(d.lane(n)), line(n, width=24), by=" ") if n else line("Combined") for n in known
         ]
         total = len(subject.lane.attempts) if subject.lane else 0
         tries = f"attempt {attempt.number} of {total}" if attempt and total > 1 else ""
@@ -167,7 +193,7 @@ class Panes(Page[None]):
     @property
     def can_pick(self) -> bool:
         subject = self.subject
-        return self.feed.live and bool(subject.candidate) and not (subject.d.ending or subject.compared_with)
+        return self.feed.live and bool(subject.candidate) and not (subject.d.ending or subject.comparison)
 
     @property
     def picks(self) -> Picks:
@@ -175,7 +201,8 @@ class Panes(Page[None]):
         return Picks(notes.left_out if notes.picked_from == self.subject.tree else {})
 
     def annotate(self) -> None:
-        margin = Margin(self.subject.findings, self.session.notes.comments if self.feed.live else ())
+        comments = self.session.notes.comments if self.feed.live else ()
+        margin = Margin(self.subject.findings, comments, self.subject.lines)
         self.diff.annotate(margin, self.picks if self.can_pick else None)
         self._present_headline()
 
@@ -190,7 +217,7 @@ class Panes(Page[None]):
             paths = paths - (
                 {file.path for file in before.files} - opened.get(before.tree or "", frozenset())
             )
-        if tree and self.feed.live and not self.d.ending:
+        if tree and self.feed.live and not (self.d.ending or self.subject.place.resolution):
             self.note(opened={**opened, tree: opened.get(tree, frozenset()) | paths})
 
     def _present_report(self, subject: Subject) -> None:
@@ -217,10 +244,10 @@ class Panes(Page[None]):
         for each in (self.plan, self.claim, self.diff, self.report):
             each.display = each is panes[self._current] or (each in panes and not alone)
         # A class on the screen itself would have every widget styled again.
-        for sheet in (self.plan, self.claim):
-            sheet.set_class(alone, "-alone")
+        self._side.display = self.plan.display or self.claim.display
+        self._side.set_class(alone, "-alone")
+        self._side.set_class(not alone and self._plan_is_short, "-stacked")
         self.report.set_class(narrow, "-narrow")
-        self._headline.set_class(self.app.size.height < _SHORT_BELOW, "-short")
         self._tabs.display = alone and not self._zoomed
         self._lanes.display = len(stops(self.d)) > 1 and not (self._zoomed and narrow)
         pressing = sum(finding.level != "note" for finding in self.subject.findings)
@@ -228,6 +255,12 @@ class Panes(Page[None]):
         self._tabs.show([Content(f"{n} {name}") for n, name in enumerate(names, 1)], self._current)
         if lost_focus:
             self._focus()
+
+    @property
+    def _plan_is_short(self) -> bool:
+        """Then it goes above the claim, and the diff gets its columns."""
+        texts = (row for entry in self.plan.entries for row in joined(entry.text).plain.split("\n"))
+        return sum(len(text) // _STACKED_WIDTH + 1 for text in texts) <= self.app.size.height // 2
 
     def _focus(self) -> None:
         third = self.diff.view if self.subject.report is None else self.report.answer
@@ -241,7 +274,7 @@ class Panes(Page[None]):
         if event.chips is self._tabs:
             self.action_pane(event.number)
         else:
-            self.move_to(Place(stops(self.d)[event.number]))
+            self.move_to(Position(stops(self.d)[event.number]))
 
     def on_sheet_opened(self, event: Sheet.Opened) -> None:
         self.follow(event.target)
@@ -266,6 +299,8 @@ class Panes(Page[None]):
         subject = self.subject
         unless = {
             "finding": (subject.findings, "There is no finding."),
+            "mark": (subject.lines and subject.lines.marks, "No changed line is marked."),
+            "resolution": (action != "resolution" or subject.resolution, "No conflict was resolved here."),
             "lane": (stops(self.d)[1:], "There is only this lane."),
             "earlier": (subject.earlier, "There is no earlier attempt here. Each lane has its own."),
             "later": (not subject.latest, "This is the newest."),
@@ -304,7 +339,7 @@ class Panes(Page[None]):
 
     def action_lane(self, step: int) -> None:
         known = stops(self.d)
-        self.move_to(Place(known[(known.index(self.subject.place.lane) + step) % len(known)]))
+        self.move_to(Position(known[(known.index(self.subject.place.lane) + step) % len(known)]))
 
     def action_earlier(self) -> None:
         self.move_to(self.subject.place._replace(attempt=self.subject.earlier[-1].number))
@@ -316,8 +351,25 @@ class Panes(Page[None]):
         self.move_to(place._replace(attempt=number if number <= len(newest.earlier) else None))
 
     def action_since(self) -> None:
-        self.move_to(self.subject.place._replace(since_previous=not self.subject.place.since_previous))
+        place = self.subject.place
+        self.move_to(place._replace(since_previous=not place.since_previous, resolution=False))
         self.action_pane(_DIFF)
+
+    def action_resolution(self) -> None:
+        place = self.subject.place
+        self.move_to(place._replace(resolution=not place.resolution, since_previous=False))
+        self.action_pane(_DIFF)
+
+    def action_mark(self, step: int) -> None:
+        numbers, marks = self.diff.document.numbers, self.subject.lines.marks if self.subject.lines else []
+        places = sorted((numbers[mark.path], mark.first, mark.path) for mark in marks if mark.path in numbers)
+        if not places:
+            self.notify("The marked lines are in files that are not on screen.", timeout=3)
+            return
+        here = (self.diff.view.cursor.file, self.diff.here.line or 0)
+        ahead = [x for x in places[::step] if (x[:2] > here if step > 0 else x[:2] < here)]
+        _, number, path = (ahead or places[::step])[0]
+        self.follow(InDiff(path, number))
 
     def action_finding(self, step: int) -> None:
         findings = [each for each in self.subject.findings if each.level != "note"] or self.subject.findings

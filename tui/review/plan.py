@@ -9,7 +9,13 @@ from .sheet import SheetEntry, bullets, section
 from .subject import Subject
 
 _LONGEST_TEXT = 4000
-_TOLD = {"gap": "Gap from the gate", "feedback": "Your feedback", "answer": "Your answer"}
+_TOLD = {
+    "gap": "Why it was sent back",
+    "feedback": "Your feedback",
+    "answer": "Your answer",
+    "conflict": "The conflict",
+    "follow": "From the pull request",
+}
 
 
 def plan_entries(subject: Subject) -> Iterator[SheetEntry]:
@@ -19,9 +25,9 @@ def plan_entries(subject: Subject) -> Iterator[SheetEntry]:
         yield from (SheetEntry(clip(plan.background, _LONGEST_TEXT)), SheetEntry())
     for lane in lanes:
         yield from section(f"Lane {lane.name}" if len(plan.lanes) > 1 else "Steps", _steps(lane))
-    scopes = (glob for lane in lanes for glob in lane.spec.scope or ("the whole repository",))
+    scopes = [glob for lane in lanes for glob in lane.spec.scope] if all(x.spec.scope for x in lanes) else []
     reads = bool(lanes) and all(lane.spec.read_only for lane in lanes)
-    yield from section("Scope", bullets(("read-only",) if reads else dict.fromkeys(scopes)))
+    yield from section("May change", bullets(("nothing",) if reads else dict.fromkeys(scopes)))
     shared = () if subject.lane else plan.checks or ()
     checks = (*shared, *(check for lane in lanes for check in plan.checks_of(lane.spec)))
     commands = list(bullets(dict.fromkeys(check.run for check in checks), ("$", MUTED)))
@@ -40,5 +46,7 @@ def plan_entries(subject: Subject) -> Iterator[SheetEntry]:
 def _steps(lane: LaneState) -> Iterator[SheetEntry]:
     if lane.spec.goal:
         yield SheetEntry(clip(lane.spec.goal, _LONGEST_TEXT))
+    if lane.spec.after:
+        yield SheetEntry((f"After {', '.join(lane.spec.after)}", MUTED))
     for number, step in enumerate(lane.spec.steps, 1):
         yield SheetEntry(joined(clip(step, _LONGEST_TEXT)), (f"{number}.", MUTED))

@@ -51,7 +51,7 @@ class ReportView(Container):
         end = min(_LONGEST_ANSWER, next((found.start() for found in breaks), len(text)))
         left_out = f"{len(text) - end:,} more characters: press o for all"
         self.answer.border_subtitle = left_out if text[end:].strip() else ""
-        self._markdown.update(visible(text[:end].replace("\r\n", "\n")) or "*The child gave no answer.*")
+        self._markdown.update(visible(text[:end].replace("\r\n", "\n")) or "*The agent gave no answer.*")
         self.answer.scroll_home(animate=False)
 
     def on_markdown_table_of_contents_updated(self) -> None:

@@ -2,8 +2,9 @@
 
 import os
 
+from ...coordinator.api.reports import marks_request
 from ...domain.requests import Comment, Requeue, Steer
-from ...domain.text import dollars, some
+from ...domain.text import count, dollars, some
 from ...domain.words import lane_reason
 from ..dialogs import Choose, Prompt
 from ..literal import MUTED, line
@@ -12,7 +13,7 @@ from .options import sendable
 from .panes import Panes
 from .patching import Patching
 from .send_back import SendBackScreen
-from .subject import Place
+from .subject import Position
 
 
 class Reworking(Panes):
@@ -38,20 +39,48 @@ class Reworking(Panes):
             f"Comment on {where(here)}",
             line(here.quote, MUTED),
             value=old.text,
-            placeholder="Left empty, it is removed." if old.text else "The child gets it when you send back.",
+            placeholder="Left empty, it is removed." if old.text else "The agent gets it when you send back.",
             multiline=True,
             allow_empty=True,
         )
         self.push(prompt, written)
 
     def action_send_back(self) -> None:
+        if (lane := self.subject.lane) and not sendable(self.subject):
+            self._steer(lane.name)
+            return
         lane, *others = lanes = sendable(self.subject)
         if others or lane.outcome != "asked":
             self.push(SendBackScreen(self.session, self.subject, lanes), self._send)
             return
         scope = lane.claim.scope if lane.claim else ()
-        prompt = Prompt("Answer the child", lane_reason(lane), multiline=True)
+        prompt = Prompt("Answer the agent", lane_reason(lane), multiline=True)
         self.push(prompt, lambda text: self._answer(Steer(lane=lane.name, text=text, scope=scope)))
+
+    def _steer(self, lane: str, text: str = "") -> None:
+        """The comments so far go along. A message that is refused is offered again."""
+        comments = self.session.notes.comments
+
+        def taken() -> None:
+            self.note(comments=tuple(each for each in self.session.notes.comments if each not in comments))
+            self.annotate()
+
+        def send(text: str) -> None:
+            said = "\n".join([text, *(f"{where(each)} ({each.quote}): {each.text}" for each in comments)])
+            request = Steer(lane=lane, text=said.strip())
+            self.request(self.client, self.feed.id, request, taken, lambda: self._steer(lane, text))
+
+        along = f" and your {count(len(comments), 'comment')}" if comments else ""
+        message = f"The agent goes on from its files, with your message{along}."
+        self.push(
+            Prompt("Steer the agent", message, value=text, multiline=True, allow_empty=bool(along)), send
+        )
+
+    def action_send_marks(self) -> None:
+        if request := marks_request(self.d):
+            self.ask(request)
+        else:
+            self.notify("The marked lines are your own, so no agent gets them.", severity="warning")
 
     def _answer(self, answer: Steer) -> None:
         if not answer.scope:
@@ -88,7 +117,7 @@ class Reworking(Panes):
             )
             self.push(Prompt("Raise the budget", spent), raised)
         else:
-            self.move_to(Place(first.lane))
+            self.move_to(Position(first.lane))
             self.request(self.client, self.feed.id, first, taken)
 
     def action_revise(self) -> None:

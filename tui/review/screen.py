@@ -1,13 +1,14 @@
 """The review screen: the three panes, and every decision that can be made on them."""
 
 from ...domain.requests import Allow, MarkKnown, Reject, Request, Resume, Select, Undo
+from .. import upkeep
 from ..base import Page, key
 from ..choosing import ChooseSome
 from ..dialogs import Choose, Confirm
 from ..literal import line
 from .accepting import Accepting
 from .decision import undo_words
-from .options import obstacle, old_failures, undoable
+from .options import REPLAY, obstacle, old_failures, undoable
 from .panes import Panes
 from .reworking import Reworking
 
@@ -16,10 +17,13 @@ class ReviewScreen(Accepting, Reworking, inherit_bindings=False):
     # Listed here so that the decisions come first in the footer.
     BINDINGS = [
         key("a", "accept", "accept", "Accept the change, or the parts that you picked"),
-        key("r", "send_back", "send back", "Send the work back with your comments, or answer the child"),
+        key("r", "send_back", "send back", "Send the work back with your comments, or answer the agent"),
+        *upkeep.KEYS[:3],
+        Panes.BINDINGS[0],
+        key("t", "send_marks", "ask for tests", "Send the marked lines, and any failing example, back"),
         key("m", "follow_up", "follow up", "Ask a follow-up question about a report"),
         key("b", "compare", "compare", "Compare the contenders of a best-of lane"),
-        key("A", "allow", "allow", "Allow files outside the scope, and judge again"),
+        key("A", "allow", "allow", "Allow files outside the scope, and check again"),
         key("R", "resume", "resume", "Go on after an interruption, or bring discarded work back"),
         key("u", "undo", "undo", "Undo what has landed"),
         key("d", "discard", "discard", "Discard the work; it stays recoverable"),
@@ -28,23 +32,32 @@ class ReviewScreen(Accepting, Reworking, inherit_bindings=False):
         key("c", "comment", "comment", "Comment on this line or file"),
         key("e", "edit", "edit", "Patch the result in your editor"),
         key("L", "lanes", "some lanes", "Choose the lanes to accept"),
-        key("M", "known", "mark known", "Mark tests that fail on the base as known"),
-        key("exclamation_mark", "shell", "shell", "Open a shell in the result", show=False),
+        key("M", "known", "mark known", "Excuse tests that failed before any change"),
+        key(
+            "exclamation_mark",
+            "shell",
+            "shell",
+            "Patch the result in a shell; your edits are checked too",
+            show=False,
+        ),
         key(
             "X",
             "restore",
             "restore",
-            "Go back to the children's work, without your patch or picks",
+            "Go back to the agents' work, without your patch or picks",
             show=False,
         ),
         key("p", "revise", "revise", "Revise the plan and dispatch again", show=False),
-        *Panes.BINDINGS,
+        *upkeep.KEYS[3:],
+        *Panes.BINDINGS[1:],
         *Page.BINDINGS,
     ]
 
     def why_not(self, action: str) -> str | None:
         if reason := obstacle(action, self.subject, live=self.feed.live):
             return reason
+        if action in upkeep.ACTIONS:
+            return upkeep.cannot(action, self.target) if self.feed.live else REPLAY
         if action in ("pick", "comment", "edit") and not self.diff.document.sections:
             return "There is no file on screen."
         if action in ("pick", "comment", "edit") and not self.diff.display:
@@ -56,18 +69,18 @@ class ReviewScreen(Accepting, Reworking, inherit_bindings=False):
     def action_allow(self) -> None:
         lane = self.subject.out_of_scope[0][0]
         paths = [path for name, path in self.subject.out_of_scope if name == lane]
-        message = f"The ticked files join the scope of lane {lane}, and the gate judges its work again."
+        message = f"The ticked files join the scope of lane {lane}, and its work is checked again."
         choose = ChooseSome("Allow files", message, [(line(path), path) for path in paths], paths)
         self.push(choose, lambda ticked: self.ask(Allow(lane=lane, paths=ticked)))
 
     def action_known(self) -> None:
         tests = old_failures(self.subject)
-        message = "These fail on the base too. The ticked ones no longer count against this delegation."
+        message = "These failed before any change. The ticked ones no longer count against this delegation."
         choose = ChooseSome("Known failures", message, [(line(test), test) for test in tests], tests)
         self.push(choose, lambda ticked: self.ask(MarkKnown(tests=ticked)))
 
     def action_restore(self) -> None:
-        message = "The result becomes the children's own work again. A patch of yours is kept."
+        message = "The result becomes the agents' own work again. A patch of yours is kept."
         request = Select(lanes=self.d.selected)
         self.push(
             Confirm("Restore the result?", message, yes="Restore", no="Keep", danger=True),

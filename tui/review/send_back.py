@@ -50,7 +50,7 @@ class SendBackScreen(Dialog[list[Requeue]]):
     BINDINGS = [
         key("ctrl+s", "send", "send", "Send the work back"),
         key("ctrl+o", "route", "route", "Choose another provider, model or reasoning"),
-        key("ctrl+r", "fresh", "start over", "Start from the base, not from this work", show=False),
+        key("ctrl+r", "fresh", "start over", "Start again, without this work", show=False),
     ]
 
     def __init__(self, session: ReviewSession, subject: Subject, lanes: Sequence[LaneState]) -> None:
@@ -72,12 +72,13 @@ class SendBackScreen(Dialog[list[Requeue]]):
         }
         self._feedback = TextBox(session.notes.feedback, "What should be different?")
         self._feedback.border_title = "Feedback"
-        self._fresh = Tick("Start over from the base", hotkey="^r")
+        self._fresh = Tick("Start over, without this work", hotkey="^r")
         self._route = Button(self._route_label(), id="route", compact=True)
 
     def body(self) -> ComposeResult:
         with VerticalScroll(can_focus=False):
-            yield from self.ticks.values() if len(self.lanes) > 1 else ()
+            if len(self.lanes) > 1:
+                yield from self.ticks.values()
             yield Static(lines(self._going_along()))
         yield self._feedback
         yield self._fresh
@@ -97,11 +98,11 @@ class SendBackScreen(Dialog[list[Requeue]]):
         candidate = self.subject.d.candidate
         if candidate and candidate.patched:
             yield line(
-                f"! The child won't see your patch of {some(candidate.patched, 3)}; e offers it again later.",
+                f"! The agent won't see your patch of {some(candidate.patched, 3)}; e offers it again later.",
                 WARN,
             )
         if candidate and (candidate.left_out or self.session.notes.left_out):
-            yield line("! The child continues from all its work, with what you left out.", WARN)
+            yield line("! The agent continues from all its work, with what you left out.", WARN)
 
     @property
     def chosen(self) -> list[LaneState]:

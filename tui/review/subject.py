@@ -6,24 +6,37 @@ from typing import NamedTuple
 
 from ...domain.candidate import Candidate
 from ...domain.change import FileChange, touched
+from ...domain.counterexample import Counterexample
 from ...domain.delegation import Delegation
 from ...domain.lane import Attempt, LaneState, Progress
+from ...domain.lines import LineEvidence
 from ...domain.scope import in_scope
 from ...domain.verdict import Finding, Judgement
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     lane: str | None = None
     """None for the combined result."""
     attempt: int | None = None
     """None follows the newest."""
     since_previous: bool = False
+    resolution: bool = False
+    """Only what was made of a conflict."""
+
+
+class Unfinished(NamedTuple):
+    """A running lane's files so far. Nothing has judged them, and they can't be accepted."""
+
+    base: str
+    tree: str
+    files: tuple[FileChange, ...]
+    note: str
 
 
 @dataclass(frozen=True)
 class Subject:
     d: Delegation
-    place: Place
+    place: Position
     lane: LaneState | None = None
     attempt: Attempt | None = None
     candidate: Candidate | None = None
@@ -51,6 +64,8 @@ class Subject:
 
     @property
     def judgement(self) -> Judgement | None:
+        if self.lane and self.lane.obstacle:
+            return self.lane.obstacle
         shown = self.candidate or self.attempt
         return shown.judgement if shown else None
 
@@ -87,7 +102,7 @@ class Subject:
         if not (self.lane and self.attempt):
             return ()
         amended = self.candidate is not None and self.candidate.tree != self.attempt.tree
-        return self.lane.attempts[: self.attempt.number - (not amended)]
+        return self.lane.attempts[: self.attempt.number if amended else self.attempt.number - 1]
 
     @property
     def previous(self) -> Attempt | None:
@@ -96,6 +111,35 @@ class Subject:
     @property
     def compared_with(self) -> Attempt | None:
         return self.previous if self.place.since_previous and self.tree else None
+
+    @property
+    def resolution(self) -> tuple[str, str] | None:
+        """The tree with a conflict's markers, and the resolved one."""
+        return next(filter(None, (lane.resolution for lane in self.lanes)), None) if self.latest else None
+
+    @property
+    def comparison(self) -> tuple[str, str] | None:
+        """The two trees on screen, when they are not the base and the result."""
+        if self.place.resolution:
+            return self.resolution
+        before = self.compared_with
+        return (before.tree, self.tree) if before and before.tree and self.tree else None
+
+    @property
+    def lines(self) -> LineEvidence | None:
+        return self.judgement.lines if self.judgement else None
+
+    @property
+    def failing_examples(self) -> list[Counterexample]:
+        judgements = [self.judgement, *(lane.judgement for lane in self.lanes if self.candidate)]
+        examples = (example for each in judgements if each for example in each.counterexamples)
+        return [example for example in dict.fromkeys(examples) if example.outcome == "failed"]
+
+    @property
+    def under_way(self) -> bool:
+        """Whether the files on screen are still being written."""
+        at_work = self.lane is not None and self.lane.status in ("working", "by_hand")
+        return at_work and self.latest and self.tree is None
 
     @cached_property
     def out_of_scope(self) -> list[tuple[str, str]]:
@@ -125,13 +169,13 @@ def stops(d: Delegation) -> list[str | None]:
     return [None, *names] if combines and len(names) > 1 else names or [None]
 
 
-def subject_at(d: Delegation, place: Place) -> Subject:
+def subject_at(d: Delegation, place: Position) -> Subject:
     if place.lane not in (known := stops(d)):
         leading = d.required or d.lanes
         urgent = next((lane for lane in leading if lane.needs_user), leading[0] if leading else None)
         place = place._replace(lane=urgent.name if urgent and None not in known else None)
     if place.lane is None:
-        return Subject(d, Place(), candidate=d.candidate)
+        return Subject(d, Position(resolution=place.resolution), candidate=d.candidate)
     lane = d.lane(place.lane)
     if place.attempt is not None and place.attempt <= len(lane.attempts):
         return Subject(d, place, lane, lane.attempts[place.attempt - 1])
@@ -142,7 +186,7 @@ def subject_at(d: Delegation, place: Place) -> Subject:
 
 def offered(d: Delegation) -> Subject | None:
     """What consent would be to: the candidate, or a lone lane's work while the gate has it."""
-    subject = subject_at(d, Place())
+    subject = subject_at(d, Position())
     if d.ending or not subject.files:
         return None
     if subject.candidate:

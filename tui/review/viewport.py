@@ -15,7 +15,7 @@ from .document import HEADER, Document, Spot
 from .paint import Painter
 
 _GROUNDS = ("plain", "header", "added", "removed", "added-word", "removed-word", "found")
-_INKS = ("plus", "minus", "muted", "rule", "cursor", "remark", "reject", "review", "note")
+_INKS = ("plus", "minus", "muted", "rule", "cursor", "remark", "reject", "review", "note", "mark")
 _SYNTAX = ("keyword", "string", "number", "name", "comment")
 _WHEEL_ROWS, _CONTEXT_ROWS, _MOST_CACHED = 3, 3, 2000
 

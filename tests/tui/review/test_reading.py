@@ -92,7 +92,13 @@ def test_each_line_of_the_claim_is_marked_and_leads_to_its_evidence(shop, home):
     )
     with reviewing(d, size=(80, 40)) as ui:
         ui.press("f")
-        ui.see(f"✔ {TOTAL}", "✘ ghost.py", "? make lint", "? All good.", "✘1 ✔1 ?2")
+        ui.see(
+            f"✔ {TOTAL}",
+            "✘ ghost.py",
+            "? make lint",
+            "? All good.",
+            "1 contradicted, 1 confirmed, 2 unchecked",
+        )
         ui.see("Second opinion", "challenge: Refunds?")
         ui.click(f"✔ {TOTAL}")
         ui.see("round(sum(prices), 2)")
@@ -159,7 +165,7 @@ def test_the_look_of_the_review_and_its_dialogs(showcase, snapshot):
         ui.see("test_nothing")
         ui.snapshot(snapshot, "review")
         ui.press("a")
-        ui.see("You opened every file", "Deviations")
+        ui.see("You opened every file", "Verified-by")
         ui.snapshot(snapshot, "consent")
         ui.press("escape", "r")
         ui.snapshot(snapshot, "send-back")

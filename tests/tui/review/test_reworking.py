@@ -62,7 +62,7 @@ def test_work_can_be_sent_back_on_another_route_and_watched(shop, home, tmp_path
         ui.see("New route: second")
         try:
             ui.press("ctrl+s")
-            ui.see("WORKING  thinking it over", "Nothing yet.")
+            ui.see("WORKING", "thinking it over", "Nothing yet.")
         finally:
             (tmp_path / "go").touch()
         ui.see("✔ VERIFIED")
@@ -185,8 +185,11 @@ def test_a_replay_follows_its_position_and_changes_nothing(shop, home):
         ui.screen.feed.seek(ui.screen.feed.length)
         ui.press("3")
         ui.see("✔ VERIFIED", "round(sum")
-        ui.press("a", "r", "d", "space", "c", "e")
-        assert ui.toasts == ["This is a replay, so nothing can be changed."] * 6
+        keys = ("a", "r", "d", "space", "c", "e", "t", "B", "C", "P", "S", "T")
+        for key in keys:
+            ui.do(ui.app.clear_notifications)
+            ui.press(key)
+        assert ui.toasts == ["This is a replay, so nothing can be changed."] * len(keys)
     assert client().get(d.id) == d
     assert not (home.data / "desks").exists()
 
@@ -196,13 +199,13 @@ def test_an_edited_message_outlasts_sending_back_and_a_patch_but_its_evidence_do
     tries = [claiming({TOTAL: FIXED}), claiming({TOTAL: FIXED + "# why\n"}, "Says why.")]
     with reviewing(delegated(home, child(attempts=tries)), size=(120, 40)) as ui:
         ui.press("a")
-        ui.see("Checked:")
+        ui.see("Verified-by:")
         ui.press("m")
         ui.type("Billing: ")
         ui.press("escape", "r", "ctrl+s")
         ui.see("attempt 2 of 2", "waits for your consent")
         ui.press("a")
-        ui.see("Billing: Round once", "Says why.", "Checked:", "from an earlier version")
+        ui.see("Billing: Round once", "Says why.", "Verified-by:", "from an earlier version")
         ui.press("d")
         assert "Billing:" not in ui.text and "earlier version" not in ui.text
         ui.press("m", "ctrl+z", "escape", "e")
@@ -214,7 +217,7 @@ def test_an_edited_message_outlasts_sending_back_and_a_patch_but_its_evidence_do
         ui.see("committed as")
     message = git(shop, "log", "-1", "--format=%B")
     assert message.startswith("Billing: Round once") and "Accepted with these findings:" in message
-    assert "Checked:" not in message and "Rounds once, at the end." not in message
+    assert "Verified-by:" not in message and "Rounds once, at the end." not in message
 
 
 def test_picks_survive_a_patch_and_consent_names_those_that_cannot(shop, home, program):
@@ -234,7 +237,7 @@ def test_picks_survive_a_patch_and_consent_names_those_that_cannot(shop, home, p
         ui.press("a")
         ui.see("What you left out of a.txt is back in")
         ui.press("escape", "g", "}", "}", "}", "space", "a")
-        ui.see("✔ VERIFIED", "left out: a.txt", "Checked:")
+        ui.see("✔ VERIFIED", "left out: a.txt", "Verified-by:")
         assert "back in" not in ui.text
         ui.press("enter")
         ui.see("committed as")

@@ -1,0 +1,36 @@
+"""An issue in the box, and its pull request on the board, through the real `gh`."""
+
+import pytest
+
+from support.board import FIXES, agents, board
+from support.delegations import child
+from support.github import PROJECT, job, thread
+from support.repos import commit
+from support.tui import SMALL
+
+pytestmark = pytest.mark.agents
+
+
+def test_an_issue_becomes_a_pull_request_whose_red_ci_goes_back_with_one_key(shop, home, github):
+    github.issue = {"title": "total() is wrong for small prices", "body": "Try [0.334] * 3."}
+    github.checks, github.threads = [job("lint", "FAILURE")], [thread("Name it better.")]
+    github.log = "NEWS is missing\n"
+    agents(home, child(attempts=[FIXES, child({"NEWS": "Rounds once.\n"})]))
+    commit(shop, {"twokey.toml": 'checks = ["true"]'})
+    with board(SMALL) as ui:
+        ui.paste(f"{PROJECT}/issues/7")
+        ui.press("ctrl+s")
+        ui.see("Approve: total() is wrong", "> Try [0.334] * 3.")
+        ui.press("a")
+        ui.see("1 to review")
+        ui.press("enter", "a", "P")
+        ui.see("Verified-by")
+        ui.press("y")
+        ui.see("PR: CI failed: lint")
+        ui.press("escape")
+        ui.see("PR: CI failed: lint", "P fix the PR")
+        ui.press("P")
+        ui.see("> NEWS is missing")
+        ui.press("y")
+        ui.see("1 to review")
+        assert "Name it better." in ui.newest().lanes[0].last.brief.text
