@@ -19,6 +19,7 @@ from textual.content import Content
 from textual.screen import ModalScreen, Screen
 from textual.widget import Widget
 
+from ..domain.bugs import cause
 from ..domain.errors import TwokeyError
 from .bars import KeyBar, TopBar
 from .keys import key
@@ -58,7 +59,7 @@ async def off_thread(work: Callable[[], T]) -> T:
 
 
 def describe(error: Exception) -> str:
-    return in_keys(str(error)) if isinstance(error, TwokeyError) else f"{type(error).__name__}: {error}"
+    return in_keys(cause(error))
 
 
 class Base(Screen[R]):
@@ -76,6 +77,9 @@ class Base(Screen[R]):
     def why_not(self, action: str) -> str | None:
         """Why `action` (its name, without arguments) can't run now. The key then says this instead."""
         return None
+
+    def before_key(self) -> None:
+        """Called before one of this screen's keys is asked `why_not`, and run."""
 
     def in_footer(self, action: str) -> bool:
         """Whether a key that works now is worth a place there. The help lists it either way."""

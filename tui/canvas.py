@@ -9,9 +9,8 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from .listing import Listing as Listing
-from .spans import Row, fit
-from .spans import restyled
 from .listing import under_cursor
+from .spans import Row, fit, restyled
 
 
 class Canvas(Widget):

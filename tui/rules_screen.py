@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.widgets import Static
 from textual.widgets.option_list import Option
 
-from ..coordinator.api.brief_rules import HOW_RULES_ARISE, Decision, Rule, decide, listed
+from ..coordinator.api.brief_rules import HOW_RULES_ARISE, BriefRule, Decision, decide, listed
 from ..domain.text import count
 from .base import Page, key, pane
 from .dialogs import Menu, Prompt
@@ -25,12 +25,12 @@ _MEANINGS = {
 }
 
 
-def _row(rule: Rule) -> Content:
+def _row(rule: BriefRule) -> Content:
     sign, style = _LOOKS[rule.status]
     return joined((f" {sign} {rule.status:<10}", style), line(rule.id.replace("_", " ")))
 
 
-def _details(rule: Rule) -> Content:
+def _details(rule: BriefRule) -> Content:
     return lines(
         (
             (rule.text, "bold"),
@@ -58,7 +58,7 @@ class RulesScreen(Page[None]):
 
     def __init__(self, client: "Client") -> None:
         super().__init__(client, "Rules")
-        self._rules: list[Rule] = []
+        self._rules: list[BriefRule] = []
         self._menu, self._details = Menu(), Static(id="details")
 
     def body(self) -> ComposeResult:
@@ -71,15 +71,15 @@ class RulesScreen(Page[None]):
         hint = self.query_one(".hint", Static)
         self.call(self._read, self._show, failed=lambda message: hint.update(literal(message)))
 
-    def _read(self) -> list[Rule]:
+    def _read(self) -> list[BriefRule]:
         return listed(self.client.store, self.client.repo.git_dir)
 
     @property
-    def _rule(self) -> Rule | None:
+    def _rule(self) -> BriefRule | None:
         index = self._menu.highlighted
         return None if index is None else self._rules[index]
 
-    def _show(self, rules: list[Rule]) -> None:
+    def _show(self, rules: list[BriefRule]) -> None:
         names, current = [rule.id for rule in rules], self._rule
         self._rules = rules
         self._menu.set_options(Option(_row(rule)) for rule in rules)
@@ -109,7 +109,7 @@ class RulesScreen(Page[None]):
         if not (rule := self._rule):
             return
 
-        def work() -> list[Rule]:
+        def work() -> list[BriefRule]:
             decide(self.client.store, self.client.repo.git_dir, rule.id, decision, text)
             return self._read()
 

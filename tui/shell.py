@@ -12,7 +12,7 @@ from textual.screen import Screen
 
 from ..domain.text import clip, visible
 from . import themes
-from .base import Dialog, Page
+from .base import Base
 from .dialogs import Confirm
 from .keys import key, offers, why_not
 from .pointer import Pointer
@@ -90,7 +90,7 @@ class Shell(Pointer, TypeAhead, Titled):
         super().clear_notifications()
 
     async def action_quit(self) -> None:
-        screens = [each for each in self.screen_stack if isinstance(each, (Page, Dialog))]
+        screens = [each for each in self.screen_stack if isinstance(each, Base)]
         if not any(each.holds_text() for each in screens):
             self.exit()
         elif not any(isinstance(each, _Quit) for each in screens):
@@ -105,6 +105,8 @@ class Shell(Pointer, TypeAhead, Titled):
         default_namespace: DOMNode | None = None,
         namespaces: Mapping[str, DOMNode] | None = None,
     ) -> bool:
+        if isinstance(default_namespace, Base):
+            default_namespace.before_key()
         if isinstance(action, str) and default_namespace and (reason := why_not(default_namespace, action)):
             if not (self.latest_warning and self.latest_warning.message == reason):
                 self.notify(reason, severity="warning", timeout=4)

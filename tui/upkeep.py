@@ -16,6 +16,7 @@ from .dialogs import Confirm, Prompt
 from .editor import run_twokey
 from .literal import BAD, GOOD, MUTED, WARN
 from .spans import Span
+from .wording import in_keys
 
 KEYS = [
     key("B", "update", "update", "Bring the result up to date with its branch; a conflict goes to the agent"),
@@ -66,7 +67,7 @@ def cannot(action: str, target: Target) -> str | None:
     if action == "attach":
         if lane is None:
             return "Choose a lane first, with ← and →."
-        return None if lane.open and lane.conversation else "This lane has no conversation to step into."
+        return None if lane.open else f"This lane is {lane.status}."
     if d.busy:
         return "It is still running."
     if action == "update":
@@ -76,7 +77,11 @@ def cannot(action: str, target: Target) -> str | None:
 
 def is_pressing(action: str, target: Target) -> bool:
     """Whether a key that works is also worth its place in the footer."""
-    d, _, outside = target
+    d, lane, outside = target
+    if action == "attach":
+        return bool(lane and lane.conversation)
+    if action == "try_it":
+        return not (d.is_answer or d.ending)
     if action == "update":
         return bool(outside.drift.behind)
     if action == "follow_pr":
@@ -129,8 +134,23 @@ class Upkeep(Page[None]):
         self._with_target(lambda target: self.run_on("shell", target))
 
     def action_attach(self) -> None:
-        self._with_target(lambda target: self.run_on("attach", target))
+        def ask(target: Target) -> None:
+            def why_not() -> str | None:
+                # The agents' adapters are slow to load.
+                from ..coordinator.api.attach import why_not_attachable
 
-    def run_on(self, command: str, target: Target) -> None:
+                return why_not_attachable(self.client.config, target.d, target.lane or target.d.lanes[0])
+
+            def go(reason: str | None) -> None:
+                if reason:
+                    self.notify(in_keys(reason), severity="warning")
+                else:
+                    self.run_on("attach", target, "--background")
+
+            self.prepare(why_not, go)
+
+        self._with_target(ask)
+
+    def run_on(self, command: str, target: Target, *flags: str) -> None:
         lane = [f"--lane={target.lane.name}"] if target.lane and target.d.lanes[1:] else []
-        self.guarded(lambda: run_twokey(self.shell, [command, target.d.id, *lane]))
+        self.guarded(lambda: run_twokey(self.shell, [command, target.d.id, *lane, *flags]))

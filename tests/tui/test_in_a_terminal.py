@@ -48,7 +48,7 @@ def test_five_pasted_tasks_land_in_25_keys_although_three_edit_the_same_lines(sh
             ui.press("Enter")
             ui.see("It conflicts in CHANGES.md", "B resolve conflicts")
             ui.press("B")
-            ui.see("goes back to be resolved")
+            ui.see("It conflicts with main in CHANGES.md")
             ui.see("verified, waits for your")
         ui.press("c")
         ui.see("commit 1 change")

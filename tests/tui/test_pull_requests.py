@@ -4,11 +4,17 @@ import pytest
 
 from support.board import FIXES, agents, board
 from support.delegations import child
-from support.github import PROJECT, job, thread
+from support.github import PROJECT, github_for, job, thread
 from support.repos import commit
 from support.tui import SMALL
 
 pytestmark = pytest.mark.agents
+
+
+@pytest.fixture
+def github(shop, tmp_path, monkeypatch):
+    with github_for(shop, tmp_path, monkeypatch) as server:
+        yield server
 
 
 def test_an_issue_becomes_a_pull_request_whose_red_ci_goes_back_with_one_key(shop, home, github):

@@ -28,7 +28,12 @@ def test_the_board_shows_a_moved_branch_by_itself_and_one_key_updates(shop, home
 def test_a_conflict_is_resolved_from_the_review_which_can_show_just_the_resolution(shop, home):
     agents(
         home,
-        child(attempts=[child({"README.md": "# Shop\nOurs.\n", TOTAL: FIXED}), child({"README.md": BOTH})]),
+        child(
+            attempts=[
+                child({"README.md": "# Shop\nOurs.\n", TOTAL: FIXED}),
+                child({"README.md": BOTH}, NO_REPLY),
+            ]
+        ),
     )
     d = delegate(PLAN)
     commit(shop, {"README.md": "# Shop\nTheirs.\n"})

@@ -128,7 +128,8 @@ def _footing(tile: Tile, width: int, room: int) -> list[Row]:
     rows = [spread(status, _totals(lane, width - width_of(status)), width)]
     if (text := detail(tile)) and room > 1:
         rows += paragraph(one_line(text[:2000]), MUTED if lane.active else "", width, min(room - 1, 4))
-    progress = lane.last.progress if lane.last and lane.status != "queued" else ()
+    checked = lane.status not in ("queued", "waiting") and not lane.spec.read_only
+    progress = lane.last.progress if lane.last and checked else ()
     steps = [step_row(each, tile.feed.now, width) for each in progress]
     return [*steps[max(0, len(steps) + len(rows) - room) :], *rows]
 

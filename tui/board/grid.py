@@ -10,9 +10,8 @@ from textual.message import Message
 from ...domain.text import count
 from ..canvas import Canvas
 from ..keys import key
-from ..listing import under_cursor
 from ..literal import MUTED
-from ..spans import Row, centred, fit, restyled, spread
+from ..spans import Row, centred, fit, spread
 from .cards import Tile, card, compact
 
 _NARROWEST, _COMFORTABLE, _LOWEST = 28, 44, 8
@@ -92,9 +91,7 @@ class LaneGrid(Canvas, can_focus=True):
         name_width = min(inner // 3, max(len(f"{tile.lane.name} {tile.task}".strip()) for tile in self.tiles))
         rows = [compact(tile, inner - 2, name_width) for tile in self.tiles[top : top + room]]
         rows = [
-            self.marked(row, inner)
-            if index == self.cursor
-            else fit(((" ", ""), *row), inner)
+            self.marked(row, inner) if index == self.cursor else fit(((" ", ""), *row), inner)
             for index, row in enumerate(rows + [()] * (room - len(rows)), top)
         ]
         edge = "$primary" if self.has_focus else "$border-blurred"

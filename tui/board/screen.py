@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.message import Message
 
+from ...coordinator.api.feeds import Feed
 from .. import upkeep
 from ..base import Page, key, pane
 from ..listing import Listing
@@ -156,6 +157,14 @@ class BoardScreen(upkeep.Upkeep):
             self.stage.show([view.feeds[id] for id in ids], item.outside)
         self.refresh_keys()
 
+    def before_key(self) -> None:
+        """A key that comes right after an arrow must not act on the delegation that was left."""
+        item, shown = self.listing.current, [feed.id for feed in self.stage.standing.feeds]
+        if item and item.d and shown != [item.d.id]:
+            id = item.d.id
+            if feed := self.guarded(lambda: Feed(self.client, id)):
+                self.stage.show([feed], item.outside)
+
     def select(self, id: str | None) -> None:
         if id:
             self._coming, self._stamp = id, None
@@ -199,6 +208,7 @@ class BoardScreen(upkeep.Upkeep):
             self._chosen ^= {tile.state.id}
             self._draw(self.view)
             self.listing.action_move(1)
+            self.on_listing_moved()
 
     def action_commit(self) -> None:
         self.go.queue(self._to_commit, self.select)

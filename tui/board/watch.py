@@ -84,7 +84,8 @@ class Watcher:
             try:
                 view, changed = self._look()
             except Exception as error:
-                view = View(problem=describe(error), stamp=describe(error))
+                again = self._view.stamp == repr(error)
+                view = self._view if again else View(problem=describe(error), stamp=repr(error))
                 changed = view != self._view
                 if isinstance(error, UserError):
                     self._wake.wait(_RECHECK_S if self._told.is_set() else 0)

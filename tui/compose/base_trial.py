@@ -1,7 +1,6 @@
 """How the checks do before any change, shown at approval as soon as it is known."""
 
 import threading
-from collections.abc import Sequence
 from typing import Any
 
 from textual.containers import HorizontalGroup
@@ -15,6 +14,7 @@ from ...domain.verdict import BaseResult, CheckRun
 from ..base import Page
 from ..literal import BAD, BUSY, GOOD, MUTED, WARN, Part, joined, line, lines
 from ..prose import Paragraph, label
+from ..wording import in_keys
 
 _TRYING = ("… trying the checks. You need not wait.", BUSY)
 
@@ -56,15 +56,10 @@ class BaseTrial(HorizontalGroup):
             stop.set()
             self._show(*parts)
 
-        def tried(found: BaseResult | None) -> None:
-            if found:
-                cures = ((f"▲ {finding.message}", WARN) for finding in found.findings)
-                ended(*results(found.runs), *cures)
-
         self._show(_TRYING)
         self.page.call(
             lambda: self.page.client.try_base(proposal, tell, stop.is_set),
-            tried,
+            lambda found: ended(*results(found)) if found else None,
             failed=lambda reason: ended((f"✘ {reason}", BAD)),
             latest="trial",
         )
@@ -81,8 +76,8 @@ def _checks(proposal: Proposal) -> tuple[Check, ...]:
     return tuple(dict.fromkeys(check for lane in plan.lanes for check in plan.checks_of(lane)))
 
 
-def results(runs: Sequence[CheckRun]) -> list[Part]:
-    return [_result(run) for run in runs]
+def results(found: BaseResult) -> list[Part]:
+    return [*map(_result, found.runs), *((f"▲ {in_keys(each.message)}", WARN) for each in found.findings)]
 
 
 def _result(run: CheckRun) -> Part:

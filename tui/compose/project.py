@@ -9,7 +9,7 @@ from textual.containers import VerticalScroll
 from textual.widgets import Static
 
 from ...coordinator.api import Query
-from ...coordinator.api.setup import Site, propose_project, save_project, try_project
+from ...coordinator.api.setup import Site, propose_project, save_project, trial_of
 from ...domain.project import PROFILE_FILE, PROJECT_FILE, Project
 from ..base import Dialog, Page, key
 from ..literal import BAD, BUSY, Part, lines
@@ -79,8 +79,8 @@ class ProjectDialog(Dialog[bool]):
         client = self.client
         self._report(True, ("… Trying it on HEAD", BUSY))
         self.call(
-            lambda: asyncio.run(try_project(Site(client.repo, client.home, client.config), self.project)),
-            lambda runs: self._report(False, *results(runs)),
+            lambda: asyncio.run(trial_of(Site(client.repo, client.home, client.config), self.project)),
+            lambda found: self._report(False, *results(found)),
             failed=lambda reason: self._report(False, (f"✘ {reason}", BAD)),
         )
 

@@ -43,15 +43,18 @@ SIDE_BY_SIDE_FROM = 120
 POLL_S = 0.2
 _STACKED_WIDTH = 34
 _DIFF = 2
+MARK_KEYS = [
+    key("v", "mark(1)", "next mark", "Go to the next changed line that no test holds in place"),
+    key("V", "mark(-1)", "previous mark", "Go to the previous such line", show=False),
+    key("equals_sign", "resolution", "resolution", "Show only how a conflict was resolved, or all again"),
+]
 
 
 class Panes(Upkeep):
     CSS_PATH = "review.tcss"
     AUTO_FOCUS = ""
     BINDINGS = [
-        key("v", "mark(1)", "next mark", "Go to the next changed line that no test holds in place"),
-        key("V", "mark(-1)", "previous mark", "Go to the previous such line", show=False),
-        key("equals_sign", "resolution", "resolution", "Show only how a conflict was resolved, or all again"),
+        *MARK_KEYS,
         key("f", "finding(1)", "finding", "Go to the next finding"),
         key("F", "finding(-1)", "finding", "Go to the previous finding", show=False),
         key("z", "zoom", "zoom", "Let this pane fill the screen, or put it back"),

@@ -8,7 +8,7 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.widgets import Button, Static
 
 from ...coordinator.api import Drift
-from ...coordinator.api.landing import Queued, Turn, land_in_turn, line_up
+from ...coordinator.api.landing import Queued, QueueResult, land_in_turn, line_up
 from ...coordinator.api.review import ReviewSession
 from ...domain.requests import Accept, Update
 from ...domain.text import count, some
@@ -81,7 +81,7 @@ class QueueScreen(Dialog[str]):
         title = f"Consent: commit {count(sum(not each.queued.obstacle for each in queue), 'change')}"
         super().__init__(f"{title} on {places}" if places else title)
         self.client, self.queue = client, queue
-        self.turns: dict[str, Turn] | None = None
+        self.turns: dict[str, QueueResult] | None = None
         """None until consent is given."""
         self.ticks = {
             "push": Tick("Push", hotkey="p"),
@@ -151,7 +151,7 @@ class QueueScreen(Dialog[str]):
     def action_commit(self) -> None:
         push, notify = self.ticks["push"].value, self.app.notify
         queue = [each.queued._replace(request=each.queued.request.but(push=push)) for each in self.queue]
-        turns: dict[str, Turn] = {}
+        turns: dict[str, QueueResult] = {}
 
         def land() -> None:
             for turn in land_in_turn(self.client, queue):
@@ -197,7 +197,7 @@ def _offered(each: Waiting) -> Iterator[Part]:
     yield from (joined("  ", line(text, style, 400)) for text, style in notes)
 
 
-def _outcome(each: Waiting, turn: Turn | None, *, landing: bool) -> Iterator[Part]:
+def _outcome(each: Waiting, turn: QueueResult | None, *, landing: bool) -> Iterator[Part]:
     subject = line(each.queued.subject, width=200)
     if turn is None:
         yield joined(("◐" if landing else "○", BUSY if landing else MUTED), subject, by=" ")

@@ -9,7 +9,7 @@ from ..literal import line
 from .accepting import Accepting
 from .decision import undo_words
 from .options import REPLAY, obstacle, old_failures, undoable
-from .panes import Panes
+from .panes import MARK_KEYS, Panes
 from .reworking import Reworking
 
 
@@ -19,7 +19,7 @@ class ReviewScreen(Accepting, Reworking, inherit_bindings=False):
         key("a", "accept", "accept", "Accept the change, or the parts that you picked"),
         key("r", "send_back", "send back", "Send the work back with your comments, or answer the agent"),
         *upkeep.KEYS[:3],
-        Panes.BINDINGS[0],
+        *MARK_KEYS,
         key("t", "send_marks", "ask for tests", "Send the marked lines, and any failing example, back"),
         key("m", "follow_up", "follow up", "Ask a follow-up question about a report"),
         key("b", "compare", "compare", "Compare the contenders of a best-of lane"),
@@ -49,7 +49,7 @@ class ReviewScreen(Accepting, Reworking, inherit_bindings=False):
         ),
         key("p", "revise", "revise", "Revise the plan and dispatch again", show=False),
         *upkeep.KEYS[3:],
-        *Panes.BINDINGS[1:],
+        *(binding for binding in Panes.BINDINGS if binding not in MARK_KEYS),
         *Page.BINDINGS,
     ]
 
