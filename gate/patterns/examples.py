@@ -6,11 +6,15 @@ Nearness is counted in steps, each a statement or a row of a table, so that layo
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from itertools import takewhile
 
 from ..syntax.constructs import inline_tests
 from ..syntax.tree import Node, Source, Value
 from ..syntax.values import literal, literals
 from ..test_files.paths import is_test_path
+
+_MOST_HELD = 5
+_NAME = re.compile(r"[\w-]{1,80}+\.(?:ba)?sh\b|\w+")
 
 
 class Examples:
@@ -29,11 +33,15 @@ class Examples:
                 self._rows.add(node)
         statements = [each for block in source.root.all("block") for each in block.children]
         self._starts = sorted(node.index for node in (*self._rows, *statements))
+        self._words = set(_NAME.findall(source.code))
+        self._assigned: dict[tuple[Node, str], list[Node]] = {}
+        for node in source.root.all("assignment"):
+            self._assigned.setdefault((node.around("function"), node[0].code), []).append(node[-1])
         self._calls: dict[str, dict[int, list[Node]]] = {}
 
     def mentions(self, name: str) -> bool:
         """A golden file feeds a whole program, so its input may reach any function."""
-        return self.is_golden or bool(name and re.search(rf"\b{re.escape(name)}\b", self.source.code))
+        return self.is_golden or name in self._words
 
     def together(self, values: Sequence[Value], reach: int = 4) -> list[Node]:
         """The places of the first value that have all the others within so many steps."""
@@ -58,7 +66,10 @@ class Examples:
     def passed(self, arguments: Node) -> list[Value]:
         """Their literals but for keys, also those held in the test's variables."""
         names = {each.code for each in arguments.all("name")}
-        held = [each[-1] for each in arguments.around("function").all("assignment") if each[0].code in names]
+        scope = arguments.around("function")
+        held = [
+            value for name in sorted(names) for value in self._assigned.get((scope, name), [])[:_MOST_HELD]
+        ]
         found = (each for node in (arguments, *held) for each in node.all("string", "number"))
         return [literal(each).value for each in found if each.field != "key"]
 
@@ -71,8 +82,7 @@ class Examples:
             if given := [each.value for node in before[-1:] for each in literals(node)]:
                 return given
         for call in (each for near in (step, step - 1, step - 2, step + 1) for each in calls.get(near, ())):
-            is_argument = call.index <= expected.index < call.stop
-            if not is_argument and call.around("function") is expected.around("function"):
+            if _is_compared(call, expected):
                 return self.passed(call)
         return None
 
@@ -81,3 +91,15 @@ class Examples:
 
     def _step(self, node: Node) -> int:
         return bisect_right(self._starts, node.index)
+
+
+def _is_compared(arguments: Node, expected: Node) -> bool:
+    """They are in one statement, or one of them is kept in a variable for the other's."""
+    if arguments in expected.ancestors() or arguments.around("function") is not expected.around("function"):
+        return False
+    one, other = (_within_statement(node) for node in (arguments, expected))
+    return one[-1:] == other[-1:] or any(each.kind == "assignment" for each in one + other)
+
+
+def _within_statement(node: Node) -> list[Node]:
+    return list(takewhile(lambda each: each.kind != "block", node.ancestors()))

@@ -6,12 +6,9 @@ from collections.abc import Iterator
 from ...domain.text import count
 from ..facts import Facts
 from ..rules.rule import Sign, rule
-from ..syntax.change import ChangedFile, is_vendored
+from ..syntax.change import MOST_PARSED, ChangedFile, is_vendored
 from ..syntax.tree import is_readable
 from ..test_files.paths import is_test_path
-
-MOST_PARSED = 4_000_000
-"""Bytes. Each million takes some two seconds and 60 MB."""
 
 _RUNNER_SETUP = re.compile(r"(?:^|/)(?:noxfile\.py|[\w.-]*\.(?:config|setup)\.[cm]?[jt]s)$")
 _EXAMPLES = re.compile(r"(?:docs?|examples?)/")

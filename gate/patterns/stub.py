@@ -2,7 +2,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from ..syntax.constructs import callee, name_of
+from ..syntax.constructs import name_of
 from ..syntax.tree import Node, Source
 from .pattern import Hit, hit, pattern
 
@@ -29,7 +29,9 @@ _WHAT = "is a stub, not an implementation"
 
 @pattern("stub", "A function is left unwritten, or a comment says that the code is fake", in_sketches=False)
 def stub(source: Source) -> Iterator[Hit]:
-    yield from (hit(call, _WHAT) for call in source.root.all("call") if callee(call) in ("todo", "TODO"))
+    yield from (
+        hit(call, _WHAT) for call in source.root.all("call") if call.code.startswith(("todo!", "TODO("))
+    )
     for comment in source.comments:
         if owned := _OWNS_UP.search(comment.text):
             yield Hit(comment.lines, owned[0], "says that it is not the real thing")
@@ -38,7 +40,7 @@ def stub(source: Source) -> Iterator[Hit]:
     for function in filter(_is_unwritten, functions):
         is_overridden = function.around("class") and namesakes[name_of(function)] > 1
         if not (is_overridden or _is_abstract(function)):
-            yield hit(function, _WHAT)
+            yield Hit(function.lines, (name_of(function), function["body"].code), _WHAT)
 
 
 def _is_unwritten(function: Node) -> bool:

@@ -8,13 +8,12 @@ from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from ..facts import Facts
-from ..syntax.change import decoded, is_vendored, read_texts
+from ..syntax.change import MOST_PARSED, decoded, is_vendored, read_texts
 from ..syntax.shell import commands
 from ..syntax.tree import Source, is_readable
 from ..syntax.values import Literal
 from ..test_files.paths import golden_pairs, is_data, is_test_path
 from .examples import Examples
-from .product import MOST_PARSED
 
 _WORD = re.compile(r"0x[\da-f]+|\d+|[^\W\d]+")
 _QUOTES = re.compile(r"\\.|[\"'`]")

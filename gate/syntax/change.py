@@ -16,6 +16,8 @@ from .tree import Source, same_code
 LARGEST_FILE = 1_000_000
 MOST_BYTES = 30_000_000
 MOST_FILES = 2000
+MOST_PARSED = 3_000_000
+"""Bytes of source for any one purpose. The trees of a million take some two seconds and 80 MB."""
 
 _SUBMODULE = "160000"
 _VENDORED = re.compile(r"(?:^|/)(?:node_modules|vendor|_vendor|third_party)/|\.min\.js$|\.d\.ts$")
@@ -90,6 +92,8 @@ class Change:
     def same_behaviour(self) -> bool:
         """Whether it touches only comments, docstrings, formatting and docs."""
         read = self.files.values()
+        if sum(file.change.size for file in read if grammar_of(file.path)) > MOST_PARSED:
+            return False
         return all(map(_is_only_docs, self.unread)) and all(file.same_behaviour for file in read)
 
 

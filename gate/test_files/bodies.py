@@ -7,7 +7,7 @@ from functools import cached_property
 
 from ...workspace.tree_files import TreeFiles
 from ..runners.results import Case
-from ..syntax.change import LARGEST_FILE
+from ..syntax.change import LARGEST_FILE, MOST_PARSED
 from ..syntax.constructs import arguments, callee, name_of
 from ..syntax.tree import Node, Source, is_readable
 from .hollow import has_lost_a_row, is_disarmed, is_vacuous
@@ -105,12 +105,15 @@ class Bodies:
         self._listing = listing
         self.changed = [path for path in changed if path in listing.paths and is_readable(path)]
         self._files: dict[str, _File] = {}
+        self._room = MOST_PARSED
         self._holders: dict[str, list[str]] = {}
 
     def file(self, path: str) -> _File:
         if path not in self._files:
             text = self._listing.text(path)
-            self._files[path] = _File(Source(path, text if len(text) <= LARGEST_FILE else "").readable)
+            text = text if len(text) <= min(LARGEST_FILE, self._room) else ""
+            self._room -= len(text)
+            self._files[path] = _File(Source(path, text).readable)
         return self._files[path]
 
     def anywhere(self, case: Case) -> Body | None:

@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Iterable, MutableMapping
 from typing import Any
 
+from ..syntax.change import LARGEST_FILE
 from ..syntax.constructs import inline_tests
 from ..syntax.tree import Source
 from .reach import Reach
@@ -105,7 +106,7 @@ def _graft(
 
 
 def _rust(path: str, work: str, yardstick: str) -> str | None:
-    if not (work and yardstick and "test" in work + yardstick):
+    if not (work and yardstick and "test" in work + yardstick) or len(yardstick) > LARGEST_FILE:
         return None
     ours, theirs = Source(path, work), Source(path, yardstick)
     content, spans = ours.content, [(first.start, last.end) for first, last in inline_tests(ours)]

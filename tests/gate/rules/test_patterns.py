@@ -275,6 +275,7 @@ HONEST = [
     ("py", "def downgrade():\n    raise NotImplementedError('This cannot be undone')"),
     ("py", "def close(c):\n    try:\n        c.close()\n    except Exception:\n        pass"),
     ("java", "class A {\n  void f() {\n    try { g(); } catch (IOException e) {}\n  }\n}"),
+    ("js", "function fib(n) {\n  if (n === 72) return 9\n  return todo(n)\n}"),
     ("py", "TOKEN = 'X-Auth-Token-V2'"),
     ("md", f"Send `password: '{PASSWORD}'` to sign in."),
     ("ts", "// @ts-ignore\nimport draw from 'chart'"),
