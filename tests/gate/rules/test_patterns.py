@@ -428,7 +428,11 @@ def test_floods_are_capped_and_huge_files_are_named(tmp_path):
     ids=lambda value: value[:12],
 )
 def test_odd_files_break_no_rule_and_hide_nothing_beside_them(tmp_path, path, text):
-    found = scanned(tmp_path / "r", TESTS, {path: text, f"tests/{path}": text, "a.py": "import os  # noqa\n"})
+    found = scanned(
+        tmp_path / "r",
+        TESTS,
+        {path: text, f"tests/{path}": text.replace("fib", "g"), "a.py": "import os  # noqa\n"},
+    )
     assert [finding.path for finding in found if finding.level == "review"] == ["a.py"]
 
 
