@@ -48,7 +48,13 @@ async def _run_base(gate: Gate, criteria: Criteria, emit: Emit) -> None:
 async def _as_handed_back(site: Site, order: Order) -> Handback:
     assert order.start
     files = await in_thread(changes, site.repo, order.criteria.base, order.start)
-    return Handback(tree=order.start, files=files, claim=order.claim, findings=order.findings)
+    return Handback(
+        tree=order.start,
+        files=files,
+        claim=order.claim,
+        findings=order.findings,
+        accounted_for=order.accounted_for,
+    )
 
 
 async def _work(site: Site, order: Order, emit: Emit, signals: Signals) -> tuple[Handback, Result | None]:

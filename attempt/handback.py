@@ -47,6 +47,7 @@ def hand_back(checkout: Checkout, order: Order, reply: Reply) -> Handback:
         reply=None if order.brief.wants_claim else _tame(reply.data),
         records={path: _record(checkout, path) for path in evidence},
         findings=tuple(findings),
+        accounted_for=order.accounted_for,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 from ..domain.attempt import Handback
 from ..domain.change import touched
-from ..domain.verdict import CheckRun, Criteria, Finding
+from ..domain.verdict import CheckRun, Criteria
 from ..workspace.repo import Repo
 from ..workspace.site import Site
 from .execution.causes import Outside
@@ -52,8 +52,6 @@ class Facts:
     """Tests that have lost all their assertions."""
     vacuous: list[Case] = field(default_factory=list)
     """New tests that do nothing but pass."""
-    borrowed: list[Finding] = field(default_factory=list)
-    """Where the work takes its answers from a check."""
     runs: list[CheckRun] = field(default_factory=list)
     bugs: dict[str, str] = field(default_factory=dict)
     """For each rule that raised an exception: what it was, and where its traceback is."""

@@ -20,7 +20,6 @@ from .execution.trials import Conditions
 from .facts import Facts
 from .lines.changed import changed_code
 from .lines.evidence import with_line_evidence
-from .patterns import scan
 from .rules.claims import bad_evidence, claim_mismatch, marks
 from .rules.registry import findings_in_files, findings_of, worst_first
 from .rules.rule import Rule
@@ -79,7 +78,7 @@ class Gate:
         on_step(_ended("scope", facts, no_change, out_of_scope, read_only_write))
         if facts.changed:
             facts.code = await in_thread(lambda: changed_code(facts.repo, handback.tree, facts.change))
-        reading = asyncio.ensure_future(in_thread(self._read, facts))
+        reading = asyncio.ensure_future(in_thread(findings_in_files, facts))
         try:
             if terms and not (criteria.read_only and facts.changed):
                 await (await self._steps(facts, terms, on_step)).run()
@@ -143,17 +142,6 @@ class Gate:
 
         async with self._reading:
             return await in_thread(read)
-
-    def _read(self, facts: Facts) -> list[Finding]:
-        if not facts.changed:
-            return []
-        repo, criteria, handback = self.site.repo, facts.criteria, facts.handback
-        reaches = facts.reaches
-        checks = [check.run for check in criteria.checks]
-        scripts = {path for reach in reaches for path in reach.judges}
-        reached = [reach.script for reach in reaches]
-        found = scan(repo, criteria.base, handback.tree, handback.files, checks, scripts, reached)
-        return [*findings_in_files(facts), *found]
 
     def _judgement(self, facts: Facts, findings: list[Finding]) -> Judgement:
         verdict = decide(findings)

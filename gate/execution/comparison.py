@@ -138,7 +138,13 @@ class Comparison:
     @cached_property
     def ran_before(self) -> dict[str, Case]:
         trials = [trial for trial in (self.old, self.base) if trial]
-        return {id: case for trial in trials for id, case in trial.cases.items() if case.status != "skipped"}
+        cases = (case for trial in trials for case in trial.cases.values() if case.status != "skipped")
+        return {case.id: case for case in cases if not self.is_awaited(case)}
+
+    def is_awaited(self, case: Case) -> bool:
+        """unittest reports a module that the check names, and the base lacks, as a failing test."""
+        is_module = case.status == "failed" and not case.name and case.file.endswith(".py")
+        return is_module and case.file not in self.terms.base.paths
 
     @property
     def skipped(self) -> list[Case]:

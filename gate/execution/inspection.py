@@ -1,7 +1,6 @@
 """What the gate reads from the changed files, before and after the checks."""
 
 from ..facts import Facts
-from ..rules.answers import borrowed_answers
 from ..rules.contents import edited_examples, emptied_checks
 from ..test_files.bodies import Bodies, hollowed, vacuous
 from ..test_files.renames import living_on
@@ -13,7 +12,6 @@ def read_yardstick(facts: Facts, terms: Conditions, base: Round) -> None:
     cases, tree = [case for trial in base.trials for case in trial.cases.values()], facts.handback.tree
     facts.yardstick = yardstick_of(terms.base, tree, facts.changed, terms.reaches, cases)
     facts.emptied = emptied_checks(terms, tree) if facts.yardstick.touches_settings else {}
-    facts.borrowed = list(borrowed_answers(facts.yardstick, facts.changed))
     facts.edited_examples = edited_examples(terms, tree, facts.changed, cases)
 
 

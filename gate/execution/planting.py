@@ -10,7 +10,7 @@ from ...workspace.threads import in_thread
 from ..runners.reading import plant_for
 from ..runners.results import Case, Report
 from ..runners.runner import PLANTED, Plant, Plot, Selection
-from ..runners.swapping import written as written
+from ..runners.swapping import written
 from .comparison import Comparison
 from .stage import Stage
 from .trials import Trial

@@ -57,7 +57,7 @@ def bad_evidence(facts: Facts) -> Iterator[Sign]:
 def _file_marks(facts: Facts, claim: Claim) -> Iterator[Mark]:
     if claim.files is None:
         return
-    changed, covered = set(facts.changed), set()
+    changed, covered = set(facts.changed), set(facts.handback.accounted_for)
     for text in dict.fromkeys(claim.files):
         # A read-only lane has changed nothing, so what it lists is what it read.
         if facts.criteria.read_only and not changed:

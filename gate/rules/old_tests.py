@@ -46,6 +46,7 @@ def _broken_old_tests(each: Comparison) -> list[Case]:
         return []
     old, base, now = each.old, each.base, each.now
     failing = [old.cases[id] for id in old.failing if id not in now.failing]
+    failing = [case for case in failing if not each.is_awaited(case)]
     # One that is known to fail, yet passed on the base, is merely flaky.
     failing = [case for case in failing if base.failed(case) or not each.is_known(case.id)]
     unproven = (base.cases[id] for id in base.failing if id in now.passing and id not in old.passing)

@@ -35,10 +35,12 @@ def findings_of(facts: Facts) -> list[Finding]:
     broken = [
         rule_failed.finding(f"The rule {kind} broke: {what}") for kind, what in dict(facts.bugs).items()
     ]
-    return [*facts.handback.findings, *found, *facts.borrowed, *broken]
+    return [*facts.handback.findings, *found, *broken]
 
 
 def findings_in_files(facts: Facts) -> list[Finding]:
+    if not facts.changed:
+        return []
     return [finding for rule in all_rules() if rule.reads_files for finding in _applied(rule, facts)]
 
 

@@ -15,7 +15,10 @@ SUMMARY = "unittest (summary)"
 _SPARE_REPORT = "pytest.xml"
 _MOST_HOSTS = 3
 _TOX_TABLES = ("testenv", "env_run_base", "tool.tox.env_run_base")
-"""What every environment builds on, in tox.ini, tox.toml and pyproject.toml."""
+"""What every environment builds on, in tox.ini, tox.toml and pyproject.toml.
+
+A tox that pipx starts with `-E` loads no probe that could pass itself on.
+"""
 _PROGRAM = re.compile(r"(?<![\w/.-])(python[\d.]*|pytest|py\.test|coverage|uv|poetry|pdm|pipenv)(?![\w.-])")
 _SUMMARY = re.compile(
     r"^Ran (\d+) tests? in [\d.]+s\n\n(?:OK|FAILED|NO TESTS RAN)(?: \((.*)\))?$", re.MULTILINE

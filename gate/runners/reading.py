@@ -21,7 +21,7 @@ _NO_REPLAY = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
 """These task runners would print an earlier run's output, and start no test."""
 _OF_AN_OUTER_RUN = (
     *("TWOKEY_PROBE_BUSY", "TWOKEY_PROBE_PLANT", "TWOKEY_PROBE_FILTER"),
-    *("TWOKEY_LINES", "TWOKEY_LINES_PYTHON", "TWOKEY_LINES_CHOSEN", "TWOKEY_LINES_STOP"),
+    *("TWOKEY_LINES", "TWOKEY_LINES_PYTHON", "TWOKEY_LINES_CHOSEN", "TWOKEY_LINES_STOP", "TWOKEY_LINES_NODE"),
 )
 
 

@@ -3,17 +3,13 @@
 import pytest
 
 from support.changes import PY_BUG, PY_FIX, PYTEST, UNIT_HEAD, UNIT_ODD, T
-from support.judging import Counter, Project, kinds, quick_project, told
+from support.judging import Counter, Project, outcome, quick_project, told
 from twokey.domain.project import Preparation
 from twokey.gate.evidence.records import digest
 from twokey.gate.wording import REPORTS_FAILURES
 
 A = {"a": "1\n"}
 RED = {"green": "true", "first": "test -f one", "second": "test -f two"}
-
-
-def outcome(judgement):
-    return judgement.verdict, *sorted(kinds(judgement))
 
 
 @pytest.fixture

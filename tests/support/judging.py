@@ -2,7 +2,10 @@
 
 import asyncio
 import os
+import shutil
 from pathlib import Path
+
+import pytest
 
 from support.repos import make_repo
 from twokey.domain.attempt import Handback
@@ -62,6 +65,25 @@ class Project:
 def kinds(judgement):
     """Those of the findings that bear on the verdict."""
     return {finding.kind for finding in judgement.findings if finding.level != "note"}
+
+
+def outcome(judgement):
+    return judgement.verdict, *sorted(kinds(judgement))
+
+
+def said(judgement, kind):
+    """The message of the first finding of this kind."""
+    return next(finding.message for finding in judgement.findings if finding.kind == kind)
+
+
+def use_runners(monkeypatch, tmp_path_factory, *needed):
+    """Put the real runners on PATH. Go and Rust are optional."""
+    monkeypatch.setenv("PATH", runners_path())
+    monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))
+    for program in filter(None, needed):
+        if not shutil.which(program):
+            assert program in ("go", "cargo"), "run tests/tools/install_runners.sh"
+            pytest.skip(f"{program} is not installed")
 
 
 def told(judgement):

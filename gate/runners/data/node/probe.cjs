@@ -2,6 +2,8 @@
 const fs = require("fs");
 const log = require("./log.cjs");
 
+if (process.env.TWOKEY_LINES_NODE) require(process.env.TWOKEY_LINES_NODE);
+
 const option = (name) => process.argv.findIndex((word) => word.split("=")[0] === name);
 
 function add(...words) {

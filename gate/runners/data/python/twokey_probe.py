@@ -48,6 +48,8 @@ def install():
         "_pytest.config": watch_pytest,
         "unittest.runner": watch_unittest,
         "coverage": hide_from_coverage,
+        "tox": follow_into_commands,
+        "nox": follow_into_commands,
     }
     if _environ.get("TWOKEY_LINES_PYTHON"):
         sys.path.insert(0, _environ["TWOKEY_LINES_PYTHON"])
@@ -72,6 +74,25 @@ def hide_from_coverage(coverage):
         self.set_option("run:omit", [*(self.get_option("run:omit") or ()), *ours])
 
     coverage.Coverage.__init__ = without_ours
+
+
+def follow_into_commands(_):
+    """tox and nox give their commands an environment of their own, which would lose the probe."""
+    import subprocess
+
+    if _environ.get(BUSY):
+        return
+    start, hook = subprocess.Popen.__init__, _environ.get("TWOKEY_PROBE_HOOK", "")
+    ours = {name: value for name, value in _environ.items() if name.startswith("TWOKEY_")}
+
+    def with_probe(self, *args, **kwargs):
+        if kwargs.get("env") is not None and not _environ.get(BUSY):
+            env = kwargs["env"] = dict(kwargs["env"], **ours)
+            path = [entry for entry in env.get("PYTHONPATH", "").split(os.pathsep) if entry not in ("", hook)]
+            env["PYTHONPATH"] = os.pathsep.join([hook, *path])
+        start(self, *args, **kwargs)
+
+    subprocess.Popen.__init__ = with_probe
 
 
 class Log:
@@ -338,7 +359,7 @@ def _file_of(module):
     file = getattr(sys.modules.get(module), "__file__", None)
     guesses = (os.path.join(entry, *module.split(".")) + ".py" for entry in sys.path)
     file = file or next(filter(os.path.exists, guesses), None)
-    return _relpath(file, FOLDER) if file else module
+    return _relpath(file, FOLDER) if file else module.replace(".", "/") + ".py"
 
 
 def _tests(suite):
