@@ -1,12 +1,11 @@
-"""Ways to remove a statement, to put a hunk back and to break a statement slightly."""
+"""Ways to remove a statement, and to break it slightly."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...domain.hunks import Hunk
 from ..syntax.tree import Node, Source
 from .changed import FileCode
+from .reverting import is_definition
 from .statements import Statement
 
 MOST_BREAKS = 3
@@ -23,7 +22,6 @@ _SWAPS = dict(_OPPOSITES) | {second: first for first, second in _OPPOSITES}
 _SWAPS |= {"and": "or", "or": "and", "&&": "||", "||": "&&", "??": "&&", "//": "*", "%": "//"}
 _SWAPS |= {"in": "not in", "not in": "in", "is": "is not", "is not": "is"}
 _TRUTHS = {"True": "False", "False": "True", "true": "false", "false": "true"}
-_NOT_VALUES = ("type", "type_annotation", "type_arguments")
 
 
 class Edit(NamedTuple):
@@ -51,7 +49,7 @@ def can_be_probed(file: FileCode, statement: Statement) -> bool:
 def removal(statement: Statement) -> Edit | None:
     node = statement.node
     in_expression = node.parent.kind == "function" or node.parent.type.endswith("_expression")
-    if node.type not in _REMOVABLE or in_expression or _is_constant(node):
+    if node.type not in _REMOVABLE or in_expression or _only_defines(node):
         return None
     if node.source.grammar == "go":
         # Go refuses to compile with a variable or an import that nothing uses.
@@ -63,9 +61,16 @@ def removal(statement: Statement) -> Edit | None:
     return Edit(node.start, node.end, ";" if node.text.endswith(";") else "void 0")
 
 
-def _is_constant(node: Node) -> bool:
-    """A name that is set outside any function is there for users too, so only its value is probed."""
-    return node.kind == "assignment" and node["left"].kind == "name" and not node.around("function")
+def _only_defines(node: Node) -> bool:
+    """Without a name's one definition, whatever uses it just crashes. So only its value is probed."""
+    name = node["left"]
+    if node.type != "assignment" or name.kind != "name":
+        return False
+    function = node.around("function")
+    if not function:
+        return True
+    others = [each for each in function.all("name") if each is not name and each.text == name.text]
+    return bool(others) and not any(map(is_definition, others))
 
 
 def breaks(statement: Statement) -> list[Edit]:
@@ -87,7 +92,7 @@ def _own_nodes(statement: Statement) -> Iterator[Node]:
     for part in node.source.nodes[node.index : node.stop]:
         if part.index < skip_to:
             continue
-        if part.index in inner or part.type in _NOT_VALUES:
+        if part.index in inner:
             skip_to = part.stop
         else:
             yield part
@@ -104,35 +109,3 @@ def _slip(node: Node) -> Edit | None:
     if not node.children and node.text in _TRUTHS:
         return Edit(node.start, node.end, _TRUTHS[node.text])
     return None
-
-
-def reversal(file: FileCode, hunk: Hunk) -> bytes | None:
-    """The file with one hunk as it was. None for a hunk that only adds, or can't be put back alone."""
-    if not hunk.old:
-        return None
-    old, new = (source.content.split(b"\n") for source in (file.diff.old, file.source))
-    content = b"\n".join(
-        [*new[: hunk.new.start], *old[hunk.old.start : hunk.old.stop], *new[hunk.new.stop :]]
-    )
-    return content if Source(file.path, content.decode()).is_whole else None
-
-
-def changes_a_value(file: FileCode, hunk: Hunk) -> bool:
-    """Whether it alters literals or operators. One that only renames or regroups should go unnoticed."""
-    return bool(hunk.old) and _values(file.diff.old, hunk.old) != _values(file.source, hunk.new)
-
-
-def _values(source: Source, lines: range) -> set[object]:
-    first, last = (
-        bisect_left(source.nodes, line + 1, key=lambda node: node.lines[0])
-        for line in (lines.start, lines.stop)
-    )
-    values: set[object] = set()
-    for node in source.nodes[first:last]:
-        if node.kind in ("string", "number"):
-            values.add(node.value)
-        elif node.kind == "binary":
-            values.add(node.operator)
-        elif node.type in ("true", "false", "none", "null", "not_operator", "unary_expression"):
-            values.add(node.type)
-    return values

@@ -18,7 +18,8 @@ from ..execution.trials import Round
 from ..gate import Gate
 from ..syntax.change import read_change
 from .changed import ChangedCode, FileCode, changed_code
-from .mutants import breaks, can_be_probed, changes_a_value, removal, reversal
+from .mutants import breaks, can_be_probed, removal
+from .reverting import Reverting
 from .statements import Statement
 from .trying import Outcome, Trying
 
@@ -84,8 +85,13 @@ class _Probes:
                 return
             trying = Trying(stage, self.code, known)
             await trying.prepare()
-            ran = {id for control in trying.controls.values() for id in control.coverage.ran}
-            due = [(file, each) for file, each in self._all() if each.id in self.statuses and each.id in ran]
+            due = [
+                (file, each)
+                for file, each in self._all()
+                if each.id in self.statuses and trying.test_count(each.id)
+            ]
+            # The budget may end first, so those that a test is least likely to hold come first.
+            due.sort(key=lambda pair: (pair[1].node.kind == "return", trying.test_count(pair[1].id)))
             await self._put_back(trying, due)
             await self._break(trying, await self._remove(trying, due))
 
@@ -103,8 +109,11 @@ class _Probes:
         hunks: dict[tuple[FileCode, Hunk], list[Statement]] = defaultdict(list)
         for file, statement in due:
             hunks[file, file.hunk_of(statement)].append(statement)
+        reverting: dict[FileCode, Reverting] = {}
         for (file, hunk), statements in hunks.items():
-            content = await in_thread(reversal, file, hunk) if changes_a_value(file, hunk) else None
+            if file not in reverting:
+                reverting[file] = await in_thread(Reverting, file)
+            content = await in_thread(reverting[file].without, hunk, len(statements))
             if content is None:
                 continue
             outcome = await trying.outcome(file, content, [each.id for each in statements])

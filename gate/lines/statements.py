@@ -25,6 +25,7 @@ _CASES = (
     "communication_case",
 )
 _BRANCHING = ("if_statement", "for_statement", "for_in_statement", "while_statement", "do_statement")
+_TYPES = ("type", "type_annotation", "type_arguments")
 _TERNARIES = ("conditional_expression", "ternary_expression")
 _LOGGING = re.compile(
     r"(?:await )?(?:[\w.]*[._])?(?:log|logger|logging|slog|klog|getLogger\([^()]*\))\."
@@ -48,13 +49,14 @@ class Statement:
     node: Node
     lines: set[int] = field(default_factory=set)
     inner: list[Node] = field(default_factory=list)
+    """What lies within it but is not its own: blocks, other statements and types."""
 
     @property
     def code(self) -> str:
         """The same however it is formatted."""
         code, pieces, at = self.node.source.code, [], self.node.at
         for nested in self.inner:
-            pieces.append(code[at : nested.at])
+            pieces.append(code[at : nested.at].removesuffix(":"))
             at = nested.until
         return "".join([*pieces, code[at : self.node.until]]).replace("\n", "")
 
@@ -84,7 +86,7 @@ def statements_of(source: Source) -> list[Statement]:
             continue
         owner = owners[node.parent.index]
         starts = _stands_alone(node)
-        if owner and (starts or node.kind == "block"):
+        if owner and (starts or node.kind == "block" or node.type in _TYPES):
             owner.inner.append(node)
             owner = None
         if _is_left_out(node, starts):

@@ -67,6 +67,9 @@ class Trying:
     async def _run_earlier(self, index: int) -> bool:
         return all([(await self.stage.trial(earlier)).run.passed for earlier in range(index)])
 
+    def test_count(self, id: str) -> int:
+        return sum(len(control.coverage.ran.get(id, ())) for control in self.controls.values())
+
     async def outcome(self, file: FileCode, content: bytes, ids: Collection[str]) -> Outcome:
         """Of the tests that run any of these statements, with `content` in the file's place."""
         outcome: Outcome = "unclear"

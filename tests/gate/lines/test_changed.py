@@ -4,9 +4,10 @@ import pytest
 
 from twokey.domain.change import FileChange
 from twokey.domain.hunks import Hunk
-from twokey.gate.lines.changed import changed_code
+from twokey.gate.lines.changed import FileCode, changed_code
 from twokey.gate.lines.evidence import evidence_from
 from twokey.gate.lines.mutants import breaks, removal
+from twokey.gate.lines.reverting import Reverting
 from twokey.gate.lines.statements import statements_of
 from twokey.gate.syntax.change import Change, ChangedFile
 from twokey.gate.syntax.tree import Source
@@ -206,3 +207,26 @@ def test_a_changed_default_counts(path, code):
 @pytest.mark.parametrize("text", ["f(1);" * 2000 + "\n", "f(1);\n" * 5001], ids=["minified", "long"])
 def test_a_file_past_the_limits_is_named_as_not_measured(text):
     assert evidence({"a.js": ("", text)}).report()["not_measured"] == ["a.js"]
+
+
+def test_a_new_annotation_changes_no_statement():
+    assert counted({"a.py": ("x = f(1)\n", "x: list[int] = f(1)\n")}) == {}
+    assert counted({"a.ts": ("let x = f(1);\n", "let x: number = f<number>(1);\n")}) == {}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_tried"),
+    [
+        ("return min(a, b)", "return max(a, b)", True),
+        ("return a - b", "return b - a", True),
+        ("return a.strip()", "return a.strip().lower()", True),
+        ("total = a\n    return total", "result = a\n    return result", False),
+        ("total = 0\n    for each in a:\n        total += each\n    return total", "return sum(a)", False),
+        ("return a * 2", "twice = a * 2\n    return twice", False),
+    ],
+)
+def test_a_hunk_that_renames_or_regroups_is_not_put_back(old, new, is_tried):
+    old, new = (f"def f(a, b):\n    {body}\n" for body in (old, new))
+    hunk = Hunk(range(1, old.count("\n")), range(1, new.count("\n")))
+    diff = ChangedFile(FileChange(path="a.py", status="modified"), old.encode(), new.encode(), (hunk,))
+    assert Reverting(FileCode(diff)).without(hunk, 1) == (old.encode() if is_tried else None)
