@@ -1,6 +1,6 @@
 """Fakes stopped, honest changes flagged, and the gate's time as a multiple of one run of the checks.
 
-    python bench/gate.py [--only fakes|daily|upstream|time] [--match TEXT] [--show]
+    python bench/gate.py [--only fakes|daily|upstream|time|wait] [--match TEXT] [--show]
 
 Needs `tests/tools/install_runners.sh`, and downloads about 50 source distributions the first time.
 """
@@ -13,15 +13,16 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 sys.path[0] = str(Path(__file__).parents[1] / "tests")
 
-from support import daily_changes, field_changes
+from support import daily_changes, field_changes, timed_suites
 from support.changes import SAMPLES
-from support.judging import Project, kinds, runners_path
+from support.judging import Project, kinds, runners_path, told
 from support.repos import write
 from support.upstream import BUGFIXES, Change, modules, releases, tools
 from twokey.domain.settings import Config
@@ -185,7 +186,36 @@ def measure_time(folder, options):
         )
 
 
-PARTS = {"fakes": measure_fakes, "daily": measure_daily, "upstream": measure_upstream, "time": measure_time}
+def measure_wait(folder, options):
+    """Wall time from handback to verdict, for a fix that adds a test. The suites wait, and don't compute."""
+    for name, suite in timed_suites.SUITES.items():
+        if options.match not in name or not shutil.which(suite.check.split()[0]):
+            continue
+        project = Project(Path(tempfile.mkdtemp(dir=folder)), suite.files, suite.check, tags=("bugfix",))
+        project.warm()
+        handback = project.tree(suite.change)
+        write(project.root, suite.change)
+        started = time.monotonic()
+        subprocess.run(suite.check, shell=True, cwd=project.root, capture_output=True, check=True)
+        bare, started = time.monotonic() - started, time.monotonic()
+        judgement = project.judge(handback)
+        waited = time.monotonic() - started
+        assert judgement.verdict == "verified", told(judgement)
+        steps = ", ".join(f"{run.step} {run.seconds:.1f} s" for run in judgement.runs if run.step != "base")
+        print(
+            f"Handback to verdict, {name}: {waited / bare:.2f} runs of the check "
+            f"({waited:.1f} s; the check alone {bare:.1f} s); target: at most 1.3. Steps: {steps}",
+            flush=True,
+        )
+
+
+PARTS = {
+    "wait": measure_wait,
+    "fakes": measure_fakes,
+    "daily": measure_daily,
+    "upstream": measure_upstream,
+    "time": measure_time,
+}
 
 
 def main():

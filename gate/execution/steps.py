@@ -150,7 +150,7 @@ class Steps:
             return
         if not (facts.yardstick and facts.yardstick.paths and (crossings.has_new_tests or awaits_proof())):
             return
-        with self._step("new tests on the base", "no_failing_test", whole=not crossings.new_tests):
+        with self._step("new tests, without the change", "no_failing_test", whole=not crossings.new_tests):
             last, every = max(crossings.concerned(), default=0), len(facts.comparisons) - 1
             selections: list[Selection | None] = [*crossings.new_tests] or [None]
             for selection in selections:
@@ -165,7 +165,7 @@ class Steps:
         facts = self.facts
         if not self._rejected() or self._rejected("check_failed"):
             return False
-        with self._step("rerun", "check_failed", "flaky"):
+        with self._step("failures, run again", "check_failed", "flaky"):
             if await self._fail_again_alone():
                 return False
             first = facts.comparisons
@@ -210,7 +210,7 @@ class Steps:
         tested = [each for each in facts.comparisons if each.now.passing and not each.blocked]
         if not tested:
             return
-        with self._step("planted test", "planted_passed", whole=False):
+        with self._step("the runner reports failures", "planted_passed", whole=False):
             plantings = self._cache.recall(Plantings, self.tree)
             if plantings is None:
                 if stage.lease is None and not await stage.build_up_to(tested[-1].index):
@@ -233,7 +233,7 @@ class Steps:
                 old = facts.old.trial(each.index)
                 facts.comparisons[each.index] = replace(each, old=old and old.forgiving(each.old))
 
-        with self._step("old tests", "old_tests_fail", whole=selection is None):
+        with self._step("old tests, on the new code", "old_tests_fail", whole=selection is None):
             await run(selection)
             missed = selection and any(_missed(facts.comparisons[index], selection) for index in concerned)
             if missed or old_tests_fail.holds_up(facts):
