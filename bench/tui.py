@@ -1,6 +1,6 @@
-"""The real program on a pseudo-terminal: first frame, key to repaint, idle CPU, memory and history.
+"""The real program on a pseudo-terminal: first frame, keys, idle CPU, memory, history and a full board.
 
-Run: python bench/tui.py [frame] [keys] [idle] [memory] [history]
+Run: python bench/tui.py [frame] [keys] [idle] [memory] [history] [waiting]
 """
 
 import fcntl
@@ -20,7 +20,7 @@ import psutil
 from scene import ratio, scene
 
 from support.delegations import NO_REPLY, child, configure, until
-from support.repos import write
+from support.repos import commit, write
 from twokey.coordinator.client import Client
 from twokey.coordinator.feed import Feed
 from twokey.domain.events import Closed, Opened
@@ -48,7 +48,7 @@ print(f"printed {count}")
 """
 ESCAPES = re.compile(rb"\x1b\[[0-9;?<>=$ ]*[a-zA-Z]")
 DOWN, UP = "\x1b[B", "\x1b[A"
-ROUNDS, PRESSES, BUSY_LANES, IDLE_S = 7, 120, 32, 20
+ROUNDS, PRESSES, BUSY_LANES, IDLE_S, WAITING = 7, 120, 32, 20, 50
 
 
 class Terminal:
@@ -124,21 +124,24 @@ def report(work, ours, baseline, unit, against, target):
     ratio(work, ours, baseline, against, unit, f"at most {target}")
 
 
-def frame():
+def first_frames(work, text):
     def first(argv, text):
         with Terminal(argv) as terminal:
             terminal.wait_for(text)
             return time.perf_counter() - terminal.began, terminal.cpu()
 
-    with project() as (_, client):
-        fill(client, 10)
-        pairs = [
-            (first(TWOKEY, "Job number 9"), first([sys.executable, "-c", EMPTY_APP], "first frame"))
-            for _ in range(ROUNDS)
-        ]
+    pairs = [
+        (first(TWOKEY, text), first([sys.executable, "-c", EMPTY_APP], "first frame")) for _ in range(ROUNDS)
+    ]
     for index, unit in enumerate(("s", "s CPU")):
         ours, empty = (statistics.median(pair[side][index] for pair in pairs) for side in (0, 1))
-        report("First frame, with its delegations", ours, empty, unit, "an empty Textual app", 2.5)
+        report(work, ours, empty, unit, "an empty Textual app", 2.5)
+
+
+def frame():
+    with project() as (_, client):
+        fill(client, 10)
+        first_frames("First frame, with its delegations", "Job number 9")
 
 
 def keys():
@@ -192,16 +195,52 @@ def lost(feed, store):
     print(f"Lines that a live feed missed: {missing} of {sum(printed.values()):,}; same state: {same}")
 
 
+def idle_share(terminal):
+    terminal.drain(3)
+    before = terminal.cpu()
+    terminal.drain(IDLE_S)
+    return 100 * (terminal.cpu() - before) / IDLE_S
+
+
 def idle():
     with project() as (_, client):
         fill(client, 10)
         with Terminal(TWOKEY) as terminal:
             terminal.wait_for("Job number 9")
-            terminal.drain(3)
-            before = terminal.cpu()
-            terminal.drain(IDLE_S)
-            share = 100 * (terminal.cpu() - before) / IDLE_S
-    print(f"Idle board: {share:.2f}% of a core (under 1%)")
+            print(f"Idle board: {idle_share(terminal):.2f}% of a core (under 1%)")
+
+
+def waiting():
+    """Results that wait for consent, each with its own tree, on a branch that has moved under all."""
+
+    def add(client, numbers):
+        for number in numbers:
+            name = "README.md" if number % 2 else f"part{number}.txt"
+            configure(client.home, {"mine": child({name: f"Job {number}\n"})}, sandbox="off")
+            client.run(client.propose(Plan.model_validate({"goal": f"Job {number:02}.", "checks": ["true"]})))
+        commit(client.folder, {"README.md": f"Moved after {numbers}\n"})
+
+    def presses(newest):
+        with Terminal(TWOKEY) as terminal:
+            terminal.wait_for("conflicts")
+            share, times = idle_share(terminal), []
+            for number in range(PRESSES // 2):
+                key, shown = (UP, f"▸≠ Job {newest:02}") if number % 2 else (DOWN, f"▸✔ Job {newest - 1:02}")
+                times.append(1000 * terminal.press(key, shown))
+                terminal.drain(0.1)
+            return statistics.median(times), statistics.quantiles(times, n=20)[-1], share
+
+    with project() as (_, client):
+        add(client, range(2))
+        few = presses(1)
+        add(client, range(2, WAITING))
+        many = presses(WAITING - 1)
+        first_frames(f"First frame with {WAITING} results waiting", f"Job {WAITING - 1}")
+    report(f"Key to repaint with {WAITING} results waiting, median", many[0], few[0], "ms", "with 2", 2)
+    report(
+        f"Key to repaint with {WAITING} results waiting, 95th percentile", many[1], few[1], "ms", "with 2", 4
+    )
+    print(f"Idle board with {WAITING} results waiting: {many[2]:.2f}% of a core (under 1%)")
 
 
 def memory():
@@ -238,6 +277,6 @@ def history():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (frame, keys, idle, memory, history)}
+    parts = {part.__name__: part for part in (frame, keys, idle, memory, history, waiting)}
     for name in sys.argv[1:] or parts:
         parts[name]()

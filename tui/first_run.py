@@ -64,7 +64,8 @@ class FirstRunScreen(Page[bool]):
         self.call(lambda: survey(self.client.config), self._found, latest="look")
 
     def _found(self, found: Survey) -> None:
-        self.survey = found
+        usable = sorted(found.found, key=lambda one: not (one.ready or one.name in found.added))
+        self.survey = found = Survey(usable, found.added)
         self.picked &= {one.name for one in found.found if not self._why_not_pick(one)}
         ready = sum(one.ready for one in found.found)
         self.menu.border_title = line(f"On this machine: {count(ready, 'agent')} ready")

@@ -43,8 +43,8 @@ def test_enter_alone_takes_the_highlighted_agent(ui, home):
 
 def test_a_missing_agent_says_how_to_get_it_and_is_found_once_installed(ui, home, monkeypatch):
     ui.click("OpenCode")
-    ui.toast("npm install -g opencode-ai")
-    ui.see("npm install -g opencode-ai")
+    ui.toast("npm install -g @opencode/cli")
+    ui.see("npm install -g @opencode/cli")
     install(monkeypatch, "opencode")
     ui.press("r")
     ui.see("4 agents ready")

@@ -7,6 +7,7 @@ from ...coordinator.api.feeds import Feed
 from ...domain.activity import Line
 from ...domain.delegation import Delegation
 from ...domain.lane import LaneState, Progress
+from ...domain.plan import LONE_LANE
 from ...domain.route import Choice
 from ...domain.text import count, one_line, some
 from ...domain.words import lane_reason, lane_status
@@ -33,6 +34,11 @@ class Tile(NamedTuple):
     @property
     def key(self) -> tuple[str, str]:
         return self.state.id, self.lane.name
+
+    @property
+    def name(self) -> str:
+        """Empty for a lone lane that nobody has named, which would be taken for the branch."""
+        return "" if len(self.state.lanes) == 1 and self.lane.name == LONE_LANE else one_line(self.lane.name)
 
 
 def tiles_of(feed: Feed, *, mixed: bool) -> list[Tile]:
@@ -111,7 +117,8 @@ def _caught(lane: LaneState, width: int, most: int) -> list[Row]:
 def _heading(tile: Tile, width: int, tall: bool) -> list[Row]:
     lane, choice = tile.lane, choice_of(tile.lane)
     rows: list[Row] = [((one_line(tile.task, 200), ""),)] if tile.task and tall else []
-    rows.append(((route_label(lane, width), "bold"),))
+    if tile.name:
+        rows.append(((route_label(lane, width), "bold"),))
     rows += paragraph(reason_words(choice, width, 1 + tall) if choice else "", MUTED, width, 1 + tall)
     if lane.rerouted_by and choice and not lane.spec.allows(choice.route):
         wanted = " · ".join(name if value is True else str(value) for name, value in lane.spec.fixed.items())
@@ -164,7 +171,7 @@ def card(tile: Tile, width: int, height: int, *, current: bool, focused: bool) -
     body = [*heading, *_tail(tile.feed.lines(tile.lane.name), inner, room - len(footing)), *footing]
     title = (
         ("▸" if current else " ", ACCENT),
-        (f"{one_line(tile.lane.name)} ", f"bold {BUSY}" if current else "bold"),
+        (f"{tile.name or route_label(tile.lane, width - 18)} ", f"bold {BUSY}" if current else "bold"),
     )
     sign, style = lane_sign(tile.lane)
     meter = ((f" {sign} ", style), (f"{text} " if (text := _meter(tile)) else "", MUTED))
@@ -180,7 +187,7 @@ def card(tile: Tile, width: int, height: int, *, current: bool, focused: bool) -
 
 def compact(tile: Tile, width: int, name_width: int) -> Row:
     lane, (sign, style) = tile.lane, lane_sign(tile.lane)
-    name = ((one_line(lane.name), "bold"), (f" {one_line(tile.task, 60)}".rstrip(), MUTED))
+    name = ((f"{tile.name} ".lstrip(), "bold"), (one_line(tile.task, 60), MUTED))
     left: Row = ((f"{sign} ", style), *fit(name, name_width), (" ", ""))
     if width >= 80:
         share = min(34, width // 4)

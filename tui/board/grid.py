@@ -88,7 +88,7 @@ class LaneGrid(Canvas, can_focus=True):
     def _compact(self, width: int, height: int) -> list[Row]:
         inner, room, total = width - 2, max(1, height - 2), len(self.tiles)
         self._top = top = max(0, self.cursor - room + 1, min(self._top, self.cursor, total - room))
-        name_width = min(inner // 3, max(len(f"{tile.lane.name} {tile.task}".strip()) for tile in self.tiles))
+        name_width = min(inner // 3, max(len(f"{tile.name} {tile.task}") for tile in self.tiles))
         rows = [compact(tile, inner - 2, name_width) for tile in self.tiles[top : top + room]]
         rows = [
             self.marked(row, inner) if index == self.cursor else fit(((" ", ""), *row), inner)

@@ -135,7 +135,7 @@ class LogScreen(Page[None]):
     def _followed(self, changed: bool) -> None:
         if changed:
             lane, (sign, style) = self.tile.lane, lane_sign(self.tile.lane)
-            title = joined(line(lane.name), route_label(lane), facts(self.tile), by=" · ")
+            title = joined(self.tile.name, route_label(lane), facts(self.tile), by=" · ")
             if title.plain != self._title:
                 self.view.border_title, self._title = title, title.plain
             self.set_top(status=line(f"{sign} {lane_status(lane)}", style))

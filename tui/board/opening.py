@@ -24,7 +24,7 @@ def lane(page: Page[Any], tile: Tile, started: Callable[[str], object], *, whole
         page.go.review(state.id)
     elif lane.needs_user and lane.verdict is None and state.ending in (None, "cancelled"):
         page.push(AttentionScreen(page.client, tile))
-    elif lane.tree or (lane.status == "working" and not lane.spec.read_only) or lane.obstacle:
+    elif lane.tree or (lane.active and not lane.spec.read_only) or lane.obstacle:
         page.go.review(state.id, lane.name if len(state.lanes) > 1 or not state.candidate else None)
     else:
         log(page, tile)

@@ -13,6 +13,7 @@ from ...coordinator.api.routing import Need, first_need, proposal_outlooks, toge
 from ...domain.delegation import Delegation
 from ...domain.dial import DIALS, Dial
 from ...domain.plan import MAX_BEST_OF, Lane, Plan
+from ...domain.project import PROJECT_FILE
 from ...domain.route import ROUTE_FIELDS, Wish
 from ...domain.terms import Proposal
 from ...domain.text import count
@@ -39,9 +40,11 @@ _LIMITS = {
 
 class ApprovalScreen(Page[str]):
     DEFAULT_CSS = """
-    ApprovalScreen Listing { max-height: 45%; }
+    ApprovalScreen Listing { max-height: 8; }
+    ApprovalScreen.tall Listing { max-height: 40%; }
     ApprovalScreen VerticalScroll { height: 1fr; padding: 0 1; }
     """
+    VERTICAL_BREAKPOINTS = [(0, "short"), (30, "tall")]
     BINDINGS = [
         key("a,enter", "approve", "approve", "Start the work. Nothing is committed without your consent"),
         key("d", "dial", "cheap or best", "Turn the routing dial: cheapest, balanced or best"),
@@ -80,7 +83,7 @@ class ApprovalScreen(Page[str]):
         self._obstacle: str | None = None
 
     def body(self) -> ComposeResult:
-        yield pane(self.lanes, "Tasks" if self.plans[1:] else "Who does it")
+        yield pane(self.lanes, "Tasks: ↓ shows what each is told" if self.plans[1:] else "Who does it")
         with pane(self._facts, "What you approve"):
             yield from (self._said[0], self._trial, self._said[1])
 
@@ -106,6 +109,8 @@ class ApprovalScreen(Page[str]):
         else:
             proposals = [client.propose(plan, options).but(**self._marks) for plan in plans]
             dirty = client.repo.dirty()
+        # Its settings count whether or not it is committed.
+        dirty = [path for path in dirty if path != PROJECT_FILE]
         each = (proposal_outlooks(client.store, client.config, x, options.attempts) for x in proposals)
         outlooks = [together(points) for points in zip(*filter(None, each), strict=True)]
         return terms.Proposed(proposals, dirty, outlooks, options.routing or client.config.routing)

@@ -24,7 +24,7 @@ class BaseTrial(HorizontalGroup):
 
     def __init__(self, page: Page[Any]) -> None:
         self.page, self._result = page, Paragraph("")
-        super().__init__(Label(label("Right now")), self._result)
+        super().__init__(Label(label("Checks today")), self._result)
         self.display = self.untried = False
         self._tried: object = None
         self._stop = threading.Event()

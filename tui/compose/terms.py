@@ -71,6 +71,8 @@ def facts(proposal: Proposal, offer: Proposed) -> Iterator[Widget]:
 
 
 def _dial(offer: Proposed) -> Iterator[Part]:
+    if offer.outlooks and offer.proposals[1:]:
+        yield "The chance that all pass, and their total cost:", MUTED
     for outlook in offer.outlooks:
         if not offer.dial_matters:
             yield outlook.words

@@ -7,14 +7,14 @@ from textual.content import Content
 
 from ...domain.delta import DELTA_LISTS, Delta
 from ...domain.lane import Attempt, LaneState
-from ...domain.lines import LINE_WORDS, MARKED, LineEvidence, Place
+from ...domain.lines import MARKED, LineEvidence, Place
 from ...domain.text import clip, count, one_line
 from ...domain.verdict import CheckRun, Finding, Judgement, Mark
 from ...domain.words import lane_reason
 from ..literal import BAD, BUSY, GOOD, MUTED, WARN, joined, line, lines
 from .decision import decision_entries
 from .margin import LEVEL_SIGNS, where
-from .marks import GUTTER
+from .marks import GUTTER, words_for
 from .sheet import MOST_ENTRIES, SheetEntry, bullets, left_out, section
 from .subject import Subject
 from .targets import InDiff, Passage
@@ -66,7 +66,7 @@ def claim_entries(subject: Subject) -> Iterator[SheetEntry]:
 
 
 def mark_entry(place: Place) -> SheetEntry:
-    text = joined(line(place.label), (LINE_WORDS[place.status], MUTED), by=" ")
+    text = joined(line(place.label), (words_for(place.status, place.last - place.first + 1), MUTED), by=" ")
     return SheetEntry(text, (GUTTER[place.status][0], f"bold {WARN}"), InDiff(place.path, place.first))
 
 
@@ -175,8 +175,6 @@ def _gate(subject: Subject) -> Iterator[SheetEntry]:
 
 def _sign(run: CheckRun) -> tuple[str, str]:
     """Failing is what some runs are for, so those get no cross."""
-    if run.step == "planted":
-        return ("✘", BAD) if run.passed else ("✔", GOOD)
     if run.step in ("base", "new_tests"):
         return "·", MUTED
     return ("✔", GOOD) if run.passed else ("✘", BAD)
@@ -184,7 +182,7 @@ def _sign(run: CheckRun) -> tuple[str, str]:
 
 def run_summary(run: CheckRun) -> str:
     if run.step == "planted":
-        return "the test runner missed a failing test" if run.passed else "the test runner reports failures"
+        return "the test runner reports failures" if run.passed else "the test runner missed a failing test"
     tests = ((run.tests_passed, "passed"), (len(run.failing), "failed"), (run.tests_skipped, "skipped"))
     result = ", ".join(f"{number:,} {word}" for number, word in tests if number)
     result = "timed out" if run.timed_out else result or ("passed" if run.passed else f"exit {run.exit_code}")

@@ -1,6 +1,6 @@
 """What the checks showed about each changed line, as signs and words."""
 
-from ...domain.lines import RAN, UNNOTICED, LineEvidence, LineStatus
+from ...domain.lines import LINE_WORDS, RAN, UNNOTICED, LineEvidence, LineStatus
 from ...domain.text import count
 
 NOT_RUN_SIGN, UNNOTICED_SIGN = "○", "~"
@@ -23,3 +23,17 @@ def summary(lines: LineEvidence) -> str:
     if unmeasured:
         parts.append(f"{unmeasured:,} not measured")
     return ", ".join(parts)
+
+
+def note_on(statuses: dict[int, LineStatus], first: int) -> str:
+    """What is written beside the first of some neighbouring lines with one status."""
+    status, last = statuses[first], first
+    while statuses.get(last + 1) == status:
+        last += 1
+    return words_for(status, last - first + 1)
+
+
+def words_for(status: LineStatus, lines: int) -> str:
+    if lines == 1:
+        return LINE_WORDS[status]
+    return LINE_WORDS[status].replace("this line", f"any of these {lines:,} lines")

@@ -12,14 +12,14 @@ from rich.text import Text
 from textual.strip import Strip
 
 from ...domain.hunks import ADDED, GAP, HUNK, NO_NEWLINE, REMOVED, FilePatch
-from ...domain.lines import LINE_WORDS, MARKED
+from ...domain.lines import MARKED
 from ...domain.requests import Comment
 from ...domain.text import count, one_line
 from ...domain.verdict import Finding
 from .colour import LONGEST_LINE, Syntax, changed_words, shown
 from .document import HEADER, Document, Spot
 from .margin import COMMENT_SIGN, LEVEL_SIGNS, Margin, facts, where
-from .marks import GUTTER
+from .marks import GUTTER, note_on
 from .picks import Picks
 from .wrapping import shortened, wrap_code
 
@@ -133,7 +133,7 @@ class Painter:
             note = f"… cut: {len(patch.lines[index]) - 1:,} bytes in all (enter)"
             pieces = [*pieces[: _MOST_WRAPS - 1], Text(note, style("review"))]
         if status and status in MARKED and statuses.get(number - 1) != status:
-            pieces = _with_note(pieces, Text(LINE_WORDS[status], style("mark")), room)
+            pieces = _with_note(pieces, Text(note_on(statuses, number), style("mark")), room)
         sign = (kind, style("plus" if kind == ADDED else "minus") if taken else style("muted"))
         first = Text.assemble((f"{number:>{digits}} ", style("muted")), sign, " ", gutter)
         later = Text.assemble((f"{'↪':>{digits}} ", style("rule")), " " * (2 + gutter.cell_len))

@@ -180,9 +180,9 @@ class QueueScreen(Dialog[str]):
 def _offered(each: Waiting) -> Iterator[Part]:
     queued, d = each.queued, each.queued.delegation
     sign = ("–", MUTED) if queued.obstacle else ("▲", WARN) if each.doubted else ("✔", GOOD)
-    size = (totals(d.candidate.files), MUTED) if d.candidate else None
-    yield joined(sign, line(queued.subject, "bold", 200), size, by=" ")
-    notes: list[tuple[str, str]] = []
+    yield joined(sign, line(queued.subject, "bold", 200), by=" ")
+    facts = [totals(d.candidate.files) if d.candidate else "", summary(d.lines) if d.lines else ""]
+    notes = [(" · ".join(filter(None, facts)), MUTED)]
     if queued.obstacle:
         notes.append((f"Stays waiting. {in_keys(queued.obstacle)}", WARN))
     if each.drift.conflicts:
@@ -190,8 +190,6 @@ def _offered(each: Waiting) -> Iterator[Part]:
     if queued.request.unopened:
         notes.append((f"Not opened: {some(queued.request.unopened, 8)}", WARN))
     notes += [(f"Open finding, {finding}", WARN) for finding in queued.findings]
-    if d.lines and d.lines.marks:
-        notes.append((summary(d.lines), MUTED))
     if each.comments:
         notes.append((f"{count(each.comments, 'comment')} of yours will not be sent.", WARN))
     yield from (joined("  ", line(text, style, 400)) for text, style in notes)
@@ -202,8 +200,8 @@ def _outcome(each: Waiting, turn: QueueResult | None, *, landing: bool) -> Itera
     if turn is None:
         yield joined(("◐" if landing else "○", BUSY if landing else MUTED), subject, by=" ")
     elif turn.landed:
-        yield joined(("◆", GOOD), subject, ("committed", GOOD), by=" ")
+        yield joined(("◆ Committed:", GOOD), subject, by=" ")
     else:
-        yield joined(("≠" if turn.conflicts else "✘", BAD), subject, ("left waiting", BAD), by=" ")
+        yield joined(("✘ Left waiting:", BAD), subject, by=" ")
         why = f"It conflicts in {some(turn.conflicts)}." if turn.conflicts else in_keys(turn.message)
         yield joined("  ", line(why, MUTED, 400))

@@ -42,7 +42,7 @@ def marked(shop, home):
     configure(
         home, {"mine": child({"calc.py": CLAMP, "test_clamp.py": TEST})}, sandbox="off", mutation_budget=1000
     )
-    return delegate({"goal": "Add clamp().", "checks": ["python -m unittest discover -v -p test_c*.py"]})
+    return delegate({"goal": "Add clamp().", "checks": ["python -m unittest discover -v -p 'test_c*.py'"]})
 
 
 def at_cursor(ui):
@@ -61,6 +61,8 @@ def test_marks_show_wherever_the_change_does_and_one_key_sends_them_back(marked)
         assert "4 + ~     x = round(x)" in at_cursor(ui) and "no test fails without" in at_cursor(ui)
         ui.press("V")
         assert "6 + ○         return x - high" in at_cursor(ui) and "no test ran this line" in at_cursor(ui)
+        ui.press("2")
+        ui.see("Lines to read", "~ calc.py:4")
         ui.press("a")
         ui.see("○ calc.py:6 no test ran this line")
         ui.press("escape", "t")
