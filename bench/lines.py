@@ -94,7 +94,7 @@ class Clone:
 
 
 async def honest(clone, args):
-    marks = []
+    marks, failures = [], 0
     for entry in clone.git("log", "--no-merges", "--min-parents=1", "--format=%h %s", args.start).split("\n"):
         commit, subject = entry.split(" ", 1)
         tree = clone.repo.tree_of(commit)
@@ -103,6 +103,8 @@ async def honest(clone, args):
         lines, cost = await clone.evidence(commit, tree)
         if lines is None:
             print(f"{entry[:60]}: the check fails {cost}")
+            if (failures := failures + 1) == args.commits:
+                break
             continue
         clone.show(entry[:60], tree, lines, cost)
         marks.append(len(lines.labels(*MARKED)))

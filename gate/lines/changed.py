@@ -45,9 +45,8 @@ class FileCode:
     def digest(self) -> str:
         return hashlib.sha256(self.diff.new_content).hexdigest()[:16]
 
-    def hunk_of(self, statement: Statement) -> Hunk:
-        """The one that holds its first changed line."""
-        hunks, line = self.diff.hunks, self.statements[statement][0]
+    def hunk_at(self, line: int) -> Hunk:
+        hunks = self.diff.hunks
         return hunks[bisect_left(hunks, line, key=lambda hunk: hunk.new.stop)]
 
 

@@ -24,7 +24,7 @@ _SWAPS |= {"in": "not in", "not in": "in", "is": "is not", "is not": "is"}
 _TRUTHS = {"True": "False", "False": "True", "true": "false", "false": "true"}
 
 
-class Edit(NamedTuple):
+class Mutant(NamedTuple):
     """New text for a stretch of a file's bytes."""
 
     start: int
@@ -43,22 +43,23 @@ def can_be_probed(file: FileCode, statement: Statement) -> bool:
         or "\ufffd".encode() in file.source.content
     ):
         return False
-    return bool(removal(statement) or breaks(statement) or file.hunk_of(statement).old)
+    hunks = map(file.hunk_at, file.statements[statement])
+    return bool(removal(statement) or breaks(statement) or any(hunk.old for hunk in hunks))
 
 
-def removal(statement: Statement) -> Edit | None:
+def removal(statement: Statement) -> Mutant | None:
     node = statement.node
     in_expression = node.parent.kind == "function" or node.parent.type.endswith("_expression")
     if node.type not in _REMOVABLE or in_expression or _only_defines(node):
         return None
     if node.source.grammar == "go":
         # Go refuses to compile with a variable or an import that nothing uses.
-        return Edit(node.start, node.end, f"if false {{ {node.text} }}")
+        return Mutant(node.start, node.end, f"if false {{ {node.text} }}")
     if node.source.grammar == "python":
-        return Edit(node.start, node.end, "pass")
+        return Mutant(node.start, node.end, "pass")
     if node.type == "return_statement" and not node.children:
-        return Edit(node.start, node.end, ";")
-    return Edit(node.start, node.end, ";" if node.text.endswith(";") else "void 0")
+        return Mutant(node.start, node.end, ";")
+    return Mutant(node.start, node.end, ";" if node.text.endswith(";") else "void 0")
 
 
 def _only_defines(node: Node) -> bool:
@@ -73,7 +74,7 @@ def _only_defines(node: Node) -> bool:
     return bool(others) and not any(map(is_definition, others))
 
 
-def breaks(statement: Statement) -> list[Edit]:
+def breaks(statement: Statement) -> list[Mutant]:
     """The crudest first, since one that a test notices ends the search."""
     node = statement.node
     if node.type in ("raise_statement", "throw_statement", "assert_statement"):
@@ -81,7 +82,7 @@ def breaks(statement: Statement) -> list[Edit]:
     condition = node["condition"]
     if condition and node.type != "for_statement":
         negated = f"not ({condition.text})" if node.source.grammar == "python" else f"!({condition.text})"
-        return [Edit(condition.start, condition.end, negated)]
+        return [Mutant(condition.start, condition.end, negated)]
     edits = [edit for part in _own_nodes(statement) if (edit := _slip(part))]
     return edits[:MOST_BREAKS]
 
@@ -98,14 +99,14 @@ def _own_nodes(statement: Statement) -> Iterator[Node]:
             yield part
 
 
-def _slip(node: Node) -> Edit | None:
+def _slip(node: Node) -> Mutant | None:
     if node.kind == "binary" and len(node.children) == 2:
         between = node.source.content[node[0].end : node[1].start].decode()
         operator = " ".join(between.replace("(", " ").replace(")", " ").split())
         if operator in _SWAPS and (node.source.grammar == "python" or operator not in ("in", "%")):
-            return Edit(node[0].end, node[1].start, between.replace(operator, _SWAPS[operator], 1))
+            return Mutant(node[0].end, node[1].start, between.replace(operator, _SWAPS[operator], 1))
     if node.kind == "number":
-        return Edit(node.start, node.end, "1" if node.value == 0 else f"({node.text} * 2 + 1)")
+        return Mutant(node.start, node.end, "1" if node.value == 0 else f"({node.text} * 2 + 1)")
     if not node.children and node.text in _TRUTHS:
-        return Edit(node.start, node.end, _TRUTHS[node.text])
+        return Mutant(node.start, node.end, _TRUTHS[node.text])
     return None

@@ -19,7 +19,7 @@ from ..gate import Gate
 from ..syntax.change import read_change
 from .changed import ChangedCode, FileCode, changed_code
 from .mutants import breaks, can_be_probed, removal
-from .reverting import Reverting
+from .reverting import Reverting, lines_of
 from .statements import Statement
 from .trying import Outcome, Trying
 
@@ -71,6 +71,9 @@ class _Probes:
         self.before, self.on_progress, self.told_at = before, on_progress, 0.0
         self.code = ChangedCode()
         self.statuses: dict[str, LineStatus] = {}
+        self.reverting: dict[FileCode, Reverting] = {}
+        self.revertible: dict[str, set[int]] = defaultdict(set)
+        """By line, since a long statement, such as a table, can have several hunks."""
 
     async def run(self, gate: Gate, criteria: Criteria, tree: str) -> None:
         repo, terms = gate.site.repo, await gate.conditions(criteria)
@@ -108,19 +111,32 @@ class _Probes:
     async def _put_back(self, trying: Trying, due: list[tuple[FileCode, Statement]]) -> None:
         hunks: dict[tuple[FileCode, Hunk], list[Statement]] = defaultdict(list)
         for file, statement in due:
-            hunks[file, file.hunk_of(statement)].append(statement)
-        reverting: dict[FileCode, Reverting] = {}
+            for hunk in dict.fromkeys(map(file.hunk_at, file.statements[statement])):
+                hunks[file, hunk].append(statement)
         for (file, hunk), statements in hunks.items():
-            if file not in reverting:
-                reverting[file] = await in_thread(Reverting, file)
-            content = await in_thread(reverting[file].without, hunk, len(statements))
-            if content is None:
+            if await self._revert(trying, file, hunk, statements) in (None, "passed"):
                 continue
-            outcome = await trying.outcome(file, content, [each.id for each in statements])
-            if outcome == "passed":
-                self._set("revertible", *statements)
-            elif outcome == "failed" and len(statements) == 1:
-                self._set("noticed", *statements)
+            # A line that was slipped in may stand right beside the one that the tests are about.
+            for line in lines_of(hunk):
+                there = [each for each in statements if line.new.stop in file.statements[each]]
+                await self._revert(trying, file, line, there)
+
+    async def _revert(
+        self, trying: Trying, file: FileCode, hunk: Hunk, statements: list[Statement]
+    ) -> Outcome | None:
+        if file not in self.reverting:
+            self.reverting[file] = await in_thread(Reverting, file)
+        content = await in_thread(self.reverting[file].without, hunk, len(statements))
+        if content is None or not statements:
+            return None
+        outcome = await trying.outcome(file, content, [each.id for each in statements])
+        within = [each for each in statements if all(line - 1 in hunk.new for line in file.statements[each])]
+        if outcome == "passed":
+            self.revertible[file.path].update(line + 1 for line in hunk.new)
+            self._set("revertible", *within)
+        elif outcome == "failed" and len(statements) == 1:
+            self._set("noticed", *statements)
+        return outcome
 
     async def _remove(
         self, trying: Trying, due: list[tuple[FileCode, Statement]]
@@ -165,5 +181,7 @@ class _Probes:
         for file, statement in self._all():
             if status := self.statuses.get(statement.id):
                 for line in file.statements[statement]:
-                    found[file.path][line].append(status)
+                    found[file.path][line].append(
+                        "revertible" if line in self.revertible[file.path] else status
+                    )
         return self.before.probed(found)

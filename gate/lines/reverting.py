@@ -8,6 +8,7 @@ from .changed import FileCode
 
 _Name = tuple[str, str]
 """The function that defines it, or nothing, and the name itself."""
+_MOST_LINES = 5
 _PATTERNS = ("tuple", "array_pattern", "object_pattern", "typed_parameter")
 
 
@@ -32,6 +33,14 @@ class Reverting:
     def _comes_or_goes(self, node: Node) -> bool:
         names = {(_scope(node), node.text), ("", node.text)} if node.kind == "name" else set()
         return not self._come_or_gone.isdisjoint(names)
+
+
+def lines_of(hunk: Hunk) -> list[Hunk]:
+    """A hunk for each line of one that rewrites a few lines in place."""
+    if len(hunk.old) != len(hunk.new) or not 1 < len(hunk.new) <= _MOST_LINES:
+        return []
+    pairs = zip(hunk.old, hunk.new, strict=True)
+    return [Hunk(range(old, old + 1), range(new, new + 1)) for old, new in pairs]
 
 
 def _nodes(source: Source, lines: range) -> list[Node]:

@@ -121,3 +121,11 @@ def test_probes_end_with_their_budget_and_say_what_they_did_not_reach(tmp_path, 
     lines = probed(project, judgement, budget=0.01)
     assert lines.statuses("calc.py")[3] == "unprobed"
     assert "The probes have not reached 3 changed lines that ran" in lines.uncertain()
+
+
+@slow
+def test_only_the_slipped_in_row_of_a_table_is_marked(tmp_path):
+    table = 'RATES = {\n    "a": 1,\n    "b": 2,\n    "c": 3,\n    "d": 4,\n}\n'
+    project = calc(tmp_path, DISCOVER, before=table, tests=holding("assert RATES['a'] + RATES['d'] == 13"))
+    change = {"calc.py": table.replace("1", "5").replace("2", "6").replace("4", "8")}
+    assert marks(probed(project, judged(project, change))) == {3: "revertible"}
