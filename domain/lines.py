@@ -159,7 +159,7 @@ class LineEvidence(Model):
         if labels := self.labels("not_run"):
             yield f"No test ran {_named(labels)}"
         if labels := self.labels(*UNNOTICED):
-            yield f"No test fails when {_named(labels)} is removed, put back or broken"
+            yield f"Tests ran {_named(labels)}, but none failed when that was removed, put back or broken"
         if paths := self.not_measured:
             yield f"Which changed lines ran was not measured in {_named(paths)}"
         if self.probes != "off" and (unprobed := self.total("unprobed")):
