@@ -1,6 +1,6 @@
 """What coordinating costs: instant lanes against a bare script, start-up, scaling, and MCP batches.
 
-python bench/lanes.py [overhead] [help] [scaling] [mcp]
+python bench/lanes.py [overhead] [help] [scaling] [chain] [drift] [mcp]
 """
 
 import asyncio
@@ -10,13 +10,16 @@ import os
 import subprocess
 import sys
 import time
+from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
 from scene import TWOKEY, ratio, scene
 
-from support.delegations import child, configure
+from support.delegations import child, client, configure, delegate
+from support.repos import commit
 from support.shop_plans import WRITE_OWN_FILE, file_plan, writer
+from twokey.workspace.trees import changes, write_files
 
 CHECK = "test -s README.md"
 BARE = f"""
@@ -94,6 +97,45 @@ def scaling():
         ratio(f"{work}, the runner's memory", ours.megabytes, few.megabytes, name, "MB", "at most 2")
 
 
+def chain():
+    def ordered(number):
+        fields = file_plan(*(f"l{n}" for n in range(number)))
+        for before, lane in pairwise(fields["lanes"]):
+            lane["after"] = [before["name"]]
+        with scene() as (root, home):
+            configure(home, {"mine": writer()})
+            (plan := root.parent / "plan.json").write_text(json.dumps(fields))
+            return cost(TWOKEY, "run", plan)
+
+    ratio("80 lanes in a chain, CPU", ordered(80).cpu, ordered(8).cpu, "8 lanes", "s", "at most 10")
+
+
+def drift():
+    with scene() as (root, home):
+        configure(home, {"mine": child({"README.md": "Ours\n"})})
+        first = delegate({"goal": "Edit.", "checks": ["true"]})
+        repo = client().repo
+
+        def result(n):
+            """Every fifth one conflicts."""
+            path = f"{n}.txt" if n % 5 else "README.md"
+            tree = write_files(repo, first.base, {path: b"%d\n" % n})
+            candidate = first.candidate.but(tree=tree, files=changes(repo, first.base, tree))
+            return first.but(id=str(n), candidate=candidate)
+
+        def seconds(work):
+            started = time.perf_counter()
+            work()
+            return time.perf_counter() - started
+
+        waiting = [result(n) for n in range(50)]
+        commit(root, {"README.md": "Theirs\n"})
+        moved, *still = (seconds(lambda: client().drifts(waiting)) for _ in range(6))
+        one = median(seconds(lambda: repo.find_commit("HEAD")) for _ in range(5))
+        ratio("50 results after their branch moved", moved, one, "one git call", "s", "10 of them conflict")
+        ratio("  asked again", median(still), one, "one git call", "s", "at most 3")
+
+
 def mcp():
     from mcp import Client, StdioServerParameters
 
@@ -117,6 +159,6 @@ def mcp():
 
 if __name__ == "__main__":
     ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    parts = {part.__name__: part for part in (overhead, help, scaling, mcp)}
+    parts = {part.__name__: part for part in (overhead, help, scaling, chain, drift, mcp)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -111,11 +111,11 @@ def checked_revision(store: Store, config: Config, d: Delegation, plan: Plan) ->
 def with_todays_settings(site: Site, d: Delegation, checks: Sequence[Check]) -> tuple[Plan, Terms]:
     """For a recheck. What the user chose for this delegation stays, unless `checks` replace theirs."""
     repo, config, plan = site.repo, site.config, d.plan
-    project = load_project(repo.root)
+    project, unchecked = load_project(repo.root), not any(map(plan.checks_of, plan.lanes))
     if checks:
         lanes = tuple(lane if lane.read_only else lane.but(checks=None) for lane in plan.lanes)
         plan = plan.but(checks=tuple(checks), lanes=lanes)
-    elif d.terms.default_checks and (default := project.checks.get("default")):
+    elif (d.terms.default_checks or unchecked) and (default := project.checks.get("default")):
         plan = plan.but(checks=default)
     _carried_whole(plan, repo, config.secrets_in(repo.root, project.preparation))
     today = _terms(config, project, plan, Options(), ())
@@ -127,7 +127,7 @@ def with_todays_settings(site: Site, d: Delegation, checks: Sequence[Check]) -> 
         known_failures=tuple(dict.fromkeys((*today.known_failures, *marked))),
         require_tested=today.require_tested,
         mutation_budget=today.mutation_budget,
-        default_checks=today.default_checks if checks else d.terms.default_checks,
+        default_checks=today.default_checks if checks or unchecked else d.terms.default_checks,
     )
 
 

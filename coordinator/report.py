@@ -140,7 +140,7 @@ def _attempt(attempt: Attempt) -> dict[str, Any]:
         "reason": attempt.choice.reason,
         "outcome": attempt.outcome,
         "tree": attempt.tree,
-        "seconds": attempt.ended_at and round(attempt.ended_at - attempt.started_at, 3),
+        "seconds": attempt.seconds and round(attempt.seconds, 3),
         "cost_usd": attempt.usage.cost_usd,
         "input_tokens": attempt.usage.input_tokens,
         "output_tokens": attempt.usage.output_tokens,
@@ -253,7 +253,7 @@ def cost(d: Delegation) -> str:
 
 
 def seconds_of(lane: LaneState) -> float:
-    return sum(each.ended_at - each.started_at for each in lane.attempts if each.ended_at)
+    return sum(each.seconds or 0 for each in lane.attempts)
 
 
 def attempts_line(lane: LaneState) -> str:

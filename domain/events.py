@@ -206,6 +206,8 @@ class HandedBack(LaneEvent, name="handed_back"):
 
 class AttemptEnded(LaneEvent, name="attempt_ended"):
     result: Result
+    suspended_s: float = 0
+    """For how much of it twokey was suspended, or the machine slept."""
 
 
 class Rejudged(LaneEvent, name="rejudged"):

@@ -45,9 +45,9 @@ def lane_after(lane: LaneState, entry: e.Entry) -> LaneState:
                 status="judging"
             )
         case e.AttemptEnded():
-            return with_last(lane, result=event.result, ended_at=entry.at, stalled=False).but(
-                status="stopped"
-            )
+            return with_last(
+                lane, result=event.result, ended_at=entry.at, suspended_s=event.suspended_s, stalled=False
+            ).but(status="stopped")
     return with_last(lane, **_attempt_changes(lane.attempts[-1], entry)) if lane.attempts else lane
 
 
@@ -55,7 +55,9 @@ def _queued(lane: LaneState, event: e.LaneQueued) -> LaneState:
     ticket = Ticket(**{name: getattr(event, name) for name in Ticket.model_fields})
     if event.why == "feedback":
         lane = with_last(lane, sent_back=True)
-    if event.why in ("feedback", "carry", "follow"):
+    # Work that was rejected before its base moved has had its attempts.
+    had_passed = lane.last is not None and lane.last.outcome != "rejected"
+    if event.why in ("feedback", "follow", "conflict") or (event.why == "carry" and had_passed):
         lane = lane.but(round_start=len(lane.attempts))
     return lane.but(status="queued", ticket=ticket, stop_reason="", cancelled=False, obstacle=None)
 

@@ -51,6 +51,7 @@ class Attempt(Model):
     started_at: float
     handed_back_at: float | None = None
     ended_at: float | None = None
+    suspended_s: float = 0
     checkout: str | None = None
     sandbox: SandboxLevel | None = None
     worker: str | None = None
@@ -69,6 +70,10 @@ class Attempt(Model):
     @property
     def route(self) -> Route:
         return self.choice.route
+
+    @property
+    def seconds(self) -> float | None:
+        return None if self.ended_at is None else max(0, self.ended_at - self.started_at - self.suspended_s)
 
     @property
     def credit(self) -> str:

@@ -57,7 +57,7 @@ def effort(lane: LaneState) -> tuple[float | None, float] | None:
         parts.append(earlier)
     # An interruption is dated when someone notices it, which may be days later.
     ends = [(part, part.handed_back_at or part.ended_at) for part in parts if part.outcome != "interrupted"]
-    seconds = sum(max(0, end - part.started_at) for part, end in ends if end)
+    seconds = sum(max(0, end - part.started_at - part.suspended_s) for part, end in ends if end)
     return total_cost(part.usage.cost_usd for part in parts), seconds
 
 

@@ -98,13 +98,15 @@ async def _in_slot(run: Run, name: str) -> None:
 async def attempt(run: Run, choice: Choice, order: Order) -> Result:
     """Run one attempt, and queue the lane again if that follows from its result."""
     _started(run, choice, order)
+    suspended_before = run.suspended_s()
     with run.attending(order.lane) as (emit, signals):
         result = await run.executor.attempt(order, emit, signals)
         result = await _as_things_stand(run, order, result, signals)
     failed = result.outcome in ("rejected", "gave_up", "provider_failed", "timed_out")
     if failed and (full := _full_disk(run)):
         result = Result(outcome="interrupted", detail=full)
-    ended = AttemptEnded(lane=order.lane, result=result)
+    suspended_s = max(0, round(run.suspended_s() - suspended_before, 1))
+    ended = AttemptEnded(lane=order.lane, result=result, suspended_s=suspended_s)
     again = None if signals.stopped else retry(run, ended)
     # In one transaction, so that nobody sees a lane at rest that is about to run again.
     run.record(*filter(None, (ended, again)))

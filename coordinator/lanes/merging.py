@@ -1,7 +1,7 @@
 """Putting lanes' work together: into the base of a later lane, and into the result."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...domain.change import touched
@@ -35,12 +35,14 @@ def with_edits(lanes: Sequence[LaneState]) -> list[LaneState]:
 
 def merged(repo: Repo, d: Delegation, lanes: Sequence[LaneState]) -> str:
     """The tree of the delegation's base with these lanes' changes. Raises Conflict."""
+    place = {name: number for number, name in enumerate(d.plan.needs)}
+    lanes = sorted(lanes, key=lambda lane: place[lane.spec.name])
     if shared := _shared_files(d, lanes):
         raise Conflict(shared)
     if not any(lane.spec.after for lane in lanes):
         return combine(repo, d.base, [onto(repo, d.base, lane) for lane in lanes])
-    tree, order = d.base, list(d.plan.needs)
-    for lane in sorted(lanes, key=lambda lane: order.index(lane.spec.name)):
+    tree = d.base
+    for lane in lanes:
         tree = onto(repo, tree, lane)
     return tree
 
@@ -57,6 +59,9 @@ def _shared_files(d: Delegation, lanes: Sequence[LaneState]) -> list[str]:
     for lane in lanes:
         for path in touched(lane.files):
             owners.setdefault(path, []).append(lane.spec.name)
-    groups = {tuple(names) for names in owners.values() if len(names) > 1}
-    clashing = {names for names in groups if not all(d.plan.are_ordered(*x) for x in combinations(names, 2))}
-    return [path for path, names in owners.items() if tuple(names) in clashing]
+    needs = d.plan.needs
+    return [
+        path
+        for path, names in owners.items()
+        if any(earlier not in needs[later] for earlier, later in pairwise(names))
+    ]

@@ -6,6 +6,7 @@ from ...domain.attempt import Order
 from ...domain.brief import Brief
 from ...domain.lane import Attempt, LaneState
 from ...domain.route import BY_HAND, Route
+from ...domain.scrubbing import scrubbed
 from ...planning.briefs import lane_brief, opinion_brief, without_path
 from ...workspace.trees import merge_with_markers
 from ..routing.needs import reviewers_for
@@ -117,7 +118,8 @@ def _brief(run: Run, lane: LaneState, before: Attempt | None, base: str, start: 
     else:
         situation = situation_of(d, lane)
     brief = lane_brief(d.plan, lane.spec, d.terms, base, earlier_messages(lane), news, situation)
-    brief = without_path(brief, d.proposal.repo)
+    # The rest comes from history, masked already, but commit messages come straight from git.
+    brief, _ = scrubbed(without_path(brief, d.proposal.repo), run.store.secrets_of(d))
     if before is None or _task_in(before.brief) == _task_in(brief):
         return brief
     # The plan has changed since, so a conversation that goes on needs all of it.

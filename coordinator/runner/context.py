@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -20,6 +21,7 @@ from ...domain.settings import Config, load_config
 from ...gate.gate import Gate
 from ...store.output import Transcript
 from ...store.store import Store
+from ...workspace.clock import Stopwatch
 from ...workspace.repo import Repo
 from ...workspace.site import Site
 from .executor import Executor, Local
@@ -39,6 +41,7 @@ class Run:
         """Each lane that is in an attempt."""
         self.interruption: str | None = None
         """Set it to make the runner store all work and leave."""
+        self._clock, self._began_at = Stopwatch(), time.time()
         self._transcripts: list[Transcript] = []
         self._turn = threading.Lock()
         """A landing records from another thread, and an older state must not replace a newer one."""
@@ -98,11 +101,16 @@ class Run:
         with self.store.writing() as db:
             transcript.flush(db)
 
+    def suspended_s(self) -> float:
+        """For how long this runner has been suspended in all. It must be asked several times a second."""
+        return time.time() - self._began_at - self._clock.seconds
+
     def cause(self, error: BaseException) -> str:
         return cause(error, self.store.home, self.repo.root)
 
     def refresh(self) -> None:
-        """Take in the requests that clients have appended."""
+        """Take in the requests that clients have appended, and keep the clock going."""
+        self.suspended_s()
         with self._turn:
             self.state = self.store.load(self.id)
 

@@ -15,6 +15,7 @@ class Notifier:
         self._run = run
         self._attempts = self._attempts_made()
         self._told = self._stuck()
+        self._had_work = any(lane.active for lane in run.state.lanes)
 
     def _attempts_made(self) -> int:
         return sum(len(lane.attempts) for lane in self._run.state.lanes)
@@ -36,7 +37,11 @@ class Notifier:
             self._told |= self._stuck()
 
     def rested(self) -> None:
-        if self._attempts_made() > self._attempts and self._run.state.ending in (None, "completed"):
+        blocked = any(lane.obstacle for lane in self._run.state.lanes) and self._had_work
+        if (blocked or self._attempts_made() > self._attempts) and self._run.state.ending in (
+            None,
+            "completed",
+        ):
             self._send(headline(self._run.state))
 
     def _send(self, news: str) -> None:

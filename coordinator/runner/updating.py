@@ -42,10 +42,19 @@ async def update(run: Run, request: r.Update) -> str:
         return f"It conflicts with {label} in {some(conflict.paths)}, and goes back to be resolved.{note}"
     if tree == await in_thread(repo.tree_of, base):
         raise Refusal(f"{label} holds this change already. Close it with `twokey reject {d.id}`.")
+    failed = [x.name for x in map(d.lane, candidate.lanes) if x.verdict == "rejected" or _is_blocked(x)]
+    if failed and not (candidate.patched or candidate.left_out):
+        # The result can be no better than its lanes, and the new base may have cured these.
+        run.record(rebased, e.Reopened(), *(e.LaneQueued(lane=name, why="carry") for name in failed))
+        return f"It is being judged again on top of {label}."
     moved = await in_thread(kept, run, candidate.but(tree=tree, base=base))
     run.record(rebased, e.CandidateFormed(candidate=moved))
     judgement = await verify(run, moved)
     return f"Merged onto {label}: {OUTCOME_WORDS[judgement.verdict]}."
+
+
+def _is_blocked(lane: LaneState) -> bool:
+    return lane.judgement is not None and lane.judgement.is_blocked
 
 
 def _new_base(run: Run, candidate: Candidate) -> tuple[e.Rebased, str]:

@@ -159,3 +159,11 @@ def test_the_longest_chain_is_read_in_its_order():
     lanes = [{"name": f"l{n}", "after": [f"l{n - 1}"] if n else []} for n in reversed(range(256))]
     plan = Plan.model_validate({"goal": "Go.", "lanes": lanes})
     assert plan.before("l255") == tuple(f"l{n}" for n in range(255))
+
+
+def test_a_check_that_only_the_whole_can_pass_holds_no_lane_up(shop, home):
+    Crew(home)
+    lanes = [{key: value for key, value in lane.items() if key != "checks"} for lane in ORDERED["lanes"]]
+    lands_as_one_verified_commit(
+        shop, delegate({**ORDERED, "checks": ["test -s docs/api.txt"], "lanes": lanes})
+    )

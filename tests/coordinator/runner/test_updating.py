@@ -141,3 +141,26 @@ def test_a_follow_up_is_a_new_commit_on_the_branch_that_it_landed_on(shop, home,
         assert git(shop, "rev-parse", "side") == before
         assert accepted(d)["state"] == "committed" and git(shop, "rev-parse", "side^") == before
     assert len(client().propose_rerun(d.id).plan.lanes) == len(lanes)
+
+
+def test_work_that_the_old_base_failed_is_judged_again_on_the_new_one(shop, home):
+    configure(home, {"mine": ADDS})
+    commit(shop, {"broken": ""})
+    d = delegate(PLAN, attempts=1)
+    commit(shop, {"a.txt": "a"})
+    assert act(d, Update())[1].verdict == "rejected"
+    commit(shop, {"broken": None})
+    _, d = act(d, Update())
+    assert (d.verdict, len(d.lanes[0].attempts)) == ("verified", 1)
+
+
+def test_a_secret_in_the_other_sides_commit_message_does_not_reach_the_child(shop, home, monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", "swordfish-4417-marlin")
+    configure(
+        home,
+        {"mine": child(attempts=[ADDS, child(script='cp "$TWOKEY_BRIEF" README.md', reply={"files": None})])},
+    )
+    d = delegate(PLAN, attempts=1)
+    commit(shop, THEIRS, "Deploy with swordfish-4417-marlin")
+    brief = git(shop, "show", f"{act(d, Update())[1].lanes[0].tree}:README.md")
+    assert "Deploy with" in brief and "swordfish" not in brief

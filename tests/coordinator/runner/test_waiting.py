@@ -4,9 +4,11 @@ import os
 import shutil
 import signal
 import threading
+import time
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from support.delegations import (
     act,
@@ -80,3 +82,17 @@ def test_a_failure_on_a_full_disk_costs_no_attempt(shop, home, monkeypatch):
     assert (outcomes(d), d.lanes[0].attempts_used) == (["interrupted"], 0)
     assert "is full" in d.lanes[0].last.result.detail
     assert act(d, Resume())[1].verdict == "verified"
+
+
+@pytest.mark.slow
+def test_a_suspension_past_the_time_limit_is_no_timeout_and_no_part_of_the_record(shop, home, tmp_path):
+    configure(home, {"mine": writer(f"echo ready; {until_exists(tmp_path / 'go')}")})
+    delegation = Client(home, shop).start(propose(file_plan("a"), timeout_s=5))
+    until_said(delegation, "ready")
+    runner = psutil.Process(client().get(delegation).runner_pid)
+    runner.suspend()
+    (tmp_path / "go").touch()
+    time.sleep(6)
+    runner.resume()
+    attempt = until(delegation, lambda d: not d.busy).lanes[0].last
+    assert attempt.outcome == "verified" and attempt.suspended_s >= 5.9
