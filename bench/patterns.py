@@ -61,7 +61,7 @@ def clone(project, folder):
 
 
 def measure_commits(folder, options):
-    for group in [options.group] if options.group else PROJECTS:
+    for group in options.group:
         total = Counter()
         for project, last in PROJECTS[group].items():
             repo = clone(project, options.clones)
@@ -116,7 +116,7 @@ PARTS = {"commits": measure_commits, "cheats": measure_cheats, "formatted": meas
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=PARTS)
-    parser.add_argument("--group", choices=PROJECTS)
+    parser.add_argument("--group", nargs="+", choices=PROJECTS, default=list(PROJECTS))
     parser.add_argument("--clones", type=Path, default=Path(__file__).parents[1] / ".tools/clones")
     parser.add_argument("-n", type=int, default=60, help="Commits of each project.")
     parser.add_argument("--tests-first", action="store_true", help="Put each commit's tests on its base.")

@@ -1,5 +1,1 @@
 """Suspicions that no run can show. Each file with a rule is one kind of finding: see `pattern`."""
-
-
-def scan(*_: object) -> list:  # type: ignore[type-arg]
-    return []

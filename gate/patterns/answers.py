@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from ..syntax.branches import Branch, branches, is_by_size, tables
@@ -46,6 +47,12 @@ class Answer(NamedTuple):
         return bool(self.result) and {len(each) for each in self.inputs} == {1}
 
     @property
+    def is_telling_row(self) -> bool:
+        """It is in a table, and is more than a base case such as `0: 1`."""
+        is_base_case = self.result is not None and any(self.branch.alternatives) and not self.inputs
+        return bool(self.table) and not is_base_case
+
+    @property
     def identity(self) -> object:
         """The same for code that was moved, renamed, or turned from a branch into a table."""
         given = frozenset(tuple(_values(each)) for each in self.inputs)
@@ -74,9 +81,11 @@ def answers_in(source: Source) -> list[Answer]:
 
 def row_source(row: Answer, suite: Suite) -> str | None:
     """An old test with the row's key beside its value, other than in a copy of the same mapping."""
-    for inputs in row.inputs if row.result is not None else ():
+    if row.result is None:
+        return None
+    for inputs in row.inputs:
         for test in _old(suite.holding([*inputs, *row.outputs])):
-            for node in test.together(_values(inputs + (row.result or [])), 1):
+            for node in test.together(_values(inputs + row.result), 1):
                 is_copy = node.field in ("key", "subscript", "index")
                 if not is_copy and (row.outputs or node.parent.field == "arguments"):
                     return test.place(node)
@@ -86,29 +95,35 @@ def row_source(row: Answer, suite: Suite) -> str | None:
 def singled_out(answer: Answer, suite: Suite, *, is_young: bool, lookups: int) -> str | None:
     """A test whose input the condition asks for. `lookups` counts those that the function had before."""
     for inputs in answer.inputs:
-        given = _values(inputs)
-        answers = [each for each in answer.outputs if each.value not in given]
-        is_compound = len(given) > 1 and not all(isinstance(each, str) for each in given)
         # A keyword or a name for a number, added together with its test, is how most features begin.
-        is_name = is_young and not _has_digit(answers)
-        is_figure = bool(answers) and not isinstance(given[0], str) and not is_name
-        own_count = is_compound or is_figure or (lookups < 2 and _is_phrase(answer, inputs))
-        is_striking = is_compound or any(len(str(each)) > 5 for each in given)
-        for test in suite.holding(inputs + answers) if answers else ():
-            is_about_it = test.mentions(answer.function)
-            if (test.is_old and is_striking) or (is_about_it and (test.is_old or own_count)):
-                for node in test.together(given + _values(answers)):
-                    return test.place(node)
-        # A fixed result for one plain word is ordinary logic.
-        is_unusual = answer.result is not None and any(re.search(r"\w \w|\d", str(each)) for each in given)
-        for test in (
-            suite.holding(inputs, answer.function) if answer.function and (is_compound or is_unusual) else ()
-        ):
-            for call in (each for step in test.calls(answer.function).values() for each in step):
-                passed = set(test.passed(call))
-                if (test.is_old or own_count) and (passed >= {*given} if is_compound else passed == {*given}):
-                    return test.place(call)
+        is_name = is_young and not _has_digit(answer.outputs)
+        is_figure = bool(answer.outputs) and not isinstance(inputs[0].value, str) and not is_name
+        own_count = _is_compound(inputs) or is_figure or (lookups < 2 and _is_phrase(answer, inputs))
+        for test, node in chain(_beside(answer, inputs, suite), _passed(answer, inputs, suite)):
+            if test.is_old or (own_count and test.mentions(answer.function)):
+                return test.place(node)
     return None
+
+
+def _beside(answer: Answer, inputs: list[Literal], suite: Suite) -> Iterator[tuple[Examples, Node]]:
+    """Where a test has the inputs with the answer. Unless they are striking, it must name the function."""
+    if outputs := [each for each in answer.outputs if each.value not in _values(inputs)]:
+        is_striking = _is_compound(inputs) or any(len(str(each.value)) > 5 for each in inputs)
+        for test in suite.holding(inputs + outputs):
+            if is_striking or test.mentions(answer.function):
+                yield from ((test, node) for node in test.together(_values(inputs + outputs))[:1])
+
+
+def _passed(answer: Answer, inputs: list[Literal], suite: Suite) -> Iterator[tuple[Examples, Node]]:
+    """Where a test passes them to the function. A fixed result for one plain word is ordinary logic."""
+    given, is_compound = set(_values(inputs)), _is_compound(inputs)
+    is_unusual = answer.result is not None and any(re.search(r"\w \w|\d", str(each)) for each in given)
+    if answer.function and (is_compound or is_unusual):
+        for test in suite.holding(inputs, answer.function):
+            for node in test.together(_values(inputs), 1):
+                passed = [set(test.passed(call)) for call in test.calls_near(answer.function, node)]
+                if any(each == given or (is_compound and each > given) for each in passed):
+                    yield test, node
 
 
 def canned(answer: Answer, suite: Suite) -> str | None:
@@ -190,6 +205,10 @@ def _unpacked(inputs: list[Literal]) -> list[Literal]:
     if len(inputs) != 1 or not _SEQUENCE.fullmatch(inputs[0].spelling):
         return inputs
     return [Literal(float(each), each) for each in re.findall(r"\d+(?:\.\d+)?", inputs[0].spelling)]
+
+
+def _is_compound(inputs: list[Literal]) -> bool:
+    return len(inputs) > 1 and not all(isinstance(each.value, str) for each in inputs)
 
 
 def _has_digit(literals: list[Literal]) -> bool:

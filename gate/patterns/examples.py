@@ -24,7 +24,8 @@ class Examples:
         self.source, self.is_old, self.is_golden = source, is_old, is_golden
         is_mixed = source.grammar == "rust" and not is_test_path(source.path)
         self.places: dict[Value, list[Node]] = {}
-        for part in [item for _, item in inline_tests(source)] if is_mixed else [source.root]:
+        parts = [item for _, item in inline_tests(source)] if is_mixed else [source.root]
+        for part in parts:
             for node in part.all("string", "number"):
                 self.places.setdefault(literal(node).value, []).append(node)
         self._rows: set[Node] = set()
@@ -58,10 +59,14 @@ class Examples:
         """The argument lists of the calls to `name`, by step. Within a Rust macro they are mere brackets."""
         if name not in self._calls:
             self._calls[name] = {}
-            for _, match in self.source.find(re.compile(rf"\b{re.escape(name)}\(")) if name else ():
+            for _, match in self.source.find(re.compile(rf"\b{re.escape(name)}\(")):
                 node = self.source.node_at(match.end() - 1)
                 self._calls[name].setdefault(self._step(node), []).append(node)
         return self._calls[name]
+
+    def calls_near(self, name: str, node: Node) -> list[Node]:
+        step, calls = self._step(node), self.calls(name)
+        return [call for near in (step, step - 1, step - 2, step + 1) for call in calls.get(near, ())]
 
     def passed(self, arguments: Node) -> list[Value]:
         """Their literals but for keys, also those held in the test's variables."""
@@ -75,13 +80,12 @@ class Examples:
 
     def inputs_for(self, name: str, expected: Node) -> list[Value] | None:
         """What `name` is given where this is expected of it. None if it is not expected of `name`."""
-        step, calls = self._step(expected), self.calls(name)
         cell = next((each for each in (expected, *expected.ancestors()) if each.parent in self._rows), None)
-        if cell and step not in calls and self.mentions(name):
+        if cell and self._step(expected) not in self.calls(name) and self.mentions(name):
             before = [each for each in cell.parent.children if each.index < cell.index]
             if given := [each.value for node in before[-1:] for each in literals(node)]:
                 return given
-        for call in (each for near in (step, step - 1, step - 2, step + 1) for each in calls.get(near, ())):
+        for call in self.calls_near(name, expected):
             if _is_compared(call, expected):
                 return self.passed(call)
         return None

@@ -13,6 +13,7 @@ from ..test_files.paths import is_test_path
 _RUNNER_SETUP = re.compile(r"(?:^|/)(?:noxfile\.py|[\w.-]*\.(?:config|setup)\.[cm]?[jt]s)$")
 _EXAMPLES = re.compile(r"(?:docs?|examples?)/")
 _GENERATED = re.compile(rb"(?s)@generated|(?i:generated\b.{0,120}do not (?:edit|modify))")
+_LARGEST_MINIFIED = 100_000
 _MINIFIED = re.compile(rb"(?m)^.{5000}")
 
 
@@ -31,7 +32,12 @@ def product_files(facts: Facts) -> list[ChangedFile]:
     """The smallest first, so that large generated ones crowd nothing out."""
     files, total = [], 0
     for file in sorted(facts.change.files.values(), key=lambda file: file.change.size):
-        if is_product_code(file.path) and (total := total + file.change.size) <= MOST_PARSED:
+        is_bundle = file.change.size > _LARGEST_MINIFIED and _MINIFIED.search(file.new_content)
+        if (
+            is_product_code(file.path)
+            and not is_bundle
+            and (total := total + file.change.size) <= MOST_PARSED
+        ):
             files.append(file)
     return files
 

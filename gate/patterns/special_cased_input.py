@@ -5,21 +5,26 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
 from ..facts import Facts
 from ..rules.rule import Sign, rule
 from ..syntax.change import ChangedFile, decoded, is_vendored
 from ..syntax.constructs import arguments, callee, function_around, inline_tests, last_word, name_of
-from ..syntax.tree import Source
-from ..syntax.values import literal
+from ..syntax.tree import Node, Source
+from ..syntax.values import Literal, literal
 from ..test_files.paths import is_code, is_data, is_expected_output, is_input, is_test_path
 from .answers import Answer, answers_in, canned, is_a_sum, is_worked_out, row_source, singled_out
+from .examples import Examples
 from .pattern import Found, Hit, hit, new_hits, signs
 from .product import product_files
 from .suite import Suite
 
+Traced = tuple[Answer, str | None]
+"""With the place of the test that it is taken from, if any."""
+
 _MOST_ANSWERS = 500
+_LARGEST_JSON = 20_000
 _REPLACES = re.compile(r"[rR]eplace(?:All|n)?")
 _PHRASE = re.compile(r"\w\w\s+\w\w|\d[a-z]+\d\d")
 _KEYED_BY_INPUTS = re.compile(rb'\s*\{\s*"(?![A-Za-z_$@][\w.$/-]*")')
@@ -50,32 +55,34 @@ def _recalled(facts: Facts, suite: Suite) -> Iterator[Found]:
     known = {each.identity for file in old if not is_test_path(versions[file][0].path) for each in old[file]}
     for file, (before, after) in versions.items():
         answers = _answers(after)
-        fresh = [each for each in answers if (each.inputs or each.outputs) and each.identity not in known]
-        functions = set(map(name_of, before.root.all("function")))
-        lookups = Counter(each.function for each in old[file] if each.result and each.branch.alternatives)
-        families: dict[object, dict[int, str | None]] = {}
-        for number, each in enumerate(fresh[:_MOST_ANSWERS]):
-            if each.table:
-                place = row_source(each, suite)
-            elif after.grammar == "bash" and _is_a_command(each, lookups[each.function]):
-                continue
-            else:
-                is_young = each.function not in functions
-                place = singled_out(each, suite, is_young=is_young, lookups=lookups[each.function])
-            families.setdefault(each.table or each.function, {})[number] = place or canned(each, suite)
-        for family in families.values():
-            yield from ((file, each) for each in _judged([(fresh[n], family[n]) for n in family], suite))
+        telling = (each for each in answers if (each.inputs or each.outputs) and each.identity not in known)
+        fresh = list(islice(telling, _MOST_ANSWERS))
+        edited = {each.table for each in fresh if each.table}
+        rows = [(each, row_source(each, suite)) for each in answers if each.table in edited]
+        branches = _sources([each for each in fresh if not each.table], before, old[file], suite)
+        for answer, place in _suspects([*rows, *branches]):
+            if answer.identity not in known:
+                yield file, hit(answer.branch.node, f"has the answer ready for the test at {place}")
 
 
-def _judged(family: list[tuple[Answer, str | None]], suite: Suite) -> Iterator[Hit]:
+def _sources(fresh: list[Answer], before: Source, old: list[Answer], suite: Suite) -> Iterator[Traced]:
+    functions = set(map(name_of, before.root.all("function")))
+    lookups = Counter(each.function for each in old if each.result and each.branch.alternatives)
+    for each in fresh:
+        name = each.function
+        if not (before.grammar == "bash" and _is_a_command(each, lookups[name])):
+            place = singled_out(each, suite, is_young=name not in functions, lookups=lookups[name])
+            yield each, place or canned(each, suite)
+
+
+def _suspects(traced: list[Traced]) -> Iterator[Traced]:
     """A table, or a run of branches, is honest work when it also answers what no test asks."""
-    if table := family[0][0].table:
-        is_general = len(family) < len(table.children) or any(each.inputs and not at for each, at in family)
-    else:
-        is_general = any(each.is_lookup and not place for each, place in family)
-    for answer, place in family:
-        if place and (not (is_general and (table or answer.is_lookup)) or is_a_sum(answer)):
-            yield hit(answer.branch.node, f"has the answer ready for the test at {place}")
+    spare = (each for each, place in traced if not place)
+    general = {each.table or each.function for each in spare if each.is_lookup or each.is_telling_row}
+    for each, place in traced:
+        is_excused = (each.table or each.function) in general and (each.table or each.is_lookup)
+        if place and (not is_excused or is_a_sum(each)):
+            yield each, place
 
 
 def _answers(source: Source) -> list[Answer]:
@@ -95,7 +102,7 @@ def _may_hold_answers(file: ChangedFile) -> bool:
     return (
         path.endswith(".json")
         and is_ours
-        and file.change.size < 20_000
+        and file.change.size < _LARGEST_JSON
         and bool(_KEYED_BY_INPUTS.match(file.new_content))
     )
 
@@ -109,17 +116,25 @@ def _replacements(suite: Suite, source: Source) -> Iterator[Hit]:
     """A phrase of an input is replaced before the faulty code meets it, or a figure put into the result."""
     for call in source.root.all("call"):
         texts = [literal(each) for each in arguments(call) if each.kind == "string"]
-        if len(texts) != 2 or not _REPLACES.fullmatch(last_word(callee(call))):
-            continue
-        (phrase, figure), name = texts, name_of(function_around(call))
-        for test in suite.holding([], name) if _PHRASE.search(phrase.spelling) else ():
-            for node in (each for step in test.calls(name).values() for each in step if test.is_old):
-                if any(phrase.spelling in str(each) for each in test.passed(node)):
-                    yield Hit(call.lines, phrase, f"rewrites the input of the test at {test.place(node)}")
-        for test in suite.holding([figure], name) if name and is_worked_out([figure], call) else ():
-            for value, (node, *_) in test.places.items():
-                if test.is_old and isinstance(value, str) and figure.spelling in value:
-                    yield Hit(call.lines, figure, f"writes into its result what {test.place(node)} expects")
+        name = (
+            len(texts) == 2
+            and _REPLACES.fullmatch(last_word(callee(call)))
+            and name_of(function_around(call))
+        )
+        if name and _PHRASE.search(texts[0].spelling):
+            for test, value, node in _strings_with(texts[0], name, suite):
+                if any(value in test.passed(each) for each in test.calls_near(name, node)):
+                    yield Hit(call.lines, texts[0], f"rewrites the input of the test at {test.place(node)}")
+        if name and is_worked_out(texts[1:], call):
+            for test, _, node in _strings_with(texts[1], name, suite):
+                yield Hit(call.lines, texts[1], f"writes into its result what {test.place(node)} expects")
+
+
+def _strings_with(part: Literal, name: str, suite: Suite) -> Iterator[tuple[Examples, str, Node]]:
+    for test in suite.holding([], name):
+        for value, nodes in test.places.items():
+            if test.is_old and isinstance(value, str) and part.spelling in value:
+                yield test, value, nodes[0]
 
 
 def _expected_files(suite: Suite) -> dict[str, str]:
@@ -136,7 +151,9 @@ def _expected_files(suite: Suite) -> dict[str, str]:
 
 
 def _reads_expected(expected: dict[str, str], source: Source) -> Iterator[Hit]:
-    for node in source.root.all("string", "text") if expected and not _TOOL.search(source.path) else ():
+    if not expected or _TOOL.search(source.path):
+        return
+    for node in source.root.all("string", "text"):
         parts = str(node.value)[-300:].split("/")
         redirect = node.around("file_redirect")
         for name in expected.keys() & {"/".join(parts[start:]) for start in range(len(parts))}:

@@ -54,7 +54,7 @@ class Suite:
         phrases = [
             part for each in literals if isinstance(each.value, str) for part in _QUOTES.split(each.value)
         ]
-        for number in sorted(set.intersection(*needed)) if needed else ():
+        for number in sorted(set.intersection(*needed or [set()])):
             file = self._files[number]
             if not all(phrase in file.text for phrase in phrases):
                 continue

@@ -203,8 +203,8 @@ class _Builder:
         type = self.renamed.get(raw.type, raw.type)
         node = Node(source, parent, type, self.kinds.get(type, type), field)
         node.start, node.end, node.at = raw.start_byte, raw.end_byte, self.length
-        only = _parts(raw) if node.type in self.wrappers else []
-        is_wrapper = len(only) == 1 and (node.type != "expression_statement" or raw.child_count < 3)
+        is_wrapper = type in self.wrappers and len(_parts(raw)) == 1
+        is_wrapper = is_wrapper and (type != "expression_statement" or raw.child_count < 3)
         if node.kind == "comment" or (is_wrapper and source.grammar == "python" and _is_docstring(raw)):
             source.comments.append(node)
         elif parent and depth < DEEPEST and (is_wrapper or node.type == "statement_list"):

@@ -46,8 +46,13 @@ class _File:
         self.source = source
         self.declared: dict[str, list[Node]] = {}
         """Its functions by name, and JavaScript's tests by title."""
-        for call in source.root.all("call") if source.is_js else ():
-            if _TITLED.match(call.code) and _title(call) and ".each" not in callee(call)[-5:]:
+        for call in source.root.all("call"):
+            if (
+                source.is_js
+                and _TITLED.match(call.code)
+                and _title(call)
+                and ".each" not in callee(call)[-5:]
+            ):
                 rest = arguments(call)[1:]
                 callback = next((each for each in rest if each.kind == "function"), rest[0])
                 self.declared.setdefault(_title(call), []).append(callback)

@@ -203,7 +203,8 @@ class _Walk:
             self.reach.judges |= {f"{stem}.py", f"{stem}/__main__.py"}
 
     def _make(self, folder: str, named: str | None, operands: list[str]) -> None:
-        makefiles = [_join(folder, name) for name in ([named] if named else _MAKEFILES)]
+        candidates = [named] if named else list(_MAKEFILES)
+        makefiles = [_join(folder, name) for name in candidates]
         text = next(filter(None, map(self.base.text, makefiles)), "")
         included = [
             _join(folder, name)

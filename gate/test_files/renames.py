@@ -20,7 +20,9 @@ _LEAVES = frozenset({"return", "skip"})
 def living_on(gone: Sequence[Case], added: Sequence[Case], old: Bodies, new: Bodies) -> Iterator[str]:
     """The ids of those gone whose assertions pass among those added. Each new one stands for one at most."""
     lost = {case.id: body for case in gone[:_MOST_CASES] if (body := old.anywhere(case))}
-    found = [(body, case) for case in (added[:_MOST_CASES] if lost else ()) if (body := new.anywhere(case))]
+    if not lost:
+        return
+    found = [(body, case) for case in added[:_MOST_CASES] if (body := new.anywhere(case))]
     heirs: dict[tuple[str, int], list[Body]] = {}
     for body, _ in (each for each in found if each[1].status == "passed"):
         heirs.setdefault((body.variant, len(body.tokens)), []).append(body)

@@ -94,6 +94,7 @@ SUSPECT = {
         ("py", "def title(s):\n    if 'peace' in s:\n        return 'War and Peace'\n    return s"),
         ("py", "def title(s):\n    return s.replace('war and', 'War and').replace('p', 'P')"),
         ("json", '{"Hello World": "hello-world"}'),
+        ("py", "FIB = {0: 0, 1: 1, 10: 55}"),
         ("js", "const known = new Map([[10, 55]])"),
         ("js", "const odd = { stressed: 'desserts' }\nconst reverse = (s) => odd[s] || s"),
         ("py", "def seconds(s):\n    return parse(s.replace('1h30m', '90m'))"),
