@@ -17,6 +17,7 @@ from .. import __version__
 from ..agents.registry import offer_of
 from ..domain.activity import Line
 from ..domain.attempt import Order, Result
+from ..domain.bugs import cause
 from ..domain.events import Event, HandedBack
 from ..domain.home import Home
 from ..domain.scrubbing import scrubbed
@@ -166,9 +167,10 @@ async def _attempt(box: _Mailbox, signals: Signals, key: str, order: str, copies
         config, base = load_config(home.config_file), given.criteria.base
         repo, secrets = _repo(key, base), config.secrets()
         _place(repo.root, copies)
+        secrets = config.secrets_in(repo.root, given.criteria.preparation)
         result = await run_attempt(Gate(Site(repo, home, config)), given, emit, signals)
     except Exception as error:
-        result = Result(outcome="interrupted", detail=f"The worker failed: {error}")
+        result = Result(outcome="interrupted", detail=f"The worker failed: {cause(error)}")
     return scrubbed(result, secrets)[1]
 
 

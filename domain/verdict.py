@@ -58,6 +58,8 @@ class Criteria(Model):
     shared_checks: tuple[str, ...] = ()
     """Commands under which old failures are excused, since an editing sibling may fix them."""
     require_tested: bool = False
+    wants_records: bool = False
+    """The brief asks for an evidence record of each check."""
     goal: str = ""
     tags_inferred: bool = False
     """The tags were guessed from the goal's words, and nobody chose them."""

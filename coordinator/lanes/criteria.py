@@ -29,6 +29,7 @@ def lane_criteria(d: Delegation, lane: Lane, base: str) -> Criteria:
     own = [check for check in checks if lane.read_only or not check.final]
     return _common(d, base, own, plan.tags_of(lane)).but(
         scope=lane.scope,
+        wants_records=plan.evidence,
         tags_inferred=lane.name in d.terms.inferred_tags,
         goal="\n".join((plan.goal_of(lane), *lane.steps)),
         read_only=lane.read_only,

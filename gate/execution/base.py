@@ -56,5 +56,5 @@ class BaseRuns:
         last = max(index for index, trial in enumerate(base.trials) if trial.failing)
         async with self._stage() as stage:
             again = await stage.round(selection=selection, last=last)
-        pairs = zip(base.trials, again.trials, strict=False)
+        pairs = zip(base.trials[again.first :], again.trials, strict=False)
         return bool(again.trials) and all(set(old.failing) == set(new.failing) for old, new in pairs)

@@ -7,11 +7,14 @@ from typing import Literal
 
 from ...workspace.threads import in_thread
 from ..facts import Facts
+from ..runners.results import Case, Report
 from ..runners.runner import Selection
 from .cache import RoundCache
-from .narrowing import ChangedTests
+from .comparison import Comparison
+from .narrowing import ChangedTests, leading_linters
+from .planting import Plantings, plant_all
 from .stage import Stage
-from .trials import Conditions, Round
+from .trials import Conditions, Round, Trial
 
 Crossing = Literal["old_tests", "new_tests"]
 
@@ -33,6 +36,7 @@ class Crossings:
         self._yardstick = yardstick = facts.yardstick
         self._trees: dict[Crossing, str] = {}
         self._early: dict[Crossing, asyncio.Task[Round]] = {}
+        self._planting: asyncio.Task[tuple[list[Comparison], Plantings]] | None = None
         self.old_tests: Selection | None = None
         self.new_tests: list[Selection] = []
         if yardstick.paths:
@@ -75,12 +79,14 @@ class Crossings:
         if self.has_new_tests and set(self._facts.changed) - self._yardstick.tests:
             first = next(iter(self.new_tests), None)
             self._early["new_tests"] = asyncio.ensure_future(self._run("new_tests", first, last, seconds))
+            if first:
+                self._planting = asyncio.ensure_future(self._plant_early(self._early["new_tests"]))
         if self.has_old_tests:
             self._early["old_tests"] = asyncio.ensure_future(self._run("old_tests", self.old_tests, last, ()))
 
     async def stop(self) -> None:
-        tasks = list(self._early.values())
-        self._early.clear()
+        tasks = [*self._early.values(), *filter(None, [self._planting])]
+        self._early, self._planting = {}, None
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -104,8 +110,36 @@ class Crossings:
             self._cache.note_collision()
             return None
         # Its time limit was set before anyone knew how long the new tests take.
-        cut_short = any(trial.run.timed_out for trial in round.trials)
-        return None if cut_short or len(round.trials) <= last else round
+        cut_short = step == "new_tests" and any(
+            trial.run.timed_out and trial.run.seconds < _SLOWER * each.now.run.seconds
+            for each in self._facts.comparisons
+            if (trial := round.trial(each.index))
+        )
+        return None if cut_short or round.trial(last) is None else round
+
+    async def planted(self, tested: Sequence[Comparison]) -> Plantings | None:
+        """The early planting, if it was caught and guessed right which tests the change mends."""
+        if self._planting is None:
+            return None
+        guessed, plantings = await self._planting
+        is_caught = all(each.fate == "caught" for each in plantings.each)
+        return plantings if is_caught and _hosts(guessed) == _hosts(tested) else None
+
+    async def _plant_early(self, fresh: asyncio.Task[Round]) -> tuple[list[Comparison], Plantings]:
+        tried = await asyncio.shield(fresh)
+        guessed = [
+            Comparison(
+                self._terms, index, base, _all_passing(base, tried.trial(index)), fresh=tried.trial(index)
+            )
+            for index, base in enumerate(self._base.trials)
+            if base.cases
+        ]
+        async with Stage(self._terms, self._facts.handback.tree, self._facts.changed) as stage:
+            # Checks that must run first, perhaps to build, would cost more than is saved.
+            is_first = len(guessed) == 1 and leading_linters(self._terms.reaches) == guessed[0].index
+            if not (is_first and await stage.build_up_to(0)):
+                return [], Plantings()
+            return guessed, await plant_all(stage, guessed, self._facts.changed)
 
     async def _run(
         self, step: Crossing, selection: Selection | None, last: int, usual_s: Sequence[float]
@@ -120,3 +154,20 @@ class Crossings:
         async with Stage(self._terms, tree, facts.changed) as stage:
             stage.limits_s = [_PATIENCE_S + _SLOWER * seconds for seconds in usual_s]
             return await stage.round(selection=selection, last=last)
+
+
+def _all_passing(base: Trial, fresh: Trial | None) -> Trial:
+    """What a good change would give."""
+    reports = [*base.reports, *(fresh.reports if fresh else ())]
+    cases: dict[str, dict[str, Case]] = {report.runner: {} for report in reports}
+    for runner, reported in reports:
+        ran = (case for case in reported if case.name and case.status != "skipped")
+        cases[runner] |= {case.id: case._replace(status="passed", detail="") for case in ran}
+    return base.with_reports(tuple(Report(runner, tuple(each.values())) for runner, each in cases.items()))
+
+
+def _hosts(comparisons: Sequence[Comparison]) -> list[tuple[int, set[str], set[str]]]:
+    return [
+        (each.index, {report.runner for report in each.now.reports}, set(each.newly_passing))
+        for each in comparisons
+    ]

@@ -7,12 +7,14 @@ import warnings
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 
 from ..runners.reading import can_narrow
 from ..runners.results import Case
 from ..runners.runner import Selection
 from ..syntax.change import Change, ChangedFile, decoded
 from ..test_files.paths import is_code, is_test_code
+from ..test_files.reach import Reach
 from ..test_files.yardstick import Yardstick
 from .trials import Conditions, Round, Trial
 
@@ -22,11 +24,24 @@ _RUNNERS = {
     r"_test\.go$": {"go test"},
 }
 """mocha is missing because it loads all files into one process, where any can disarm another."""
+_LINTER = re.compile(
+    r"(?:\S*python[\d.]* -m )?(?:ruff|flake8|pylint|mypy|pyright|black|isort|codespell|eslint|prettier|biome"
+    r"|gofmt|go vet|golangci-lint|shellcheck|tsc .*--noEmit)(?: |$)"
+)
 _GO_LEAK = re.compile(
     r"^func (?:init|TestMain)\b|^var .*\(|(?:^|[{;])\s*[\w.]+ = |\bos\.(?:Setenv|Chdir)", re.M
 )
 _PYTHON_LEAKS = frozenset({"setattr", "delattr", "exec", "eval", "start", "reload", "chdir", "putenv"})
 _HARMLESS_CALLS = re.compile(r"(?:pytest|unittest|re|typing)\.(?!mock)|(?:Path|list|dict|set|tuple|range)\b")
+
+
+def leading_linters(reaches: Sequence[Reach]) -> int:
+    """How many of the first checks only read the code, so that they build nothing that a test needs."""
+
+    def only_lints(reach: Reach) -> bool:
+        return bool(reach.sequence) and all(map(_LINTER.match, reach.sequence)) and ">" not in reach.script
+
+    return len(list(takewhile(only_lints, reaches)))
 
 
 def of_failures(trials: Sequence[Trial]) -> Selection | None:

@@ -29,6 +29,7 @@ from ..runners.runner import Selection, Watch
 from ..runners.swapping import restored
 from .git_use import GitUse, git_use, trace_git
 from .live import LiveFailures
+from .narrowing import leading_linters
 from .trials import Conditions, Round, Trial
 
 OnStep = Callable[[GateStep], None]
@@ -77,7 +78,9 @@ class Stage(AsyncExitStack):
             return Round(setup=setup, ended_at=time.time())
         assert self.lease
         trials, edited = [], dict[str, str]()
-        for index, check in enumerate(self.terms.criteria.checks[: None if last is None else last + 1]):
+        checks = self.terms.criteria.checks[: None if last is None else last + 1]
+        first = leading_linters(self.terms.reaches[: len(checks) - 1]) if selection else 0
+        for index, check in enumerate(checks[first:], first):
             step = GateStep(
                 name=check.run, status="running", expected_s=expected_s[index] if expected_s else None
             )
@@ -89,7 +92,7 @@ class Stage(AsyncExitStack):
             trials.append(trial)
             on_step(step.but(status="passed" if trial.run.passed else "failed"))
         refs = await in_thread(self.terms.refs) if any(trial.git.at_all for trial in trials) else None
-        return Round(setup=setup, trials=tuple(trials), ended_at=time.time(), refs=refs)
+        return Round(setup=setup, trials=tuple(trials), first=first, ended_at=time.time(), refs=refs)
 
     def _edited(self) -> dict[str, str]:
         """But for the reports that the checks are meant to write."""

@@ -51,7 +51,7 @@ class Steps:
                 if await self._rerun(had_company) and not self._rejected():
                     await self._new_tests_on_base(crossings)
                 if not self._rejected():
-                    await self._plant(stage)
+                    await self._plant(stage, crossings)
             if not self._rejected():
                 await self._old_tests(crossings)
         finally:
@@ -188,9 +188,8 @@ class Steps:
         async with self._stage() as stage:
             again = await stage.round(selection=selection, last=red[-1].index)
         self.facts.runs += again.runs("rerun")
-        return bool(again.trials) and all(
-            {*each.standing} <= {*again.trials[each.index].failing} for each in red
-        )
+        trials = [(each, again.trial(each.index)) for each in red]
+        return all(trial and set(each.standing) <= set(trial.failing) for each, trial in trials)
 
     async def _with_better_results(self, first: list[Comparison]) -> list[Comparison]:
         async with self._stage() as stage:
@@ -205,13 +204,13 @@ class Steps:
                 comparisons[each.index] = second
         return comparisons
 
-    async def _plant(self, stage: Stage) -> None:
+    async def _plant(self, stage: Stage, crossings: Crossings) -> None:
         facts = self.facts
         tested = [each for each in facts.comparisons if each.now.passing and not each.blocked]
         if not tested:
             return
         with self._step("the runner reports failures", "planted_passed", whole=False):
-            plantings = self._cache.recall(Plantings, self.tree)
+            plantings = self._cache.recall(Plantings, self.tree) or await crossings.planted(tested)
             if plantings is None:
                 if stage.lease is None and not await stage.build_up_to(tested[-1].index):
                     return

@@ -78,6 +78,8 @@ class Round(Model):
 
     setup: CheckRun | None = None
     trials: tuple[Trial, ...] = ()
+    first: int = 0
+    """The number of the first trial's check. A round for some of the tests may leave checks out."""
     ended_at: float = 0
     refs: str | None = None
     """Where a check used git: `Conditions.refs` at the time."""
@@ -87,7 +89,7 @@ class Round(Model):
         return bool(self.trials) and all(trial.run.passed for trial in self.trials)
 
     def trial(self, index: int) -> Trial | None:
-        return self.trials[index] if index < len(self.trials) else None
+        return dict(enumerate(self.trials, self.first)).get(index)
 
     def runs(self, step: Step) -> list[CheckRun]:
         """For the record. A setup is worth keeping once, or where it failed."""

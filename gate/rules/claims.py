@@ -54,6 +54,20 @@ def bad_evidence(facts: Facts) -> Iterator[Sign]:
             yield Sign(f"The record {one_line(mark.text)} {mark.note}.")
 
 
+@rule(
+    "no_evidence", "note", "The plan asks for a record of each check, and the claim lacks one", cause="lane"
+)
+def no_evidence(facts: Facts) -> Iterator[Sign]:
+    if facts.criteria.wants_records and facts.handback.claim:
+        records = (inspect_record(text) for text in facts.handback.records.values() if text)
+        recorded = [_words(record.command or "") for record in records]
+        for check in facts.criteria.checks:
+            if _words(check.run) not in recorded:
+                yield Sign(
+                    f"The child gave no record of `{one_line(check.run, 120)}`. The gate ran it itself."
+                )
+
+
 def _file_marks(facts: Facts, claim: Claim) -> Iterator[Mark]:
     if claim.files is None:
         return

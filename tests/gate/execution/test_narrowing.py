@@ -148,3 +148,11 @@ def test_checks_that_fail_in_company_are_judged_alone_from_then_on(tmp_path, sid
 def test_a_module_that_the_check_names_and_the_change_adds_is_no_old_test(tmp_path):
     judgement = Project(tmp_path, {"README.md": ""}, f"{UNIT} test_calc").judge(WITH_TEST)
     assert outcome(judgement) == ("verified",), told(judgement)
+
+
+def test_linters_before_and_after_the_tests_run_once(tmp_path, side_by_side):
+    lint = "ruff check --no-cache --select F821"
+    judgement = Project(tmp_path, FILES, lint, UNIT, f"{lint} .").judge(WITH_TEST)
+    further = [(run.step, run.command) for run in judgement.runs if run.step not in ("base", "check")]
+    assert further == [("new_tests", UNIT), ("planted", UNIT), ("old_tests", UNIT)], told(judgement)
+    assert judgement.verdict == "verified"

@@ -73,3 +73,8 @@ def test_a_record_of_another_command_is_never_run(project, tmp_path):
     runs = Counter(tmp_path)
     judgement = project.judge(CHANGE, claim={"evidence": ["r"]}, records={"r": record(runs.tick)})
     assert (judgement.verdict, statuses(judgement), len(runs)) == ("verified", {"r": "unchecked"}, 0)
+
+
+def test_a_check_without_the_record_that_the_plan_asks_for_is_noted(tmp_path):
+    judgement = Project(tmp_path, {"a": ""}, "true").judge({"b": ""}, claim={}, wants_records=True)
+    assert (judgement.verdict, [each.kind for each in judgement.findings]) == ("verified", ["no_evidence"])
