@@ -56,7 +56,8 @@ def print_text_report(d: Delegation, client: Client) -> None:
 
         print_planning(d)
         return
-    _print_heading(d, client.drift(d).conflicts)
+    conflicts = client.drift(d).conflicts
+    _print_heading(d, conflicts)
     if d.proposal.hardened_by:
         click.echo(visible(f"Hardened by {d.proposal.hardened_by}: {d.proposal.bundle}"))
     files = d.candidate.files if d.candidate else ()
@@ -75,7 +76,7 @@ def print_text_report(d: Delegation, client: Client) -> None:
             click.echo(
                 f"\n{_styled(f'Answer of {lane.name}, unchecked', bold=True)}\n{visible(lane.last.answer)}"
             )
-    if steps := next_steps(d, conflicts=bool(client.drift(d).conflicts)):
+    if steps := next_steps(d, conflicts=bool(conflicts)):
         click.echo("\nNext: " + visible("  or  ".join(steps)))
 
 

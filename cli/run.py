@@ -7,15 +7,13 @@ from typing import Any
 import click
 
 from ..coordinator.api import Client
-from ..coordinator.api.hardening import linked
-from ..coordinator.api.plans import plan_from
+from ..coordinator.api.plans import linked, plan_from
 from ..coordinator.api.reports import cost, size
 from ..domain.delegation import Delegation
 from ..domain.errors import UserError
 from ..domain.plan import MAX_BEST_OF, Plan
 from ..domain.terms import Proposal
 from ..domain.words import headline
-from .backlog import read_list, run_backlog
 from .common import (
     TakesLists,
     confirm,
@@ -73,6 +71,8 @@ def run(
     _refuse_scope_from_here(client, given["scope"])
     options, asks = options_of(given), watched() and not yes
     if each is not None:
+        from .backlog import read_list, run_backlog  # It loads all of the router.
+
         plans = [_adjusted(plan, given) for plan in read_list(each)]
         run_backlog(client, plans, options, asks=asks, background=given["background"], as_json=as_json)
         return

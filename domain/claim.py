@@ -6,11 +6,9 @@ from contextlib import suppress
 from typing import Any, Literal
 
 from .base import Model, fold_key
-from .replies import Extent, Unreadable, json_objects, replies, unwrapped
+from .replies import Extent, Unreadable, replies, unwrapped
 from .reply_values import Fields, as_text, fields_of, first_of, items, paths, texts, truth
 from .text import clip, one_line, storable
-
-__all__ = ["json_objects"]
 
 Decision = Literal["implemented", "disagree", "gave_up", "question"]
 

@@ -49,6 +49,8 @@ class Commission(Model):
     lanes: tuple[str, ...] = ()
     """Those of its lanes that object."""
     objection: str = ""
+    hands_on_all: bool = False
+    """The plan gets the request's own text, requirements and rulings. A stored one without keeps its plan."""
 
 
 class Reference(Model):

@@ -41,9 +41,6 @@ class ConflictNews(NamedTuple):
     """What the child said of its own change."""
 
 
-Conflict = ConflictNews
-
-
 class Situation(NamedTuple):
     branch: str | None = None
     earlier: tuple[EarlierLane, ...] = ()

@@ -9,6 +9,7 @@ import hashlib
 import json
 import os
 import re
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -24,6 +25,7 @@ __all__ = ["Checkout", "claim_in", "remove"]
 
 _CLAIM = "claim.json"
 _MOST_EDITED = 200
+_RESERVED_S = 12 * 3600
 _CURES = (
     ("No space left|quota exceeded", "The disk is full. `twokey clean` frees what twokey holds."),
     ("Read-only file system", "The disk is read-only. Set TWOKEY_HOME to a folder that can be written."),
@@ -60,6 +62,7 @@ class Checkout:
         """Lists what was put here beside the tree, which no snapshot may hold."""
         self._index = slot / "index"
         self._claim = slot / _CLAIM
+        self._reserved = slot / "reserved"
 
     @property
     def git(self) -> Git:
@@ -69,7 +72,7 @@ class Checkout:
         """Make the folder hold exactly `tree`, with the commit `head` as its HEAD."""
         self.installed.park()
         neighbours = [path for path in self.slot.glob("*") if path.is_symlink()]
-        for leftover in (self.stand_in, self.scratch, self.placed, *neighbours):
+        for leftover in (self.stand_in, self.scratch, self.placed, self._reserved, *neighbours):
             remove(leftover)
         try:
             filling.fill(self.git, tree, self.repo.root)
@@ -83,7 +86,9 @@ class Checkout:
     def snapshot(self, leave_out: Iterable[str] = ()) -> str:
         """The folder as a tree, without `leave_out`. An ignored file is in it only if staged or moved."""
         remove(self.slot / "index.lock")
-        return take_snapshot(self.git, list(leave_out), self.stand_in / "index")
+        tree = take_snapshot(self.git, list(leave_out), self.stand_in / "index")
+        self.repo.note_tree(tree)
+        return tree
 
     def edited(self) -> dict[str, str]:
         """The tracked files that no longer are as they were filled in, each with a hash of its content."""
@@ -123,3 +128,17 @@ class Checkout:
 
     def release_claim(self) -> None:
         self._claim.unlink(missing_ok=True)
+
+    def reserve(self) -> None:
+        """Keep this path for a conversation that is tied to it. Only a lease that prefers it gets it."""
+        self._reserved.touch()
+
+    def unreserve(self) -> None:
+        self._reserved.unlink(missing_ok=True)
+
+    @property
+    def is_reserved(self) -> bool:
+        try:
+            return time.time() - self._reserved.stat().st_mtime < _RESERVED_S
+        except FileNotFoundError:
+            return False

@@ -62,7 +62,8 @@ def _own_output(scratch: Path, env: dict[str, str], read_only: bool) -> dict[str
     if not read_only:
         return {name: str(scratch / name.lower()) for name in moved}
     own = {name: str(scratch / name.lower()) for name in (*moved, *_WRITTEN_BY_READERS)}
-    return own | {"PYTEST_ADDOPTS": f'-o "cache_dir={scratch}/pytest" {env.get("PYTEST_ADDOPTS", "")}'}
+    # pytest keeps its cache there. An option would be an error once its cache plugin is turned off.
+    return own | {"TOX_ENV_DIR": str(scratch)}
 
 
 def _own_code(lease: "Lease", env: dict[str, str]) -> dict[str, str]:

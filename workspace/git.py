@@ -1,4 +1,4 @@
-"""Running git. Only GitPython's command wrapper is used: its object API is not safe in threads."""
+"""Running git."""
 
 import os
 import re
@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..domain.errors import TwokeyError, UserError
 
@@ -24,6 +24,8 @@ LOCATING_VARIABLES = (
     "GIT_NOGLOB_PATHSPECS",
     "GIT_ICASE_PATHSPECS",
 )
+
+_PLAIN = {"LC_ALL": "C", "LANGUAGE": "C", "GIT_OPTIONAL_LOCKS": "0"}
 
 OWN_WORK = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false")
 """Settings for twokey's bookkeeping, which must not set off the user's hooks or daemons."""
@@ -98,21 +100,23 @@ class Git:
         return self.with_env(LANGUAGE="en")
 
     def as_user(self) -> "Git":
-        """With the user's hooks and settings in force, and their locale, which GitPython would set to C."""
+        """With the user's hooks and settings in force, and their locale."""
         locale = {name: os.environ.get(name, "") for name in ("LC_ALL", "LANGUAGE")}
         return replace(self, env={**locale, **self.env}, config=())
 
     def attempt(self, *args: str, stdin: bytes = b"") -> Ran:
         settings = [part for setting in self.config for part in ("-c", setting)]
-        # `-C` makes a folder that is gone an error; GitPython would fall back to the current one.
-        running = _wrapper().execute(
-            ["git", "-C", str(self.folder), *settings, *args],
-            istream=subprocess.PIPE,
-            as_process=True,
-            env={"GIT_OPTIONAL_LOCKS": "0", **self.env},
-        )
-        out, err = running.proc.communicate(stdin)
-        return Ran(running.proc.returncode, out, name(err).strip())
+        try:
+            ran = subprocess.run(
+                ["git", "-C", str(self.folder), *settings, *args],
+                input=stdin,
+                capture_output=True,
+                env={**os.environ, **_PLAIN, **self.env},
+                check=False,
+            )
+        except FileNotFoundError:
+            raise UserError("git was not found. Install git 2.39 or newer and put it on PATH.") from None
+        return Ran(ran.returncode, ran.stdout, name(ran.stderr).strip())
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         ran = self.attempt(*args, stdin=stdin)
@@ -144,11 +148,3 @@ def ignore_rules(git: Git, paths: Sequence[str]) -> dict[str, str]:
         for source, line, pattern, path in zip(rows[::4], rows[1::4], rows[2::4], rows[3::4], strict=True)
         if not pattern.startswith("!")
     }
-
-
-def _wrapper() -> Any:
-    try:
-        from git.cmd import Git as Wrapper
-    except ImportError:
-        raise UserError("git was not found. Install git 2.39 or newer and put it on PATH.") from None
-    return Wrapper("/")

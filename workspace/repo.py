@@ -74,6 +74,10 @@ class Repo:
             self._trees[revision] = self.objects.text("rev-parse", "--verify", f"{revision}^{{tree}}")
         return self._trees[revision]
 
+    def note_tree(self, tree: str) -> None:
+        """Knowing that an id is a tree's spares `tree_of` a git call."""
+        self._trees[tree] = tree
+
     @cached_property
     def _trees(self) -> dict[str, str]:
         return {}

@@ -94,7 +94,7 @@ class Site:
         for slot in chain(preferred, (pool / f"{number:03}" for number in count())):
             if lock := try_lock(slot.with_suffix(".lock")):
                 checkout = Checkout(self.repo, slot)
-                if checkout.claim is None:
+                if checkout.claim is None and (slot in preferred or not checkout.is_reserved):
                     return checkout, lock
                 lock.release()
         raise AssertionError("the pool has no end")

@@ -3,6 +3,4 @@
 from ...store.rule_decisions import Decision
 from ..brief_rules import HOW_RULES_ARISE, BriefRule, decide, listed
 
-Rule = BriefRule
-
-__all__ = ["HOW_RULES_ARISE", "BriefRule", "Decision", "Rule", "decide", "listed"]
+__all__ = ["HOW_RULES_ARISE", "BriefRule", "Decision", "decide", "listed"]

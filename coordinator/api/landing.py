@@ -5,14 +5,12 @@ from ..landing.conditions import consented
 from ..landing.message import draft_message, redrafted
 from ..landing.offer import Offer, after_hooks, narrowed, question, undo_question, unopened
 from ..landing.queue import Queued, QueueResult, land_in_turn, line_up, queue_question, verified_waiting
-from ..landing.queue import QueueResult as Turn
 from ..landing.target import on_own_edits, usual_branch
 
 __all__ = [
     "Offer",
     "QueueResult",
     "Queued",
-    "Turn",
     "after_hooks",
     "consented",
     "draft_message",

@@ -8,6 +8,7 @@ from ...planning.problems import scope_problems, wording_problems
 from ...planning.prose import fenced
 from ...planning.suggest import complete_path, infer_tags, suggest_checks
 from ...planning.text_plans import TEXT_SUFFIXES, fields_from_text, plan_from_text, read_plan_file, split_text
+from ..planning.manifest import linked
 from ..proposal import Options
 from ..questions import question_plan
 
@@ -22,6 +23,7 @@ __all__ = [
     "fields_from_text",
     "infer_tags",
     "is_list",
+    "linked",
     "listed_goals",
     "load_plan",
     "plan_from",

@@ -24,8 +24,9 @@ from ...planning.stages.track import parent_provider
 from ...planning.suggest import suggest_checks
 from ...store.summaries import Query
 from ..client import Client
-from ..proposal import WORKTREE, Options
+from ..proposal import Options
 from ..routing.choosing import Need, choose
+from ..starting_point import WORKTREE
 from .bundle import check_folder
 from .probing import program_finder
 
@@ -107,7 +108,7 @@ def _propose(client: Client, kind: Kind, plan: Plan, commission: Commission, opt
         kind=kind,
         plan=plan.but(checks=checks),
         routes={},
-        commission=commission.but(likely_checks=likely),
+        commission=commission.but(likely_checks=likely, hands_on_all=True),
     )
 
 

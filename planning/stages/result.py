@@ -33,7 +33,7 @@ def reviewed_plan(d: Delegation) -> Plan:
 def _with_users_words(d: Delegation, plan: Plan) -> Plan:
     """A traceback or an issue that came with the request reaches the coder as it was written."""
     users = d.proposal.plan
-    if d.planned.commission.from_plan:
+    if d.planned.commission.from_plan or not d.planned.commission.hands_on_all:
         return plan
     pasted = "" if users.background in plan.background else f"From the request:\n{users.background}"
     return plan.but(
@@ -56,7 +56,8 @@ def decisions(planning: Planning) -> list[str]:
         for ruling in closed.rulings
         if ruling.text and weights.get(ruling.label) != ("dismissed" if ruling.accepted else "accepted")
     )
-    return list(dict.fromkeys((*(f"{x.dependency}: {x.resolution}" for x in closed.closures), *rulings)))
+    closures = (f"{each.dependency.rstrip('.:')}: {each.resolution}" for each in closed.closures)
+    return list(dict.fromkeys((*closures, *rulings)))
 
 
 def answered_probes(planning: Planning) -> list[str]:
@@ -96,19 +97,18 @@ def final_plan(d: Delegation) -> Plan | None:
     # J may have copied a rule that the user has dropped since.
     dropped = {point.text for point in every_point(planning) if point.kind == "rule"} - {*rules}
     kept = (text for text in plan.constraints if text in reviewed.constraints or text not in dropped)
-    constraints = (
-        *kept,
-        *(f"Not a goal: {text}" for text in planning.product("preprocess").non_goals),
-        *(f"Decided: {text}" for text in decisions(planning)),
-        *rules,
-        *planning.product("readiness").conditions,
-    )
-    background = joined(
-        plan.background,
-        listed("Requirements of the whole change", requirements(planning)),
-        listed("Assumptions that were tested and failed", answered_probes(planning)),
-        *(listed(title, items) for title, items in companion_notes(planning)),
-    )
+    *order_and_checks, notes = (listed(title, items) for title, items in companion_notes(planning))
+    settled, found = [], []
+    if planning.commission.hands_on_all:
+        settled = [f"Not a goal: {text}" for text in planning.product("preprocess").non_goals]
+        settled += (f"Decided: {text}" for text in decisions(planning))
+        found = [
+            listed("Requirements of the whole change", requirements(planning)),
+            listed("Assumptions that were tested and failed", answered_probes(planning)),
+            *order_and_checks,
+        ]
+    constraints = (*kept, *settled, *rules, *planning.product("readiness").conditions)
+    background = joined(plan.background, *found, notes)
     return plan.but(constraints=tuple(dict.fromkeys(constraints)), background=background.strip())
 
 

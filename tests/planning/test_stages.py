@@ -1,5 +1,6 @@
 """The stages' pure rules: replies, references and helpers."""
 
+import json
 from contextlib import suppress
 
 import pytest
@@ -12,6 +13,7 @@ from twokey.domain.events import Entry, Opened, StepRecorded
 from twokey.domain.fold import fold
 from twokey.domain.plan import Plan
 from twokey.domain.planning import Commission, Step
+from twokey.domain.replies import json_objects
 from twokey.domain.reply_values import fields_of
 from twokey.domain.terms import Proposal
 from twokey.planning.stages.drafts import read_plan
@@ -28,7 +30,9 @@ USERS = Plan.model_validate(PLAN | {"constraints": ["Keep the signature."]})
 def after(**replies):
     """The state once these steps have given these replies."""
     where = dict.fromkeys(("repo", "git_dir", "branch", "head", "base"), "x")
-    proposal = Proposal(kind="harden", plan=USERS, commission=Commission(attended=False), **where)
+    proposal = Proposal(
+        kind="harden", plan=USERS, commission=Commission(attended=False, hands_on_all=True), **where
+    )
     entries = [Entry(0, "id", 0, Opened(proposal=proposal))]
     for name, reply in replies.items():
         step = Step(name=name, status="complete", product=read(name, reply, fold(entries)))
@@ -214,3 +218,59 @@ def test_j_cannot_widen_the_scope_of_a_plan_that_the_planner_wrote(reviewed, com
     closure = REPLIES["closure"] | {"plan": plan(reviewed)}
     d = after(closure=closure, compile=delta(code_ready=True, plan=plan(compiled)))
     assert final_plan(d).lanes[0].scope == (compiled if stands else reviewed,)
+
+
+LANES = [{"name": "round-once", "steps": ["In billing/total.py:2, round the sum."], "scope": ["billing/"]}]
+WRITTEN_PLAN = {
+    "goal": "Round once.",
+    "background": "It drifts.",
+    "tags": ["bugfix"],
+    "checks": ["true"],
+    "lanes": LANES,
+}
+REQUIREMENT = {"text": "The total is rounded once.", "verify": "A test with three prices."}
+LISTS = ("challenges", "conflicts", "gaps", "discard_recommendations", "follow_up_questions")
+NOTHING_FOUND = {"facts": ["It holds."], "evidence_refs": ["billing/total.py:2"], "confidence": "high"}
+NOTHING_FOUND |= {name: [] for name in LISTS}
+
+
+@pytest.mark.parametrize(
+    ("name", "reply", "field"),
+    [
+        ("draft", WRITTEN_PLAN, "plan"),
+        ("requirements", {"requirements": [REQUIREMENT], "split": []}, "requirements"),
+        (
+            "closure",
+            {
+                "rulings": [],
+                "requirements": [REQUIREMENT],
+                "split": [],
+                "closures": [{"dependency": "The currency.", "resolution": "Two decimals."}],
+                "open": [],
+                "plan": WRITTEN_PLAN,
+            },
+            "plan",
+        ),
+        (
+            "probes",
+            {"probes": [{"assumption": "It imports.", "run": "python -c 'import billing'"}]},
+            "probes",
+        ),
+        (
+            "readiness",
+            NOTHING_FOUND | {"verdict": "approved", "conditions": [], "probe_answers": [], "reopen": None},
+            "verdict",
+        ),
+        (
+            "compile",
+            NOTHING_FOUND
+            | {"code_ready": True, "next_command_ok": True, "order": ["Test first."], "plan": None}
+            | {"verification": ["Run it."], "notes": ["Mind floats."]},
+            "code_ready",
+        ),
+    ],
+)
+def test_the_shapes_that_a_capable_model_writes_are_read(name, reply, field):
+    text = f"I read `total()` but ran no tests.\n\n```json\n{json.dumps(reply, indent=2)}\n```"
+    (fields,) = json_objects(text)
+    assert getattr(read(name, fields), field)

@@ -219,3 +219,9 @@ def test_a_bubblewrap_that_cannot_start_is_passed_over_with_its_reason(tmp_path,
 def test_a_home_that_is_missing_or_the_root_does_no_harm(run, level, folder):
     bare = {"HOME": folder, "PATH": "/nowhere"}
     assert_all_pass(run(level, "echo x > /dev/null && echo x > new", change=lambda jail: jail.with_env(bare)))
+
+
+@every_sandbox
+def test_a_strict_pytest_runs_in_a_read_only_lane_with_and_without_its_cache(run, level, shop):
+    commit(shop, {"billing/total.py": FIXED, "pytest.ini": "[pytest]\nfilterwarnings = error\n"})
+    assert_all_pass(run(level, "python -m pytest", "python -m pytest -p no:cacheprovider", read_only=True))
