@@ -98,7 +98,8 @@ def diagnose(error: Exception, *, begun: bool) -> Trouble:
         return Trouble(
             "usage_limit", message, retry_after_s=wait if (wait or 0) > LONGEST_PASSING_S else None
         )
-    if status in _BUSY:
+    # litellm reports Anthropic's 529 as a 500.
+    if status in _BUSY or "overloaded" in text.lower():
         return Trouble("rate_limit", message, passing=True, retry_after_s=wait)
     if status == 413 or _TOO_LONG.search(text):
         return Trouble("unsupported", message, too_long=True)

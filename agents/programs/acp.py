@@ -42,12 +42,13 @@ async def try_start(turn: Turn) -> None:
         await session.open()
 
 
-def interactive_command(turn: Turn, major_version: int) -> list[str]:
+def interactive_command(turn: Turn, major_version: int) -> tuple[list[str], Jail]:
     assert turn.program and turn.earlier
     program = turn.program
     arguments = program.resume[max(since for since in program.resume if since <= major_version)]
     launcher = launcher_of(tuple(command_for(turn.job)), program)
-    return [*launcher, *(part.format(session=turn.earlier.id) for part in arguments), *_route_options(turn)]
+    argv = [*launcher, *(part.format(session=turn.earlier.id) for part in arguments), *_route_options(turn)]
+    return argv, jail_for(turn.job)
 
 
 def _quirks_of(turn: Turn) -> Quirks:

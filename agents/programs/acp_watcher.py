@@ -55,6 +55,9 @@ class AcpWatcher:
     def _message(self, text: str, message_id: str | None) -> None:
         if self._is_retry(text):
             return
+        if self._quirks.own_notice and (found := self._quirks.own_notice.fullmatch(text)):
+            self._turn.notice(f"{self._turn.title}: {found[1]}")
+            return
         self._release_doubtful()
         if message_id != self._message_id:
             self._message_id = message_id

@@ -3,11 +3,13 @@
 import json
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ...domain.activity import FaultKind, LineKind
 from ...domain.settings import Provider
+from ...workspace.sandbox import Jail
 from ..protocol import Abilities, Emit, Job, Reply
 from .catalog.claude import claude_spend
 from .faults import kind_of
@@ -47,8 +49,17 @@ async def try_start(turn: Turn) -> None:
     await start_without_prompt(argv, jail_for(turn.job), turn, "Input must be provided")
 
 
-def interactive_command(turn: Turn, major_version: int) -> list[str]:
-    return [*command_for(turn.job), *_options(turn, _settings(turn.job))]
+def interactive_command(turn: Turn, major_version: int) -> tuple[list[str], Jail]:
+    """Its screen asks about the key and the folder, and in a sandbox it couldn't save the answers."""
+    jail, settings = jail_for(turn.job), _settings(turn.job)
+    env = dict(jail.env)
+    if key := env.pop("ANTHROPIC_API_KEY", ""):
+        env["LANE_ANTHROPIC_API_KEY"] = key
+        settings["apiKeyHelper"] = "printenv LANE_ANTHROPIC_API_KEY"
+    if jail.level != "guard":
+        env["CLAUDE_CODE_SANDBOXED"] = "1"
+    argv = [*command_for(turn.job), "--permission-mode", "default", *_options(turn, settings)]
+    return argv, replace(jail, env=env)
 
 
 def _options(turn: Turn, settings: dict[str, Any]) -> list[str]:

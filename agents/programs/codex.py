@@ -40,7 +40,7 @@ async def try_start(turn: Turn) -> None:
     await start_without_prompt(argv, jail_for(turn.job), turn, "No prompt provided")
 
 
-def interactive_command(turn: Turn, major_version: int) -> list[str]:
+def interactive_command(turn: Turn, major_version: int) -> tuple[list[str], Jail]:
     assert turn.earlier
     # Its shared background server would run the commands, outside the sandbox.
     options = [
@@ -49,7 +49,7 @@ def interactive_command(turn: Turn, major_version: int) -> list[str]:
         "-c",
         f"projects={{{json.dumps(str(turn.job.folder))}={_TRUSTED}}}",
     ]
-    return [*command_for(turn.job), "resume", *options, turn.earlier.id]
+    return [*command_for(turn.job), "resume", *options, turn.earlier.id], jail_for(turn.job)
 
 
 def _usual_model(env: Env) -> str | None:

@@ -19,6 +19,8 @@ class Journal:
 
     def __init__(self, folder: Path, session: str) -> None:
         self.folder, self.session = folder, session
+        self.failures: list[str] = []
+        """The failed requests that reading has turned up, of a program that mentions them nowhere else."""
 
     def news(self) -> Iterator[tuple[str, Metered]]:
         """The figures that are new or may have changed, each under a lasting key."""

@@ -28,7 +28,7 @@ class ProgramLink:
         self.on_complaint: Callable[[str], None] = lambda line: None
         self._queue: asyncio.Queue[tuple[bool, str | None]] = asyncio.Queue(maxsize=64)
         self._complaints: deque[str] = deque(maxlen=_KEPT_COMPLAINTS)
-        self._open_streams = 2
+        self._open_streams, self._parting = 2, False
         self._metered_at = time.monotonic()
 
     async def pump(self, stream: asyncio.StreamReader) -> None:
@@ -47,7 +47,8 @@ class ProgramLink:
                 self._open_streams -= 1
             elif complaint:
                 self._complaints.append(line[:2000])
-                self.on_complaint(line)
+                if not self._parting:
+                    self.on_complaint(line)
             elif (event := _parsed(line)) is not None:
                 return event
             else:
@@ -60,6 +61,8 @@ class ProgramLink:
             if time.monotonic() - self._metered_at >= _METER_EVERY_S:
                 self._metered_at = time.monotonic()
                 self._turn.count_spending()
+                if not self._parting:
+                    self._turn.hear_of_failures()
             if not self._queue.empty():
                 return self._queue.get_nowait()
             with suppress(TimeoutError):
@@ -69,7 +72,7 @@ class ProgramLink:
     async def part(self) -> None:
         """Give the program a moment to save its conversation and leave."""
         self.process.stdin.close()
-        self.on_complaint = lambda line: None
+        self._parting = True
         with suppress(TimeoutError):
             async with asyncio.timeout(_PARTING_S):
                 while await self.receive() is not None:

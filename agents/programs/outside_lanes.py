@@ -8,10 +8,11 @@ from typing import Protocol, cast
 
 from ...domain.activity import Line, Session, Usage
 from ...domain.settings import Provider
+from ...workspace.sandbox import Jail
 from ..protocol import Job, ProviderFailure
 from ..registry import agent_for
 from .catalog import command_of, env_of, launcher_of, program_of
-from .launch import jail_for, refuse_if_misconfigured
+from .launch import refuse_if_misconfigured
 from .turn import ProgramConversation, Turn
 
 PROGRAM_KINDS = ("codex", "claude", "acp")
@@ -24,7 +25,7 @@ class _ProgramAgent(Protocol):
     async def try_start(self, turn: Turn) -> None:
         """Start as for a lane, and stop short of any request to a model. Raises ProviderFailure."""
 
-    def interactive_command(self, turn: Turn, major_version: int) -> list[str]:
+    def interactive_command(self, turn: Turn, major_version: int) -> tuple[list[str], Jail]:
         """What opens the turn's earlier conversation in the program's own screen."""
 
 
@@ -83,10 +84,8 @@ class Interactive:
         self._usage = Usage()
         self._turn = turn = Turn(job, self._hear, conversation)
         assert turn.program
-        self.jail = jail_for(job)
-        self.argv = cast(_ProgramAgent, agent_for(job.provider)).interactive_command(
-            turn, self._major_version()
-        )
+        agent = cast(_ProgramAgent, agent_for(job.provider))
+        self.argv, self.jail = agent.interactive_command(turn, self._major_version())
         turn.opened(turn.program.journal_of(conversation.id, self.jail.env))
 
     def spent(self) -> Usage:

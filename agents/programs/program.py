@@ -64,6 +64,8 @@ class Quirks:
     retry_text: re.Pattern[str] | None = None
     retry_log: re.Pattern[str] | None = None
     """How it mentions a failed request, in a message or on stderr. The first group is the error."""
+    own_notice: re.Pattern[str] | None = None
+    """A message that comes from the program, and not from the model."""
     error_text: re.Pattern[str] | None = None
     """How it reports a failure, if it does that as its last message and then ends the turn as usual."""
     starts: int = 1

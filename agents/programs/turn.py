@@ -95,6 +95,11 @@ class Turn:
         if self.earlier:
             for key, spend in journal.news():
                 self.meter.skip(key, spend)
+            journal.failures.clear()
+
+    def hear_of_failures(self) -> None:
+        while self.journal.failures:
+            self.retrying(self.journal.failures.pop(0))
 
     def count_spending(self) -> None:
         for key, spend in self.journal.news():

@@ -1,13 +1,16 @@
 """`twokey agents` and `twokey doctor`."""
 
+import sys
 from pathlib import Path
 
 import pytest
 
+import support
 from support.confinement import confine
 from support.delegations import configure, twokey
 from support.machine import install, sign_in_to_codex
 from support.model_server import ModelServer, refusing_url
+from support.repos import write
 from twokey.agents.prices import listing
 from twokey.agents.programs.catalog import PROGRAMS
 from twokey.coordinator.setup.providers import discover
@@ -130,3 +133,27 @@ def test_doctor_warns_of_a_version_older_than_the_one_that_is_tested(home, monke
     assert "0.99.0 is older than the tested" in checks()["codex"][1]
     installer = (Path(__file__).parents[1] / "tools/install_agents.sh").read_text()
     assert [package for one in PROGRAMS for package in one.tested if package not in installer] == []
+
+
+def test_doctor_starts_each_program_as_a_lane_would_and_sends_no_prompt(home, monkeypatch):
+    picky = 'case "$*" in --version) echo 9.2.3 ;; *) echo "error: unknown option" >&2; exit 2 ;; esac'
+    install(monkeypatch, "codex", "claude", "opencode", script=picky)
+    stranger = [sys.executable, "-I", str(Path(support.__file__).with_name("acp_agent.py"))]
+    providers = {name: {"kind": name} for name in ("codex", "claude")}
+    providers["opencode"] = {"kind": "acp", "command": ["opencode", "acp"]}
+    configure(home, providers | {"stranger": {"kind": "acp", "command": stranger}})
+    said = checks()
+    assert [(said[name][0], "unknown option" in said[name][1]) for name in providers] == [
+        ("problem", True)
+    ] * 3
+    assert said["stranger"][0] == "ok"
+
+
+def test_a_google_account_is_not_offered_as_ready_and_untried_programs_say_so(monkeypatch):
+    install(monkeypatch, "gemini", "goose")
+    write(Path.home(), {".gemini/settings.json": '{"selectedType": "oauth-personal"}'})
+    monkeypatch.setenv("GOOSE_PROVIDER", "ollama")
+    listed = found()
+    assert (listed["gemini"]["ready"], "GEMINI_API_KEY" in listed["gemini"]["detail"]) == (False, True)
+    assert (listed["goose"]["ready"], listed["goose"]["label"]) == (True, "Goose (untried)")
+    assert listed.keys() >= {"copilot", "qwen", "cursor", "droid"}

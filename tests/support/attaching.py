@@ -30,12 +30,16 @@ class Terminal:
     def see(self, text):
         self.wait(lambda: text in self.screen)
 
+    def press(self, *keys):
+        for key in keys:
+            # A program ignores keys for a moment after it has asked a question.
+            time.sleep(0.7)
+            self.tmux("send-keys", key)
+
     def enter(self, text):
         self.tmux("send-keys", "-l", text)
         self.see(text[-20:])
-        # An Enter that comes with the text is taken for part of a paste.
-        time.sleep(0.3)
-        self.tmux("send-keys", "Enter")
+        self.press("Enter")
 
 
 @contextmanager

@@ -42,6 +42,7 @@ class StandIn:
     kind: str
     model: str
     arguments: tuple = ()
+    dialogs = ()
 
     def provider(self, url, **more):
         """A provider table. It also writes what the program needs into the test's home folder."""
@@ -52,14 +53,20 @@ class StandIn:
     def reply(self, **claim):
         return json.dumps({"decision": "implemented", **claim})
 
-    def wait_until_ready(self, terminal):
-        self.wait_for(terminal, "First part done")
-
     def wait_for(self, terminal, text):
-        terminal.see(text)
+        """Answers the program's own questions on the way."""
+        pending = dict(self.dialogs)
+        while (
+            terminal.wait(lambda: next((one for one in (text, *pending) if one in terminal.screen), None))
+            != text
+        ):
+            question = next(one for one in pending if one in terminal.screen)
+            terminal.press(*pending.pop(question))
 
 
 class Codex(StandIn):
+    dialogs = (("Use existing model", ("Down", "Enter")),)
+
     def point_at(self, url):
         _put(
             ".codex/config.toml",
@@ -257,7 +264,7 @@ class Ran:
         return [line.text for line in self.lines if line.kind == kind]
 
 
-def run_adapter(site, table, *, brief=BRIEF, session=None, cut_at=None, **route):
+def run_adapter(site, table, *, brief=BRIEF, session=None, cut_at=None, has_fallback=True, **route):
     """One run in a real lane of `site`, cut short the moment that the event `cut_at` is set.
 
     The lane's folder is the same each time.
@@ -269,9 +276,8 @@ def run_adapter(site, table, *, brief=BRIEF, session=None, cut_at=None, **route)
         base = site.repo.head()
         async with site.lease(base, base, Preparation()) as lease:
             jail, ran.folder = lease.jail(read_only=brief.read_only, keys=True), lease.folder
-            job = Job(
-                brief, route, provider, site.home, "main", 1, jail.with_env(provider.env), jail, session
-            )
+            own = jail.with_env(provider.env)
+            job = Job(brief, route, provider, site.home, "main", 1, own, jail, session, has_fallback)
             running = asyncio.ensure_future(agent_for(provider).run(job, ran.said.append))
             if cut_at:
                 assert await asyncio.to_thread(cut_at.wait, 120)

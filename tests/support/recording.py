@@ -17,9 +17,14 @@ _INIT = ("type", "subtype", "session_id", "model", "fast_mode_state", "fast_mode
 _DROPPED = {"uuid", "written_at", "timestamp", "subagent_stats", "authMethods", "description", "rate_limits"}
 _SKIPPED = ("available_commands_update", "<session_context>")
 _CODEX_RECORDS = ('"turn_context"', '"token_count"', '"FileChange"')
+_USAGE_RECORDS = (
+    (".copilot/session-state/*/events.jsonl", '"session.usage_record"', ("type", "id", "data")),
+    (".qwen/projects/*/chats/*.jsonl", '"usageMetadata"', ("uuid", "model", "usageMetadata")),
+    (".qwen/projects/*/chats/*.jsonl", '"qwen-code.api_error"', ("systemPayload",)),
+)
 _SESSIONS = (
     "select id, parent_id, cost, tokens_input, tokens_output, tokens_reasoning, tokens_cache_read,"
-    " tokens_cache_write from session"
+    " tokens_cache_write from {table}"
 )
 
 
@@ -63,7 +68,11 @@ class Recorder:
         prompted = max(number for number, entry in enumerate(entries) if "wait" in entry) + 1
         entries[prompted:prompted] = _journals(Path(os.environ["HOME"]))
         text = "".join(json.dumps(entry) + "\n" for entry in entries)
-        text = text.replace(str(lane), "{lane}").replace(str(lane).lstrip("/"), "lane")
+        text = (
+            text.replace(re.sub(r"[^a-zA-Z0-9]", "-", str(lane)), "lane")
+            .replace(str(lane), "{lane}")
+            .replace(str(lane).lstrip("/"), "lane")
+        )
         path.write_text(text.replace(os.environ["HOME"], "~"))
 
 
@@ -77,7 +86,17 @@ def _journals(home):
             records = [{name: record[name] for name in ("id", "tokens", "model")} for record in whole]
         if records:
             yield {"journal": str(path.relative_to(home)), "records": _lean(records)}
+    for pattern, word, names in _USAGE_RECORDS:
+        for path in home.glob(pattern):
+            whole = [json.loads(line) for line in path.read_text().splitlines() if word in line]
+            records = [{name: record[name] for name in names} for record in whole]
+            if records:
+                yield {"journal": str(path.relative_to(home)), "records": records}
     for path in home.glob(".local/share/opencode/opencode.db"):
         with closing(sqlite3.connect(path)) as db:
             db.row_factory = sqlite3.Row
-            yield {"journal": str(path.relative_to(home)), "sessions": list(map(dict, db.execute(_SESSIONS)))}
+            (table,) = db.execute(
+                "select max(name) from sqlite_master where name in ('session', 'session_v2')"
+            ).fetchone()
+            rows = list(map(dict, db.execute(_SESSIONS.format(table=table))))
+            yield {"journal": str(path.relative_to(home)), "table": table, "sessions": rows}

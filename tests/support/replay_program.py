@@ -28,11 +28,12 @@ def keep(entry):
         return
     import sqlite3
 
+    table = entry.get("table", "session")
     with sqlite3.connect(path) as db:
-        db.execute("drop table if exists session")
-        db.execute(f"create table session ({', '.join(entry['sessions'][0])})")
+        db.execute(f"drop table if exists {table}")
+        db.execute(f"create table {table} ({', '.join(entry['sessions'][0])})")
         for row in entry["sessions"]:
-            db.execute(f"insert into session values ({', '.join('?' * len(row))})", list(row.values()))
+            db.execute(f"insert into {table} values ({', '.join('?' * len(row))})", list(row.values()))
 
 
 with open(recording) as file:

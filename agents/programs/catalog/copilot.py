@@ -46,7 +46,8 @@ PROGRAM = Program(
     quirks=Quirks(
         model_option="--model",
         reasoning_option="--reasoning-effort",
-        retry_text=re.compile(r"Info: (.*?)\.? Retrying\.\.\.", re.DOTALL),
+        # It names the cause only once its few retries are over.
+        own_notice=re.compile(r"Info: (.* Retrying\.\.\.)", re.DOTALL),
         error_text=re.compile(r"Error: (.{20,})", re.DOTALL),
         asks_first=True,
     ),

@@ -9,7 +9,8 @@ from ..program import Clue, Program, Quirks, StatePath, keys
 
 _HOME = StatePath("QWEN_HOME", ".qwen")
 _DEFAULTS = Path(__file__).parents[1] / "data" / "qwen-defaults.json"
-"""Turns off its automatic memory, which makes further paid requests after each turn."""
+"""Turns off its automatic memory, which makes further paid requests after each turn, and the
+inner of its two layers of retries, which leaves no trace."""
 
 
 class _Chat(JsonLinesJournal):
@@ -17,6 +18,12 @@ class _Chat(JsonLinesJournal):
         return f"projects/*/chats/{self.session}.jsonl"
 
     def read(self, record: dict[str, Any]) -> tuple[str, Metered] | None:
+        match record.get("systemPayload"):
+            case {"uiEvent": {"event.name": "qwen-code.api_error", "error_message": str(message)} as event}:
+                self.failures.append(
+                    f"HTTP {event['status_code']}: {message}" if "status_code" in event else message
+                )
+                return None
         usage = record["usageMetadata"]
         whole, cached = int(usage["promptTokenCount"]), int(usage.get("cachedContentTokenCount") or 0)
         output = int(usage["totalTokenCount"]) - whole

@@ -2,6 +2,7 @@
 
 import os
 import time
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,10 @@ from twokey.domain.activity import TOOL_KINDS, Line, Usage
 STREAMS = Path(__file__).with_name("streams")
 OLD, NEW = BUGGY.splitlines()[1], FIXED.splitlines()[1]
 COST_OF_A_REQUEST = {"codex": 0.0056, "claude": 0.00424, "gemini": 0.0008025, "opencode": 0.00132}
+COST_OF_A_REQUEST |= {"opencode2": 0.00132, "copilot": 0.0021, "qwen": 0.0021}
+FAULTS = {401: "auth", 429: "rate_limit", "refused": "connection"}
+# It waits out a 429 in silence.
+UNSEEN = {("copilot", 429)}
 
 every_program = pytest.mark.parametrize("program", STAND_INS.values(), ids=STAND_INS)
 
@@ -28,7 +33,7 @@ def play(request, site, monkeypatch):
         if request.param == "recorded":
             return run_adapter(site, replaying(program, recording, site, env=env or {}), **options)
         require_isolation()
-        with ModelServer(in_turn(*steps)) as server:
+        with ModelServer(steps[0] if isinstance(steps[0], Fail) else in_turn(*steps)) as server:
             table = program.provider(url or server.url)
             ran = run_adapter(site, table | {"env": table["env"] | (env or {})}, **options)
         if recorder:
@@ -47,16 +52,17 @@ def test_work_streams_as_typed_events_and_a_continuation_counts_only_its_own_cos
     ]
     first = play(program, "work", *steps)
     assert first.fault is None
-    assert [line for line in first.lines if line.kind != "read"] == [
+    assert any(text.endswith("# Shop") for text in first.texts("output"))
+    assert [line for line in first.lines if line.kind not in ("read", "output")] == [
         Line("thinking", "Where is it?"),
         Line("text", "Looking first."),
         Line("run", "cat README.md"),
-        Line("output", "# Shop"),
         Line("edit", "billing/total.py", 1, 1),
         Line("text", "Rounded once."),
     ]
     assert first.claim.files == ("billing/total.py",)
-    assert first.usage == spent(program, len(steps))
+    # OpenCode 2 also counts its request for a title.
+    assert first.usage == spent(program, len(steps) + (program.name == "opencode2"))
 
     brief = BRIEF.continued("Is that all?")
     second = play(program, "continued", program.reply(summary="Yes."), brief=brief, session=first.session)
@@ -86,9 +92,11 @@ def spent(program, requests):
     )
 
 
-@every_program
-@pytest.mark.parametrize(("cause", "kind"), [(401, "auth"), (429, "rate_limit"), ("refused", "connection")])
-def test_a_startup_failure_is_recognised_from_the_stream(play, program, cause, kind):
+@pytest.mark.parametrize(
+    ("name", "cause"), [pair for pair in product(STAND_INS, FAULTS) if pair not in UNSEEN]
+)
+def test_a_startup_failure_is_recognised_from_the_stream(play, name, cause):
+    program, kind = STAND_INS[name], FAULTS[cause]
     with refusing_url() as refusing:
         step, url = ("unheard", refusing) if cause == "refused" else (Fail(cause, retry_after=40), None)
         ran = play(program, cause, step, url=url)

@@ -10,10 +10,14 @@ import pytest
 
 import support
 from support.confinement import confine
+from support.machine import codex_starts, scripted_codex
 from support.programs import BRIEF, STAND_INS, StandIn, replayed, replaying, run_adapter
+from twokey.agents.programs import launch
+from twokey.agents.programs.catalog import program_of
 from twokey.agents.programs.meter import listed
 from twokey.domain.activity import Line
 from twokey.domain.brief import Brief
+from twokey.domain.settings import Provider
 
 STREAMS = Path(__file__).with_name("streams")
 CODEX, CLAUDE, GEMINI, OPENCODE, OPENCODE2, COPILOT, QWEN = STAND_INS.values()
@@ -175,6 +179,55 @@ def test_a_program_gets_one_retry_at_the_start_and_its_own_patience_later(
     retry = {"out": {"type": "error", "message": "Reconnecting... 1/5 (Connection failed)"}}
     ran = play(CODEX, [{"wait": None}, *[tool] * ran_a_tool, *[retry] * retries, DONE])
     assert (ran.fault is None) == survives
+
+
+@pytest.mark.parametrize("has_fallback", [True, False])
+def test_a_busy_vendor_is_waited_for_only_when_nothing_else_could_take_over(play, has_fallback):
+    retry = {"out": {"type": "error", "message": "Reconnecting... 1/5 (unexpected status 529, retry in 1s)"}}
+    ran = play(CODEX, [{"wait": None}, retry, retry, retry, DONE], has_fallback=has_fallback)
+    assert (ran.fault is not None) == has_fallback
+
+
+def test_a_limit_that_the_program_gives_up_on_is_waited_out_in_the_same_conversation(site, home, monkeypatch):
+    monkeypatch.setattr(launch, "_WAITS_S", (0.01, 0.01))
+    failed = json.dumps({"type": "turn.failed", "error": {"message": "last status: 429 Too Many Requests"}})
+    ran = run_adapter(site, scripted_codex(home, f"[ $starts -lt 3 ] && echo '{failed}' && exit 1"))
+    assert (ran.claim.decision, codex_starts()) == ("implemented", ["new", "resume", "resume"])
+
+
+def test_an_agent_that_asks_for_it_is_told_to_authenticate_without_a_terminal(play, site):
+    methods = [{"id": "login", "type": "terminal"}, {"id": "browser"}, {"id": "api-key"}]
+    answers = [
+        ("initialize", {"result": {"authMethods": methods}}),
+        ("session/new", {"error": {"code": -32000, "message": "Authentication required"}}),
+        ("authenticate", {"result": {}}),
+        ("session/new", {"result": {"sessionId": "s"}}),
+        ("session/prompt", {"result": {"stopReason": "end_turn"}}),
+    ]
+    stream = []
+    for number, (method, answer) in enumerate(answers):
+        stream += [{"wait": method}, {"out": {"id": number, **answer}}]
+    assert play(STRANGER, stream).fault is None
+    assert json.loads(replayed(site)["input"][2])["params"] == {"methodId": "api-key"}
+
+
+def test_a_models_own_words_about_an_error_are_not_copilots_failure(play):
+    texts = ("Error: this is what the test prints.", " I have mended it.")
+    chunks = [update("agent_message_chunk", content={"text": text}) for text in texts]
+    assert play(COPILOT, acp_stream(*chunks)).reply.text == "".join(texts)
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("npx -y @opencode/cli@latest acp", "opencode"),
+        ("/opt/bin/opencode2 acp", "opencode"),
+        ("goose acp --model qwen", "goose"),
+        ("my-agent --model gemini", None),
+    ],
+)
+def test_a_known_program_is_recognised_in_its_command(command, name):
+    assert getattr(program_of(Provider(kind="acp", command=command)), "name", None) == name
 
 
 def test_an_unknown_agent_on_the_official_library_works(site):

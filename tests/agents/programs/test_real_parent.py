@@ -1,5 +1,6 @@
 """A real agent program as the parent, through `twokey mcp`."""
 
+import json
 import os
 import re
 import subprocess
@@ -60,3 +61,25 @@ def test_claude_code_spawns_two_tasks_waits_once_and_reads_their_verdicts(shop, 
     assert len(model.requests[-1].results) == 2
     assert [summary.origin for summary in client().search(Query())] == ["mcp"]
     assert git(shop, "rev-parse", "HEAD") == head
+
+
+@pytest.mark.agents
+def test_codex_exec_may_call_the_tools_once_they_are_approved_as_the_docs_say(shop, home):
+    require_isolation()
+    configure(home, {"mine": child({"billing/total.py": FIXED})})
+    spawn = Call("spawn_agent", {"tasks": TASKS[:1]}, namespace="mcp__twokey")
+    with ModelServer(in_turn(spawn, "Delegated.")) as model:
+        table = STAND_INS["codex"].provider(model.url)
+        server = {
+            "command": sys.executable,
+            "args": ["-P", "-m", "twokey", "mcp"],
+            "env_vars": ["TWOKEY_HOME"],
+            "required": True,
+            "startup_timeout_sec": 120,
+            "default_tools_approval_mode": "approve",
+        }
+        argv = [*table["command"], "exec", "-m", "gpt-5.5", "Delegate it."]
+        for name, value in server.items():
+            argv += ["-c", f"mcp_servers.twokey.{name}={json.dumps(value)}"]
+        subprocess.run(argv, env=os.environ | table["env"], stdin=subprocess.DEVNULL, check=True, timeout=240)
+    assert '"verified"' in model.requests[-1].results[-1]

@@ -1,10 +1,15 @@
-"""Whole delegations with the four real programs as children. Only the model is scripted."""
+"""Whole delegations with the real programs as children. Only the model is scripted.
+
+Each program has the tests of what differs between programs. The rest run once for each adapter.
+"""
 
 import json
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from support.confinement import LEVELS, confine, in_lanes, wait_until
+from support.confinement import confine, in_lanes, wait_until
 from support.delegations import (
     act,
     child,
@@ -16,7 +21,7 @@ from support.delegations import (
     until_exists,
     until_said,
 )
-from support.model_server import Call, Fail, Hang, ModelServer, Say, Tokens, refusing_url
+from support.model_server import Call, Fail, Hang, ModelServer, Say, Tokens
 from support.programs import STAND_INS, in_turn, require_isolation
 from support.repos import BUGGY, FIXED, QUICK_CHECK, git
 from twokey.domain.requests import Cancel, Resume, Steer
@@ -28,6 +33,13 @@ TOTAL = "billing/total.py"
 OLD, NEW = BUGGY.splitlines()[1], FIXED.splitlines()[1]
 PLAN = {"goal": "Round once, on the total.", "checks": [QUICK_CHECK], "provider": "real"}
 FALLING_BACK = PLAN | {"fallbacks": [{"provider": "spare"}]}
+
+
+def only(*names):
+    return pytest.mark.parametrize("program", names, indirect=True)
+
+
+each_adapter = only("codex", "claude", "copilot")
 
 
 @pytest.fixture(params=STAND_INS)
@@ -66,7 +78,7 @@ def outcomes(d):
     return [(attempt.route.provider, attempt.outcome) for attempt in d.lanes[0].attempts]
 
 
-@pytest.mark.parametrize("level", LEVELS)
+@pytest.mark.parametrize("level", ["bubblewrap", "landlock"])
 def test_a_plan_becomes_a_verified_commit(program, model, shop, level, monkeypatch):
     confine(monkeypatch, level)
     model.play(program.shell("cat README.md"), *fixing(program))
@@ -81,13 +93,16 @@ def test_a_plan_becomes_a_verified_commit(program, model, shop, level, monkeypat
 
 
 def test_model_reasoning_and_fast_reach_the_api(program, model, home):
-    levels = {"reasoning": ["low", "high"]} if program.name == "opencode" else {}
+    levels = {"reasoning": ["low", "high"]} if program.name in ("opencode", "opencode2", "copilot") else {}
     set_up(home, program, model.url, **levels)
     wish, sent = {
         "codex": ({"reasoning": "high", "fast": True}, ["'effort': 'high'", "'service_tier': 'priority'"]),
         "claude": ({"reasoning": "low", "fast": True}, ["'effort': 'low'", "'speed': 'fast'"]),
         "gemini": ({}, []),
         "opencode": ({"reasoning": "high"}, ["'reasoning_effort': 'high'"]),
+        "opencode2": ({"reasoning": "high"}, ["'reasoning_effort': 'high'"]),
+        "copilot": ({"reasoning": "high"}, ["'reasoning_effort': 'high'"]),
+        "qwen": ({}, []),
     }[program.name]
     # The first attempt is rejected, so this holds for a continued conversation too.
     model.play(program.reply(summary="Nothing was needed.", files=[]), *fixing(program))
@@ -100,24 +115,19 @@ def test_model_reasoning_and_fast_reach_the_api(program, model, home):
     assert d.lanes[0].usage.input_tokens == paid_for(program, model)
 
 
-@pytest.mark.parametrize("cause", [401, 429, "refused"])
-def test_a_startup_failure_falls_back_without_waiting_and_teaches_nothing(program, model, home, cause):
-    with refusing_url() as refusing:
-        if cause == "refused":
-            set_up(home, program, refusing)
-        else:
-            model.script(Fail(cause, retry_after=120))
-        d = delegate(FALLING_BACK, timeout_s=90)
+@each_adapter
+def test_a_startup_failure_falls_back_without_waiting_and_teaches_nothing(program, model):
+    model.script(Fail(401))
+    d = delegate(FALLING_BACK, timeout_s=90)
     assert outcomes(d) == [("real", "provider_failed"), ("spare", "verified")]
-    kind = {401: "auth", 429: "rate_limit", "refused": "connection"}[cause]
-    first = d.lanes[0].attempts[0]
-    assert first.result.fault.kind == kind
+    assert d.lanes[0].attempts[0].result.fault.kind == "auth"
     said = [line.text for batch in client().store.output(d.id) for line in batch.lines]
     assert sum("is retrying" in text for text in said) <= 1
     with client().store.reading() as db:
         assert {key.provider for key, record in records.read(db).items() if record.overall.tried} == {"spare"}
 
 
+@each_adapter
 @pytest.mark.parametrize("any_failure", [False, True])
 def test_a_failure_after_an_edit_falls_back_only_if_asked(program, model, any_failure):
     model.play(*program.edit(TOTAL, OLD, NEW), Fail(401))
@@ -127,14 +137,19 @@ def test_a_failure_after_an_edit_falls_back_only_if_asked(program, model, any_fa
     assert [file.path for file in d.lanes[0].attempts[0].files] == [TOTAL]
 
 
-def test_a_commit_a_push_and_a_write_to_the_checkout_are_blocked(program, model, shop, tmp_path):
+@pytest.mark.parametrize("level", ["bubblewrap", "guard"])
+def test_a_commit_a_push_and_a_write_to_the_checkout_are_blocked(
+    program, model, shop, tmp_path, level, monkeypatch
+):
+    confine(monkeypatch, level)
     remote = tmp_path / "remote.git"
     git(tmp_path, "init", "--quiet", "--bare", str(remote))
     tries = [
         "git -c user.name=A -c user.email=a@example.invalid commit -am Sneaky",
         f"git push {remote} HEAD:refs/heads/main",
-        f"touch {shop}/stray",
     ]
+    if level != "guard":
+        tries.append(f"touch {shop}/stray")
     *edits, reply = fixing(program)
     model.play(*edits, *(program.shell(f"{command}; echo code=$?") for command in tries), reply)
     head = git(shop, "rev-parse", "HEAD")
@@ -146,6 +161,7 @@ def test_a_commit_a_push_and_a_write_to_the_checkout_are_blocked(program, model,
     assert d.verdict == "verified"
 
 
+@only("codex", "claude", "gemini", "opencode", "opencode2")
 @pytest.mark.parametrize("level", ["bubblewrap", "landlock"])
 def test_cancel_ends_everything(program, model, level, monkeypatch):
     confine(monkeypatch, level)
@@ -172,6 +188,7 @@ def test_a_read_only_lane_changes_nothing(program, model, level, monkeypatch):
     assert (d.state, lane.files, lane.last.answer) == ("completed", (), "It rounds each price.")
 
 
+@each_adapter
 def test_steering_continues_the_conversation(program, model):
     model.play(Say("My first thought.", [program.shell("echo looked around")]), Hang(), *fixing(program))
     delegation = start(PLAN)
@@ -184,6 +201,7 @@ def test_steering_continues_the_conversation(program, model):
     assert told.count(PLAN["goal"]) == asked(model)[0].text.count(PLAN["goal"])
 
 
+@each_adapter
 def test_a_question_waits_with_its_edits_and_the_answer_continues_it(program, model):
     *edits, reply = fixing(program)
     model.play(*edits, program.reply(decision="question", summary="Two places or three?"), reply)
@@ -194,6 +212,7 @@ def test_a_question_waits_with_its_edits_and_the_answer_continues_it(program, mo
     assert "Two places or three?" in asked(model)[-1].text and "Two will do." in asked(model)[-1].text
 
 
+@each_adapter
 def test_a_spent_budget_stops_the_turn_and_resume_continues_it(program, model):
     *looks, edit = program.edit(TOTAL, OLD, NEW)
     dear = Say(calls=[edit], tokens=Tokens(output=20_000))
@@ -207,6 +226,7 @@ def test_a_spent_budget_stops_the_turn_and_resume_continues_it(program, model):
     assert d.verdict == "verified"
 
 
+@only("codex", "claude", "opencode", "opencode2")
 def test_two_lanes_of_one_program_run_side_by_side(program, model, tmp_path):
     def answer(request):
         own, other = ("left", "right") if "Write left" in request.text else ("right", "left")
@@ -229,7 +249,7 @@ def test_two_lanes_of_one_program_run_side_by_side(program, model, tmp_path):
     assert [lane.usage.input_tokens for lane in d.lanes] == [2000, 2000]
 
 
-@pytest.mark.parametrize("program", ["codex"], indirect=True)
+@only("codex")
 def test_codexs_usual_model_works_through_its_script_tool_and_is_priced(program, model, home):
     set_up(home, program, model.url, models=["default"])
     (edit,) = program.edit(TOTAL, OLD, NEW)
@@ -241,7 +261,43 @@ def test_codexs_usual_model_works_through_its_script_tool_and_is_priced(program,
     assert "spawn_agent" not in asked(model)[0].tools
 
 
-@pytest.mark.parametrize("program", ["claude"], indirect=True)
+@only("claude")
 def test_an_objection_in_plain_text_is_not_missed(program, model):
     model.play('No.\n```json\n{"decision": "disagree", "objections": ["Invoices would change."]}\n```')
     assert delegate(PLAN).lanes[0].claim.objections == ("Invoices would change.",)
+
+
+def test_doctor_proves_that_it_starts_and_asks_the_model_nothing(program, model):
+    (check,) = [one for one in twokey("doctor", "--json").json["checks"] if one["topic"] == "real"]
+    assert (check["status"], model.requests) == ("ok", []), check
+
+
+@only("codex")
+def test_codexs_own_sandbox_allows_caches_sockets_and_git_whatever_variables_it_drops(
+    program, model, monkeypatch
+):
+    confine(monkeypatch, "guard")
+    with Path.home().joinpath(".codex/config.toml").open("a") as config:
+        config.write("[shell_environment_policy]\nignore_default_excludes = false\n")
+        config.write("[sandbox_workspace_write]\nexclude_slash_tmp = true\n")
+    monkeypatch.setenv("XDG_CACHE_HOME", tempfile.mkdtemp(dir=Path.home()))
+    listen = "python -c 'import socket; socket.create_server((\"127.0.0.1\", 0))'"
+    *edits, reply = fixing(program)
+    model.play(
+        *edits, program.shell(f"touch $XDG_CACHE_HOME/x && {listen} && git add -A; echo code=$?"), reply
+    )
+    assert delegate(PLAN).verdict == "verified"
+    assert "code=0" in asked(model)[-1].results[-1]
+
+
+@only("claude")
+@pytest.mark.parametrize("level", ["bubblewrap", "guard"])
+def test_claude_code_may_write_a_projects_tool_settings_but_nothing_outside(
+    program, model, shop, level, monkeypatch
+):
+    confine(monkeypatch, level)
+    names = [".claude/notes.md", ".husky/pre-push", ".npmrc", ".pre-commit-config.yaml", ".vscode/tasks.json"]
+    writes = [Call("Write", {"file_path": str(name), "content": "x\n"}) for name in (*names, shop / ".npmrc")]
+    model.play(Say(calls=writes), program.reply(decision="question"))
+    assert [file.path for file in delegate(PLAN).lanes[0].files] == names
+    assert not (shop / ".npmrc").exists()

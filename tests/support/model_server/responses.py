@@ -54,6 +54,8 @@ def _items(request, say):
         yield {"type": "message", "id": new_id("msg"), "role": "assistant", "content": content}
     for call in say.calls:
         item = {"id": new_id("fc"), "call_id": new_id("call"), "name": call.name, "status": "completed"}
+        if call.namespace:
+            item["namespace"] = call.namespace
         if request.tools.get(call.name, {}).get("type") == "custom":
             yield {**item, "type": "custom_tool_call", "input": call.encoded}
         else:

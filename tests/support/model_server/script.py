@@ -26,6 +26,8 @@ class Call:
     name: str
     arguments: dict | str = field(default_factory=dict)
     """A text goes out as it is, which makes broken JSON, or the input of a free-form tool."""
+    namespace: str = ""
+    """Where the Responses API groups tools, as Codex does those of an MCP server."""
 
     @property
     def encoded(self):
