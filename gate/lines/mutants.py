@@ -21,6 +21,7 @@ _OPPOSITES = (("<", ">="), (">", "<="), ("==", "!="), ("===", "!=="), ("+", "-")
 _SWAPS = dict(_OPPOSITES) | {second: first for first, second in _OPPOSITES}
 _SWAPS |= {"and": "or", "or": "and", "&&": "||", "||": "&&", "??": "&&", "//": "*", "%": "//"}
 _SWAPS |= {"in": "not in", "not in": "in", "is": "is not", "is not": "is"}
+_NOTHING_MUCH = ("", "None", "False", "null", "undefined", "false")
 _TRUTHS = {"True": "False", "False": "True", "true": "false", "false": "true"}
 
 
@@ -50,7 +51,7 @@ def can_be_probed(file: FileCode, statement: Statement) -> bool:
 def removal(statement: Statement) -> Mutant | None:
     node = statement.node
     in_expression = node.parent.kind == "function" or node.parent.type.endswith("_expression")
-    if node.type not in _REMOVABLE or in_expression or _only_defines(node):
+    if node.type not in _REMOVABLE or in_expression or _only_defines(node) or _ends_with_nothing(node):
         return None
     if node.source.grammar == "go":
         # Go refuses to compile with a variable or an import that nothing uses.
@@ -60,6 +61,12 @@ def removal(statement: Statement) -> Mutant | None:
     if node.type == "return_statement" and not node.children:
         return Mutant(node.start, node.end, ";")
     return Mutant(node.start, node.end, ";" if node.text.endswith(";") else "void 0")
+
+
+def _ends_with_nothing(node: Node) -> bool:
+    """A function that reaches its end gives much the same."""
+    is_last = node.parent.parent.kind == "function" and node is node.parent[-1]
+    return node.kind == "return" and is_last and node[0].code in _NOTHING_MUCH
 
 
 def _only_defines(node: Node) -> bool:
