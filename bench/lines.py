@@ -50,7 +50,9 @@ REFACTOR = re.compile(
 class Clone:
     def __init__(self, args, home):
         self.args, self.repo = args, Repo.discover(args.clone)
-        self.gate = Gate(Site(self.repo, Home.at(home), Config()))
+        # A sandbox hides the CPU time of what runs in it.
+        config = Config(sandbox="off") if args.what == "overhead" else Config()
+        self.gate = Gate(Site(self.repo, Home.at(home), config))
 
     def git(self, *words):
         return subprocess.check_output(["git", "-C", self.args.clone, *words], text=True).strip()

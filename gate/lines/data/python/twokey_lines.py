@@ -1,4 +1,4 @@
-"""Writes down which tests run the changed lines, and in a probe runs only the chosen tests.
+"""Tells the tracer which test is running, and in a probe runs only the chosen tests.
 
 It runs on Python 3.7 and needs no package. pytest loads it as a plugin: PYTEST_DONT_REWRITE.
 """
@@ -6,183 +6,24 @@ It runs on Python 3.7 and needs no package. pytest loads it as a plugin: PYTEST_
 import atexit
 import os
 import sys
-from json import dumps, load
+from json import load
 
-FOLDER = os.environ.get("TWOKEY_PROBE_FOLDER", "")
-NOTES = os.environ.get("TWOKEY_LINES", "")
+from twokey_tracing import FOLDER, NOTES, Monitored, Traced, note
+
 CHOSEN = os.environ.get("TWOKEY_LINES_CHOSEN", "")
 """In a probe, a file that lists the tests to run."""
 STOP = bool(os.environ.get("TWOKEY_LINES_STOP"))
 """Nothing failed before the probe, so the first failure settles it."""
-TEST = "TWOKEY_LINES_TEST"
-"""Tells a test's subprocesses whose lines they run."""
-MOST_TESTS = 40
-"""For one line. After these, only the files of its tests are written down."""
-TOOL = 4
-"""One of the two ids of sys.monitoring that are not set aside for a kind of tool."""
 
-# Tests replace these freely.
-_open, _write, _close, _environ, _realpath = os.open, os.write, os.close, os.environ, os.path.realpath
-_getpid, _gettrace, _settrace = os.getpid, sys.gettrace, sys.settrace
-
-_at_start = dict(_environ), os.getcwd()
-_is_outermost = not _environ.get("TWOKEY_PROBE_BUSY")
+_realpath = os.path.realpath
+_at_start = dict(os.environ), os.getcwd()
+_is_outermost = not os.environ.get("TWOKEY_PROBE_BUSY")
 _lines, _launched = None, False
-
-
-def note(**facts):
-    """At once, since a process may end with no warning. A test must never fail over it."""
-    try:
-        file = _open(NOTES + "/python.jsonl", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-        try:
-            _write(file, (dumps(facts) + "\n").encode())
-        finally:
-            _close(file)
-    except OSError:
-        pass
 
 
 def _read(path):
     with open(path, encoding="utf-8") as file:
         return load(file)
-
-
-class Lines:
-    def __init__(self, wanted):
-        self.wanted = {
-            _realpath(os.path.join(FOLDER, path)): (path, set(each)) for path, each in wanted.items()
-        }
-        self.files, self.tests, self.test = {}, {}, _environ.get(TEST, "")
-        self.root, self.reached_the_project = _realpath(FOLDER) + os.sep, False
-
-    def file_of(self, name):
-        """The path and the changed lines of a code object's file; None for any other file."""
-        if name not in self.files:
-            try:
-                real = _realpath(name)
-            except (OSError, ValueError):
-                return None
-            self.files[name] = self.wanted.get(real)
-            is_own = real.startswith(self.root) and "site-packages" not in real and name[:1] != "<"
-            if is_own and not self.reached_the_project:
-                self.reached_the_project = True
-                note(started=True)
-        return self.files[name]
-
-    def hit(self, path, line):
-        tests = self.tests.setdefault((path, line), set())
-        test = self.test if len(tests) < MOST_TESTS else self.test.partition("::")[0]
-        if test not in tests:
-            tests.add(test)
-            note(path=path, line=line, test=test)
-
-    def begin(self, test):
-        self.test = _environ[TEST] = test
-
-
-class Monitored(Lines):
-    """From Python 3.12. Each event is switched off once it has fired, so it costs next to nothing."""
-
-    def start(self):
-        self.monitoring, self.fired = sys.monitoring, {}
-        self.monitoring.use_tool_id(TOOL, "twokey")
-        self.monitoring.register_callback(TOOL, self.monitoring.events.PY_START, self.on_start)
-        self.monitoring.register_callback(TOOL, self.monitoring.events.LINE, self.on_line)
-        self.monitoring.set_events(TOOL, self.monitoring.events.PY_START)
-
-    def on_start(self, code, offset):
-        if self.file_of(code.co_filename):
-            self.monitoring.set_local_events(TOOL, code, self.monitoring.events.LINE)
-        return self.monitoring.DISABLE
-
-    def on_line(self, code, line):
-        path, lines = self.files[code.co_filename]
-        if line in lines:
-            self.fired[id(code)] = code
-            self.hit(path, line)
-        return self.monitoring.DISABLE
-
-    def begin(self, test):
-        super().begin(test)
-        # restart_events() would wake every function of the process, and other tools' events too.
-        while self.fired:
-            _, code = self.fired.popitem()
-            self.monitoring.set_local_events(TOOL, code, 0)
-            self.monitoring.set_local_events(TOOL, code, self.monitoring.events.LINE)
-
-
-class Traced(Lines):
-    """Before Python 3.12. There is one trace function only, so coverage.py may take the place of ours."""
-
-    def start(self):
-        import threading
-        from dis import findlinestarts
-
-        files, watched, done = self.files, {}, set()
-        self.done, self.is_blind = done, False
-
-        def on_call(frame, event, arg):
-            code = frame.f_code
-            if files.get(code.co_filename, True) is None or not self.file_of(code.co_filename):
-                return None
-            key = code.co_filename, code
-            if key not in watched:
-                lines = files[code.co_filename][1]
-                watched[key] = lines.intersection(line for _, line in findlinestarts(code))
-            return on_line if watched[key] else None
-
-        def on_line(frame, event, arg):
-            place = frame.f_code.co_filename, frame.f_lineno
-            if event == "line" and place not in done:
-                done.add(place)
-                path, lines = files[place[0]]
-                if place[1] in lines:
-                    self.hit(path, place[1])
-            return on_line
-
-        self.on_call = on_call
-        threading.settrace(on_call)
-        _settrace(on_call)
-        atexit.register(self.look)
-
-    def look(self):
-        if _gettrace() is None:
-            # Python drops a trace function that runs into the recursion limit.
-            _settrace(self.on_call)
-        elif _gettrace() is not self.on_call:
-            self.give_way()
-
-    def give_way(self):
-        if not self.is_blind:
-            self.is_blind = True
-            note(blind=_getpid())
-
-    def begin(self, test):
-        super().begin(test)
-        self.done.clear()
-        self.look()
-
-    def share_with(self, coverage):
-        """What coverage.py saves stands in for what we could not see."""
-        start, save, lines = coverage.Coverage.start, coverage.Coverage.save, self
-
-        def started(self):
-            lines.give_way()
-            return start(self)
-
-        def saved(self):
-            save(self)
-            data = self.get_data()
-            for name in data.measured_files():
-                if lines.file_of(name):
-                    path, changed = lines.file_of(name)
-                    note(
-                        path=path,
-                        lines=sorted(changed.intersection(data.lines(name) or ())),
-                        process=_getpid(),
-                    )
-
-        coverage.Coverage.start, coverage.Coverage.save = started, saved
 
 
 def install():
