@@ -11,7 +11,7 @@ from support.builtin import provider_at
 from support.confinement import in_lanes, wait_until
 from support.delegations import child, configure, propose
 from support.model_server import Call, Fail, ModelServer, refusing_url
-from support.programs import STAND_INS, in_turn, require_isolation
+from support.programs import STAND_INS, UNSEEN, in_turn, require_isolation
 from support.repos import FIXED, QUICK_CHECK
 from twokey.coordinator.client import Client
 from twokey.domain.requests import Cancel
@@ -58,5 +58,7 @@ if __name__ == "__main__":
         start_s, cancel_s = start_and_cancel_s(provider, stubborn)
         ratio(f"{name}, cancel to no process", cancel_s, start_s, "to its first tool", "s", "within 3 s")
         for cause in (401, 429, None):
+            if (name, cause) in UNSEEN:
+                continue
             work = f"{name}, to the fallback on {cause or 'a refused connection'}"
             ratio(work, fallback_s(provider, cause), start_s, "to its first tool", "s", "within 15 s")

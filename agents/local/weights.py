@@ -31,7 +31,8 @@ def gguf_for(model: str, tell: Tell) -> Path:
 def pick(names: Sequence[str], wanted: str) -> list[str]:
     """The parts of one GGUF among these files: the `wanted` one, or else a small and sound one."""
     ggufs = sorted(name for name in names if name.endswith(".gguf") and "mmproj" not in name.lower())
-    for mark in (wanted.lower(),) if wanted else (*_QUANTS, ""):
+    marks = (wanted.lower(),) if wanted else (*_QUANTS, "")
+    for mark in marks:
         if matches := [name for name in ggufs if mark in name.lower()]:
             whole = _PART.sub("", min(matches, key=len))
             return [name for name in matches if _PART.sub("", name) == whole]

@@ -17,7 +17,6 @@ from .turn import ProgramConversation, Turn
 
 PROGRAM_KINDS = ("codex", "claude", "acp")
 
-_VERSION_S = 20
 _START_S = 60
 
 
@@ -36,7 +35,7 @@ def version_of(command: Sequence[str], env: Mapping[str, str] | None = None) -> 
             stdin=subprocess.DEVNULL,
             capture_output=True,
             env=env,
-            timeout=_VERSION_S,
+            timeout=_START_S,
             check=True,
         )
     except (OSError, subprocess.SubprocessError):

@@ -19,7 +19,9 @@ _SUBJECTS = (
 
 def subject_of(arguments: Any) -> str:
     """The argument that says best what a call is about."""
-    values = (arguments.get(name) for name in _SUBJECTS) if isinstance(arguments, dict) else ()
+    if not isinstance(arguments, dict):
+        return ""
+    values = map(arguments.get, _SUBJECTS)
     return next((value for value in values if isinstance(value, str) and value), "")
 
 

@@ -208,6 +208,8 @@ STAND_INS = {
         Qwen("qwen", "acp", "gpt-4.1", ("--acp",)),
     )
 }
+UNSEEN = {("copilot", 429)}
+"""The failures that a program waits out in silence."""
 
 
 def require_isolation():

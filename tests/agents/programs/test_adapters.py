@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.model_server import Fail, Hang, ModelServer, Say, refusing_url
-from support.programs import BRIEF, STAND_INS, in_turn, replaying, require_isolation, run_adapter
+from support.programs import BRIEF, STAND_INS, UNSEEN, in_turn, replaying, require_isolation, run_adapter
 from support.recording import Recorder
 from support.repos import BUGGY, FIXED
 from twokey.domain.activity import TOOL_KINDS, Line, Usage
@@ -18,8 +18,6 @@ OLD, NEW = BUGGY.splitlines()[1], FIXED.splitlines()[1]
 COST_OF_A_REQUEST = {"codex": 0.0056, "claude": 0.00424, "gemini": 0.0008025, "opencode": 0.00132}
 COST_OF_A_REQUEST |= {"opencode2": 0.00132, "copilot": 0.0021, "qwen": 0.0021}
 FAULTS = {401: "auth", 429: "rate_limit", "refused": "connection"}
-# It waits out a 429 in silence.
-UNSEEN = {("copilot", 429)}
 
 every_program = pytest.mark.parametrize("program", STAND_INS.values(), ids=STAND_INS)
 
