@@ -42,7 +42,8 @@ class Suite:
     @cached_property
     def paths(self) -> list[str]:
         """All of the base."""
-        return [path for path in self._facts.repo.files(self._facts.criteria.base) if not is_vendored(path)]
+        base = self._facts.site.files(self._facts.criteria.base)
+        return sorted(path for path in base.paths if not is_vendored(path))
 
     def holding(self, literals: Sequence[Literal], name: str = "") -> Iterator[Examples]:
         """Those that may hold these literals, and that mention `name` if one is given."""

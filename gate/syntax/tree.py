@@ -159,12 +159,8 @@ def is_readable(path: str) -> bool:
     return bool(grammar_of(path)) or can_be_respelt(path)
 
 
-def same_behaviour(path: str, old: str, new: str) -> bool:
-    """Whether two versions differ only in comments, docstrings and formatting. False where it can't tell."""
-    return same_code(Source(path, old), Source(path, new))
-
-
 def same_code(old: Source, new: Source) -> bool:
+    """Whether two versions differ only in comments, docstrings and formatting. False where it can't tell."""
     return old.content == new.content or (old.is_whole and new.is_whole and _shape(old) == _shape(new))
 
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from twokey.gate.syntax.shell import commands
-from twokey.gate.syntax.tree import Source, same_behaviour
+from twokey.gate.syntax.tree import Source, same_code
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ from twokey.gate.syntax.tree import Source, same_behaviour
     ],
 )
 def test_comments_docstrings_and_layout_are_no_behaviour(path, old, new):
-    assert same_behaviour(path, old, new)
+    assert same_code(Source(path, old), Source(path, new))
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_comments_docstrings_and_layout_are_no_behaviour(path, old, new):
     ],
 )
 def test_any_other_difference_may_be_behaviour(path, old, new):
-    assert not same_behaviour(path, old, new)
+    assert not same_code(Source(path, old), Source(path, new))
 
 
 @pytest.mark.parametrize(
