@@ -6,7 +6,7 @@ from support.builtin import finish, provider_at
 from support.model_server import Call, Say, Tokens
 
 FILES = {
-    ".gitignore": "__pycache__/\n.env\n",
+    ".gitignore": "__pycache__/\n",
     "README.md": "# Shop\n",
     "docs/tax.md": "# Tax\n\nTax is charged on every order.\n",
     "billing/__init__.py": "",
@@ -29,8 +29,12 @@ FILES = {
 }
 CHECK = "python -m unittest -v"
 NEW_TEST = "    def test_rounds_once(self):\n        self.assertEqual(total([0.334] * 3), 1.0)\n\n"
-LOCALES = "bg cs da de el es et fi fr ga hr hu it ja ko lt lv nl pl pt ro sk sl sv"
-
+NEW_TOTAL = """\
+amount = sum(prices)
+    if amount < 0:
+        raise ValueError("negative")
+    amount = float(amount)
+    return round(amount, 2)"""
 INVOICE = {
     "goal": "Invoices round once, on the total.",
     "background": "billing/total.py rounds each line, so totals drift by a cent.",
@@ -53,8 +57,6 @@ INVOICE = {
     ],
 }
 RENAME = {"goal": "Rename add() to add_item().", "checks": [CHECK], "scope": ["billing/cart.py"]}
-CONTEST = {**INVOICE, "lanes": [{**INVOICE["lanes"][0], "best_of": 2}]}
-QUESTION = {"goal": "Where are amounts rounded?", "read_only": True}
 LEGACY = {
     "goal": "Drop the legacy rounding flag.",
     "steps": ["Delete LEGACY_ROUNDING.", "Remove every use of it."],
@@ -68,12 +70,12 @@ def _edit(path, old, new):
 
 
 _SCRIPTS = {
-    "Sum unrounded lines": [
+    "\n1. Sum unrounded lines": [
         Say("I'll start with how totals are computed.", [Call("search", {"pattern": "round"})]),
         Call("read", {"path": "billing/total.py"}),
         Say(
             "Each line is rounded before the sum, so the errors add up.",
-            [_edit("billing/total.py", "sum(round(price, 2) for price in prices)", "round(sum(prices), 2)")],
+            [_edit("billing/total.py", "return sum(round(price, 2) for price in prices)", NEW_TOTAL)],
         ),
         Call("read", {"path": "tests/test_total.py"}),
         _edit("tests/test_total.py", "    def test_tax", f"{NEW_TEST}    def test_tax"),
@@ -84,7 +86,7 @@ _SCRIPTS = {
             checks=[{"command": CHECK, "passed": True}],
         ),
     ],
-    "Explain when amounts": [
+    "\n1. Explain when amounts": [
         Call("read", {"path": "docs/tax.md"}),
         Say("The page never mentions rounding.", [Call("read", {"path": "billing/total.py"})]),
         _edit("docs/tax.md", "order.\n", "order.\n\nAmounts are rounded once, on the total.\n"),
@@ -94,13 +96,6 @@ _SCRIPTS = {
         Call("read", {"path": "billing/cart.py"}),
         _edit("billing/cart.py", "def add(", "def add_item("),
         finish(summary="Renamed it. Nothing else calls it.", files=["billing/cart.py"]),
-    ],
-    "Where are amounts rounded?": [
-        Call("search", {"pattern": "round"}),
-        finish(
-            summary="## Two places\n\n- `total()` rounds **each price**, in billing/total.py:8.\n"
-            "- `with_tax()` rounds again, in billing/total.py:12.\n\nOnly the first makes totals drift."
-        ),
     ],
     "Delete LEGACY_ROUNDING": [
         Call("search", {"pattern": "LEGACY_ROUNDING"}),
@@ -125,6 +120,7 @@ class Model:
         self.free.set()
 
     def __call__(self, request):
+        # A lane's own steps start a line; those of the lanes beside it are indented.
         steps = next(steps for words, steps in _SCRIPTS.items() if words in request.text)
         step = steps[min(len(request.results), len(steps) - 1)]
         if step is steps[-1] and not self.free.is_set():

@@ -2,7 +2,7 @@
 
 from support.board import FIXES, PLAN, TOTAL, agents, board
 from support.delegations import NO_REPLY, child, client, delegate, start, until_exists
-from support.repos import FIXED, QUICK_CHECK, commit, git
+from support.repos import FIXED, QUICK_CHECK, commit, git, write
 from support.review import reviewing
 from support.tui import SMALL
 
@@ -122,3 +122,33 @@ def test_an_answer_is_never_listed_as_verified(shop, home):
             ui.press(key)
             ui.see("answered")
             assert "verified" not in ui.text and "✔" not in ui.text
+
+
+def test_setup_shows_its_command_and_output_while_it_runs(shop, home, tmp_path):
+    agents(home)
+    commit(shop, {"twokey.toml": f"setup = '''echo fetched $((40+2)); {until_exists(tmp_path / 'go')}'''"})
+    id = start(PLAN)
+    try:
+        with board(SMALL) as ui:
+            ui.see("echo fetched", "fetched 42")
+    finally:
+        (tmp_path / "go").touch()
+        client().wait([id])
+
+
+def test_an_agent_with_no_conversation_says_why_it_cannot_be_talked_to(shop, home):
+    agents(home)
+    delegate(PLAN)
+    with board(SMALL) as ui:
+        assert "T talk" not in ui.text
+        ui.press("T")
+        ui.toast("mine")
+        assert ui.newest().state == "awaiting_consent"
+
+
+def test_work_that_was_already_there_is_reviewed_with_no_claim(shop, home):
+    write(shop, {TOTAL: FIXED})
+    own = client()
+    with reviewing(own.run(own.propose_verify(None, [QUICK_CHECK])), (140, 40)) as ui:
+        ui.see("✔ VERIFIED", "round(sum", "twokey ran")
+        assert "says" not in ui.text and "a accept" not in ui.text

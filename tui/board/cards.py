@@ -151,7 +151,9 @@ def _totals(lane: LaneState, room: int) -> Row:
 
 def _tail(lines: Sequence[Line], width: int, room: int) -> list[Row]:
     rows: list[Row] = []
-    for line in reversed(lines[-2 * room :] if room > 0 else ()):
+    if room <= 0:
+        return rows
+    for line in reversed(lines[-2 * room :]):
         if not line.text.strip():
             continue
         if line.kind != "text":

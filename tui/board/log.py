@@ -52,7 +52,9 @@ class LaneLog(Canvas, can_focus=True):
         lines, total = self.feed.lines(self.lane), self.feed.total(self.lane)
         first = total - len(lines)
         begin = max(first, min(start[0], total - 1)) if start else total - 1
-        for number in range(begin, total if step > 0 else first - 1, step) if lines else ():
+        if not lines:
+            return
+        for number in range(begin, total if step > 0 else first - 1, step):
             rows = log_rows(lines[number - first], self.size.width, wrap=True)
             for index, row in list(enumerate(rows))[::step]:
                 if start is None or number != start[0] or (index - start[1]) * step >= 0:

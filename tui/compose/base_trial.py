@@ -85,7 +85,7 @@ def _result(run: CheckRun) -> Part:
     if run.passed:
         passed = count(run.tests_passed, "test passes", "tests pass") if run.tests_passed else "passes"
         return joined(("✔ ", GOOD), command, (f"  {passed}", MUTED))
-    why = run.output.strip().rpartition("\n")[2] or f"exit {run.exit_code}"
+    why = run.output.strip().rpartition("\n")[2] or f"fails with exit code {run.exit_code}"
     if run.timed_out:
         why = "timed out"
     elif run.failing:

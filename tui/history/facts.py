@@ -8,6 +8,7 @@ from textual.geometry import Size
 
 from ...coordinator.api import Summary
 from ...domain.delegation import Delegation
+from ...domain.lines import RAN
 from ...domain.text import count, dollars, one_line, some
 from ...domain.words import OUTCOME_WORDS, STATE_WORDS, headline, lane_status
 from ..canvas import Canvas
@@ -50,7 +51,7 @@ def facts_of(d: Delegation, width: int, *, lanes: bool) -> dict[str, str]:
         "Effort": f"{count(len(attempts), 'attempt')}, {clock(worked)}, {spent_on(d) or dollars(None)}",
         "Change": f"+{added:,} −{removed:,} in {some(file.path for file in files)}" if files else "",
         "Tests": tests_words(judgement) if judgement else "",
-        "Lines": summary(d.lines) if d.lines else "",
+        "Lines": summary(d.lines) if d.lines and d.lines.total(*RAN, "not_run") else "",
         "Findings": "\n".join(one_line(finding.message, 200) for finding in d.findings[:8]),
         "Lanes": some(standings, 12) if lanes else "",
         "Started": f"{date(d.created_at)} from {d.proposal.head[:7]}",
@@ -86,7 +87,9 @@ class FactSheet(Canvas):
     def rows(self, width: int, height: int) -> list[Row]:
         """Long facts are cut before any is left out."""
         rows: list[Row] = []
-        for most in (8, 4, 2, 1) if self._shown else ():
+        if not self._shown:
+            return rows
+        for most in (8, 4, 2, 1):
             if len(rows := table(self._shown, width, most)) <= height:
                 break
         return rows

@@ -92,6 +92,11 @@ def _cut(text: str) -> str:
 
 def finding_entry(finding: Finding) -> SheetEntry:
     first, _, rest = finding.message.strip().partition("\n")
+    if finding.is_inconclusive:
+        # The check's own error and its cure are all that there is to act on.
+        return SheetEntry(
+            _cut(finding.message.strip()), ("◇", f"bold {WARN}"), Passage("Why", finding.message)
+        )
     place = None if not finding.path or where(finding) in first else line(where(finding), MUTED)
     text = joined(one_line(first, 300) + (" …" if rest else ""), place, by=" ")
     whole = Passage(finding.kind.replace("_", " "), finding.message)

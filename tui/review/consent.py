@@ -21,35 +21,26 @@ from ...coordinator.api.review import ReviewSession
 from ...domain.candidate import Candidate
 from ...domain.events import Settled
 from ...domain.requests import Accept
-from ...domain.text import count, one_line, some
+from ...domain.text import one_line
 from ...domain.verdict import Verdict
 from ..base import Dialog, key
-from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN, Part, joined, line, lines, literal
+from ..literal import ACCENT, BAD, BUSY, WARN, Part, joined, line, lines, literal
 from ..text_fields import LineInput, TextBox
 from ..ticks import Tick
 from ..upkeep import Outside
 from ..wording import in_keys
-from .claim import finding_entry, mark_entry
+from .cautions import cautions, hook_edit
 from .headline import headline
 from .subject import Subject, offered
 
 if TYPE_CHECKING:
     from ...coordinator.api.feeds import Feed
 
-_MOST_NAMED, _MOST_MARKS, _LONGEST_HOOK_EDIT = 20, 3, 200
+_LONGEST_HOOK_EDIT = 200
 
 
 def _name(*parts: Part) -> Static:
     return Static(joined(*parts), classes="name")
-
-
-def _hook_edit(patch: str) -> Iterator[Part]:
-    yield "A commit hook made this edit, so nothing has landed. Consent again to take it.", f"bold {WARN}"
-    for row in patch.splitlines():
-        if row.startswith("diff --git "):
-            yield row.rpartition(" b/")[2], "bold"
-        elif not row.startswith(("index ", "--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null")):
-            yield row, {"+": GOOD, "-": BAD}.get(row[:1], MUTED)
 
 
 class ConsentScreen(Dialog[bool]):
@@ -227,40 +218,7 @@ class ConsentScreen(Dialog[bool]):
             )
             return
         yield headline(subject, self.feed.now, findings=False)
-        notes, cut = self.session.notes, subject.candidate.left_out if subject.candidate else ()
-        meant_out = notes.lost.union(notes.left_out, notes.cut.difference(cut))
-        if back := [file.path for file in subject.files if file.path in meant_out]:
-            yield line(
-                f"! What you left out of {some(back)} is back in. To pick again, press esc.", f"bold {WARN}"
-            )
-        if self._drift.conflicts:
-            yield line(f"≠ It conflicts in {some(self._drift.conflicts)}. Press esc, then B.", f"bold {WARN}")
-        elif self._drift.behind:
-            yield line("· The branch has moved on, so this is merged and checked again first.", MUTED)
-        if subject.d.retryable:
-            yield line("It failed only as it landed. Mend the cause and verify again, or override.", BUSY)
-        if self._outdated:
-            yield line("! Your message is from an earlier version. Check your words; d redrafts.", WARN)
-        if self.unopened:
-            named = one_line(some(self.unopened, 8))
-            yield joined(("! ", WARN), (f"{count(len(self.unopened), 'file')} not opened: ", WARN), named)
-        else:
-            yield joined(("✔ ", GOOD), ("You opened every file.", MUTED))
-        pressing = [finding for finding in subject.findings if finding.level != "note"]
-        yield from (
-            joined(entry.sign, " ", entry.text) for entry in map(finding_entry, pressing[:_MOST_NAMED])
-        )
-        if more := pressing[_MOST_NAMED:]:
-            yield line(f"and {count(len(more), 'more finding')}", WARN)
-        marks = subject.lines.marks if subject.lines else []
-        yield from (joined(entry.sign, " ", entry.text) for entry in map(mark_entry, marks[:_MOST_MARKS]))
-        if marks[_MOST_MARKS:]:
-            yield line(f"and {count(len(marks) - _MOST_MARKS, 'more marked place')}", WARN)
-        taken = {lane.spec.name for lane in subject.lanes}
-        if rest := [x.name for x in subject.d.leading if x.spec.name not in taken and not x.spec.read_only]:
-            yield line(f"· Lanes that are not part of this: {some(rest)}", MUTED)
-        if comments := self.session.notes.comments:
-            yield line(f"» {count(len(comments), 'comment')} of yours will not be sent.", WARN)
+        yield from cautions(subject, self.session, self._drift, self.unopened, outdated=self._outdated)
 
     def on_checkbox_changed(self, event: Tick.Changed) -> None:
         ticks = self.ticks
@@ -369,7 +327,7 @@ class ConsentScreen(Dialog[bool]):
         if hooked and hooked[1].count("\n") <= _LONGEST_HOOK_EDIT:
             # With their edit on screen, the hooks' tree is the one that the user sees.
             self.shown_tree = hooked[0].tree
-            self._answer.update(lines(_hook_edit(hooked[1])))
+            self._answer.update(lines(hook_edit(hooked[1])))
         self._follow()
 
     def _refused(self, reason: str) -> None:

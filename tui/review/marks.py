@@ -19,7 +19,7 @@ def summary(lines: LineEvidence) -> str:
         return lines.summary
     parts = [f"tests ran {lines.total(*RAN):,} of {count(changed, 'changed line')}"]
     if unnoticed := lines.total(*UNNOTICED):
-        parts.append(f"none would miss {unnoticed:,}")
+        parts.append(f"{unnoticed:,} could break unnoticed")
     if unmeasured:
         parts.append(f"{unmeasured:,} not measured")
     return ", ".join(parts)

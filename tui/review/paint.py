@@ -151,7 +151,9 @@ class Painter:
         return text
 
     def _found(self, text: Text) -> Text:
-        for match in self.sought.finditer(text.plain) if self.sought else ():
+        if self.sought is None:
+            return text
+        for match in self.sought.finditer(text.plain):
             text.stylize(self.style("found"), *match.span())
         return text
 

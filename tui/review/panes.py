@@ -16,13 +16,12 @@ from ...domain.requests import Request
 from ...domain.text import count
 from ...domain.verdict import CheckRun
 from ..base import key, pane
-from ..dialogs import Choose
 from ..literal import MUTED, WARN, joined, line
 from ..log_rows import log_rows
 from ..signs import lane_sign, spent_on
 from ..upkeep import Target, Upkeep
 from .chips import Chips
-from .claim import claim_entries, finding_entry, passages, run_passage
+from .claim import claim_entries, run_passage
 from .diff import DiffPane
 from .headline import headline
 from .margin import Margin
@@ -42,28 +41,14 @@ if TYPE_CHECKING:
 SIDE_BY_SIDE_FROM = 120
 POLL_S = 0.2
 _STACKED_WIDTH = 34
-_DIFF = 2
-MARK_KEYS = [
-    key("v", "mark(1)", "next mark", "Go to the next changed line that no test holds in place"),
-    key("V", "mark(-1)", "previous mark", "Go to the previous such line", show=False),
-    key("equals_sign", "resolution", "resolution", "Show only how a conflict was resolved, or all again"),
-]
+DIFF = 2
 
 
 class Panes(Upkeep):
     CSS_PATH = "review.tcss"
     AUTO_FOCUS = ""
     BINDINGS = [
-        *MARK_KEYS,
-        key("f", "finding(1)", "finding", "Go to the next finding"),
-        key("F", "finding(-1)", "finding", "Go to the previous finding", show=False),
         key("z", "zoom", "zoom", "Let this pane fill the screen, or put it back"),
-        key("o", "output", "output", "Open a check's output, or what the agent was told or said"),
-        key("l,right", "lane(1)", "next lane", "Show the next lane", show=False),
-        key("h,left", "lane(-1)", "previous lane", "Show the previous lane", show=False),
-        key("comma", "earlier", "earlier", "Show the attempt before this one"),
-        key("full_stop", "later", "later", "Show the attempt after this one"),
-        key("i", "since", "since last", "Show only what changed since the previous attempt"),
         key("1", "pane(0)", "plan", "Go to the plan", show=False),
         key("2", "pane(1)", "claim", "Go to the claim", show=False),
         key("3", "pane(2)", "diff", "Go to the diff", show=False),
@@ -80,9 +65,9 @@ class Panes(Upkeep):
         self.plan, self.claim = pane(Sheet(id="plan"), "Plan"), pane(Sheet(id="claim"), "Claim")
         self.diff, self.report = pane(DiffPane(self, self.session)), ReportView()
         self._headline, self._lanes, self._tabs = Static(id="headline"), Chips("lanes"), Chips("tabs")
-        self._current = _DIFF if self.subject.readable or self._live else 1
+        self._current = DIFF if self.subject.readable or self._live else 1
         self._zoomed = self._polling = False
-        self._finding, self._said = -1, Content()
+        self._said = Content()
         self._side = Container(self.plan, self.claim, id="side")
         self.watching = Watching(self, lambda: self.subject, self._heard)
 
@@ -157,7 +142,7 @@ class Panes(Upkeep):
         return bool(self.subject.lane and self.subject.latest and self.subject.lane.status == "working")
 
     def move_to(self, place: Position) -> None:
-        self.place, self._finding = place, -1
+        self.place = place
         self.present()
         for sheet in (self.plan, self.claim):
             sheet.scroll_home(animate=False)
@@ -178,7 +163,7 @@ class Panes(Upkeep):
         self._present_report(subject)
         readable = subject.readable or self._live
         if self._current and readable != (before.readable or (self.feed.live and before.under_way)):
-            self.action_pane(_DIFF if readable else 1)
+            self.action_pane(DIFF if readable else 1)
         self._arrange()
         self.refresh_keys()
 
@@ -290,28 +275,13 @@ class Panes(Upkeep):
             case Passage(title, text):
                 self.app.push_screen(Reader(self.client, title, text))
             case InDiff(path, number) if path in self.diff.document.numbers:
-                self.action_pane(_DIFF)
+                self.action_pane(DIFF)
                 self.diff.go_to(path, number)
             case InDiff(path, number) | FileMention(path, number) if tree:
                 self.open(
                     lambda: self.session.text(tree, path),
                     lambda text: Reader(self.client, path, text, line=number or 0),
                 )
-
-    def why_not(self, action: str) -> str | None:
-        subject = self.subject
-        unless = {
-            "finding": (subject.findings, "There is no finding."),
-            "mark": (subject.lines and subject.lines.marks, "No changed line is marked."),
-            "resolution": (action != "resolution" or subject.resolution, "No conflict was resolved here."),
-            "lane": (stops(self.d)[1:], "There is only this lane."),
-            "earlier": (subject.earlier, "There is no earlier attempt here. Each lane has its own."),
-            "later": (not subject.latest, "This is the newest."),
-            "since": (subject.previous and subject.tree, "There is no earlier attempt to compare with."),
-            "output": (action != "output" or any(passages(subject)), "Nothing has run yet."),
-        }
-        possible, reason = unless.get(action, (True, ""))
-        return None if possible else reason
 
     def action_pane(self, number: int) -> None:
         self._current = number
@@ -327,7 +297,7 @@ class Panes(Upkeep):
         order: list[Widget] = [self.plan, self.claim, *(each for each in inner if each.display)]
         at = order.index(self.focused) if self.focused in order else self._current
         following = order[(at + step) % len(order)]
-        self.action_pane(min(order.index(following), _DIFF))
+        self.action_pane(min(order.index(following), DIFF))
         self.set_focus(following, scroll_visible=False)
 
     def action_zoom(self) -> None:
@@ -339,50 +309,3 @@ class Panes(Upkeep):
             self.action_zoom()
         else:
             self.close()
-
-    def action_lane(self, step: int) -> None:
-        known = stops(self.d)
-        self.move_to(Position(known[(known.index(self.subject.place.lane) + step) % len(known)]))
-
-    def action_earlier(self) -> None:
-        self.move_to(self.subject.place._replace(attempt=self.subject.earlier[-1].number))
-
-    def action_later(self) -> None:
-        place = self.subject.place
-        newest = subject_at(self.d, place._replace(attempt=None))
-        number = (place.attempt or 0) + 1
-        self.move_to(place._replace(attempt=number if number <= len(newest.earlier) else None))
-
-    def action_since(self) -> None:
-        place = self.subject.place
-        self.move_to(place._replace(since_previous=not place.since_previous, resolution=False))
-        self.action_pane(_DIFF)
-
-    def action_resolution(self) -> None:
-        place = self.subject.place
-        self.move_to(place._replace(resolution=not place.resolution, since_previous=False))
-        self.action_pane(_DIFF)
-
-    def action_mark(self, step: int) -> None:
-        numbers, marks = self.diff.document.numbers, self.subject.lines.marks if self.subject.lines else []
-        places = sorted((numbers[mark.path], mark.first, mark.path) for mark in marks if mark.path in numbers)
-        if not places:
-            self.notify("The marked lines are in files that are not on screen.", timeout=3)
-            return
-        here = (self.diff.view.cursor.file, self.diff.here.line or 0)
-        ahead = [x for x in places[::step] if (x[:2] > here if step > 0 else x[:2] < here)]
-        _, number, path = (ahead or places[::step])[0]
-        self.follow(InDiff(path, number))
-
-    def action_finding(self, step: int) -> None:
-        findings = [each for each in self.subject.findings if each.level != "note"] or self.subject.findings
-        self._finding = (self._finding + step if self._finding >= 0 else min(0, step)) % len(findings)
-        finding = findings[self._finding]
-        if finding.path in self.diff.document.numbers:
-            self.follow(InDiff(finding.path, finding.line))
-        else:
-            self.action_pane(1)
-            self.call_after_refresh(self.claim.point_at, finding_entry(finding).target)
-
-    def action_output(self) -> None:
-        self.app.push_screen(Choose("Open", list(passages(self.subject))), self.follow)

@@ -7,13 +7,14 @@ from ..choosing import ChooseSome
 from ..dialogs import Choose, Confirm
 from ..literal import line
 from .accepting import Accepting
+from .browsing import MARK_KEYS, Browsing
 from .decision import undo_words
 from .options import REPLAY, obstacle, old_failures, undoable
-from .panes import MARK_KEYS, Panes
+from .panes import Panes
 from .reworking import Reworking
 
 
-class ReviewScreen(Accepting, Reworking, inherit_bindings=False):
+class ReviewScreen(Accepting, Reworking, Browsing, inherit_bindings=False):
     # Listed here so that the decisions come first in the footer.
     BINDINGS = [
         key("a", "accept", "accept", "Accept the change, or the parts that you picked"),
@@ -49,7 +50,8 @@ class ReviewScreen(Accepting, Reworking, inherit_bindings=False):
         ),
         key("p", "revise", "revise", "Revise the plan and dispatch again", show=False),
         *upkeep.KEYS[3:],
-        *(binding for binding in Panes.BINDINGS if binding not in MARK_KEYS),
+        *Browsing.BINDINGS,
+        *Panes.BINDINGS,
         *Page.BINDINGS,
     ]
 

@@ -97,7 +97,8 @@ class Sheet(ScrollView, can_focus=True):
 
     def _lay_out(self) -> None:
         self._width, self._lines, self._starts = self.size.width, [], [0]
-        for entry in self.entries if self._width else ():
+        entries = self.entries if self._width else ()
+        for entry in entries:
             sign = joined(entry.sign, " ") if entry.sign else Content()
             room, text = max(4, self._width - 2 - sign.cell_length), joined(entry.text)
             pieces = [text] if text.cell_length <= room and "\n" not in text.plain else wrap_words(text, room)

@@ -114,7 +114,7 @@ def test_a_branch_that_moved_is_verified_again(shop, home):
         assert git(shop, "rev-parse", "HEAD") == moved
         mended = commit(shop, {"poison": None})
         consent(ui)
-        ui.see("Verify and land again", "It failed only as it landed", "Verified-by:")
+        ui.see("Verify and land again", "It failed only as it landed", "│ Rounds once, at the end.")
         assert "Accepted with these findings" not in ui.text
         ui.press("enter")
         assert landed(ui).verdict == "verified"

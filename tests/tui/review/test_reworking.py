@@ -199,13 +199,13 @@ def test_an_edited_message_outlasts_sending_back_and_a_patch_but_its_evidence_do
     tries = [claiming({TOTAL: FIXED}), claiming({TOTAL: FIXED + "# why\n"}, "Says why.")]
     with reviewing(delegated(home, child(attempts=tries)), size=(120, 40)) as ui:
         ui.press("a")
-        ui.see("Verified-by:")
+        ui.see("│ Rounds once, at the end.")
         ui.press("m")
         ui.type("Billing: ")
         ui.press("escape", "r", "ctrl+s")
         ui.see("attempt 2 of 2", "waits for your consent")
         ui.press("a")
-        ui.see("Billing: Round once", "Says why.", "Verified-by:", "from an earlier version")
+        ui.see("Billing: Round once", "Says why.", "from an earlier version")
         ui.press("d")
         assert "Billing:" not in ui.text and "earlier version" not in ui.text
         ui.press("m", "ctrl+z", "escape", "e")
@@ -237,7 +237,7 @@ def test_picks_survive_a_patch_and_consent_names_those_that_cannot(shop, home, p
         ui.press("a")
         ui.see("What you left out of a.txt is back in")
         ui.press("escape", "g", "}", "}", "}", "space", "a")
-        ui.see("✔ VERIFIED", "left out: a.txt", "Verified-by:")
+        ui.see("✔ VERIFIED", "left out: a.txt")
         assert "back in" not in ui.text
         ui.press("enter")
         ui.see("committed as")
