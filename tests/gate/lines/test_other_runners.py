@@ -43,7 +43,8 @@ def project_with(tmp_path, files, *checks):
     }
     project = Project(tmp_path, files, *checks, preparation=Preparation(links=("node_modules",)))
     modules = RUNNERS / "node_modules"
-    (project.root / "node_modules").symlink_to(modules) if modules.exists() else None
+    if modules.exists():
+        (project.root / "node_modules").symlink_to(modules)
     return project
 
 
@@ -61,6 +62,7 @@ def tools(monkeypatch):
         way("node --test --experimental-test-coverage", "calc.js", COMMON, NODE_TEST + REQUIRES),
         way(f"{BUILD} --sourcemap --minify && node --test", "calc.ts", TYPED, BUILT),
         way("mocha", "calc.js", COMMON, REQUIRES),
+        way("NODE_OPTIONS=--no-warnings mocha", "calc.js", COMMON, REQUIRES),
         way("jest", "calc.js", COMMON, REQUIRES),
         way("jest --coverage", "calc.js", COMMON, REQUIRES),
         way("jest --coverage --coverageProvider=v8", "calc.js", COMMON, REQUIRES),
@@ -73,6 +75,17 @@ def test_marks_in_javascript(tmp_path, check, path, code, tests):
     judgement, code = judged(project, {path: code}), code.replace("\r", "")
     assert (marks(judgement.lines), judgement.lines.not_measured) == (expected(code, "not_run"), [])
     assert marks(probed(project, judgement)) == expected(code)
+
+
+@pytest.mark.runners
+def test_the_workers_of_jest_are_measured(tmp_path):
+    files = {
+        "calc.js": "",
+        "test/calc.test.js": REQUIRES + SCRIPT_TESTS,
+        "test/b.test.js": "it('b', () => {});",
+    }
+    lines = judged(project_with(tmp_path, files, "jest --maxWorkers=2 --no-cache"), {"calc.js": COMMON}).lines
+    assert marks(lines) == expected(COMMON, "not_run")
 
 
 @pytest.mark.runners

@@ -87,7 +87,8 @@ def test_a_test_that_pins_nothing_leaves_its_line_breakable(tmp_path):
 
 @slow
 def test_probes_run_only_the_covering_tests_and_none_of_the_linters(tmp_path):
-    linter, other = (Counter(tmp_path / name) for name in ("a", "b") if not (tmp_path / name).mkdir())
+    (tmp_path / "other").mkdir()
+    linter, other = Counter(tmp_path), Counter(tmp_path / "other")
     tests = f"{PYTEST}\n\ndef test_other():\n    __import__('os').system('{other.tick}')\n"
     project = calc(tmp_path, f"{linter.tick} && python -m pytest", tests=tests)
     judgement = judged(project, {"calc.py": PYTHON})

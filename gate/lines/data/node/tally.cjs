@@ -104,7 +104,10 @@ const known = new Map();
 
 function placesIn(script, path, textOf, wanted, folder) {
   const isChanged = relative(folder, path) in wanted;
-  const text = (isChanged && textOf(script)) || read(path);
+  const stored = read(path);
+  // Asking V8 for a script's text is slow, and needless if that is as long as the file.
+  const isAsStored = script.functions[0]?.ranges[0].endOffset === stored.length && /js$/.test(path);
+  const text = (isChanged && !isAsStored && textOf(script)) || stored;
   const own = isChanged && unmapped(text, path, wanted[relative(folder, path)]);
   const map = sourceMapOf(text, path);
   const files = own ? [[relative(folder, path), own]] : [];
@@ -112,20 +115,21 @@ function placesIn(script, path, textOf, wanted, folder) {
     const file = relative(folder, source);
     if (file in wanted && !(own && source === path)) files.push([file, mapped(text, map, source, wanted[file])]);
   }
-  return { files, hasMap: Boolean(map), isLost: isChanged && !files.some(([file]) => file === relative(folder, path)) };
+  return { files, isBare: Boolean(stored) && !map, isLost: isChanged && !files.some(([file]) => file === relative(folder, path)) };
 }
 
 exports.tally = (scripts, textOf, wanted, folder) => {
   const found = { scripts: [], ran: [], missed: [], loaded: [], unsure: [], unmapped: [], built: false };
   for (const script of scripts) {
+    if (script.url.startsWith("node:") || script.url.includes("/node_modules/")) continue;
     const path = pathOf(script.url);
     const name = isAbsolute(path) ? relative(folder, path) : "..";
-    if (name.startsWith("..") || name.includes("node_modules/")) continue;
+    if (name.startsWith("..")) continue;
     if (!known.has(script.scriptId)) known.set(script.scriptId, placesIn(script, path, textOf, wanted, folder));
-    const { files, hasMap, isLost } = known.get(script.scriptId);
+    const { files, isBare, isLost } = known.get(script.scriptId);
     found.scripts.push(name);
     if (isLost) found.unsure.push(name);
-    if (!hasMap && read(path)) found.unmapped.push(name);
+    if (isBare) found.unmapped.push(name);
     for (const [file, places] of files) {
       found.loaded.push(file);
       found.built ||= file !== name;

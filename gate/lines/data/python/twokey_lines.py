@@ -6,6 +6,7 @@ It runs on Python 3.7 and needs no package. pytest loads it as a plugin: PYTEST_
 import atexit
 import os
 import sys
+from functools import cache
 from json import load
 
 from twokey_tracing import FOLDER, NOTES, Monitored, Traced, note
@@ -24,6 +25,11 @@ _lines, _launched = None, False
 def _read(path):
     with open(path, encoding="utf-8") as file:
         return load(file)
+
+
+@cache
+def _from_root(path):
+    return os.path.relpath(_realpath(path), _realpath(FOLDER))
 
 
 def install():
@@ -99,7 +105,7 @@ def pytest_configure(config):
 
 
 def _pytest_plugin(config, pytest):
-    root = os.path.relpath(_realpath(str(config.rootdir)), _realpath(FOLDER))
+    root = _from_root(str(config.rootdir))
 
     def name(item):
         file, colons, rest = item.nodeid.partition("::")
@@ -131,7 +137,7 @@ def _pytest_plugin(config, pytest):
             self.files = {test.partition("::")[0] for test in _read(CHOSEN)}
 
         def pytest_ignore_collect(self, collection_path):
-            path = os.path.relpath(_realpath(str(collection_path)), _realpath(FOLDER))
+            path = _from_root(str(collection_path))
             return (collection_path.match("test_*.py") and not self.files & {"", path}) or None
 
     if not CHOSEN:
@@ -144,7 +150,7 @@ def _join_unittest(suite):
 
     def name(test):
         file = getattr(sys.modules.get(type(test).__module__), "__file__", None) or ""
-        return os.path.relpath(_realpath(file), _realpath(FOLDER)) + "::" + test.id()
+        return _from_root(file) + "::" + test.id()
 
     def flat(tests):
         return [test for part in tests for test in flat(part)] if hasattr(tests, "__iter__") else [tests]

@@ -39,18 +39,22 @@ class Lines:
             _realpath(os.path.join(FOLDER, path)): (path, set(each)) for path, each in wanted.items()
         }
         self.files, self.tests, self.test = {}, {}, os.environ.get(TEST, "")
+        self.names = {os.path.basename(path) for path in wanted}
         self.root, self.reached_the_project = _realpath(FOLDER) + os.sep, False
 
     def file_of(self, name):
         """The path and the changed lines of a code object's file; None for any other file."""
         if name not in self.files:
+            # Following the links of every library's files would cost more than all the rest.
+            is_near = name.rpartition(os.sep)[2] in self.names
             try:
-                real = _realpath(name)
+                self.files[name] = self.wanted.get(_realpath(name)) if is_near else None
             except (OSError, ValueError):
                 return None
-            self.files[name] = self.wanted.get(real)
-            is_own = real.startswith(self.root) and "site-packages" not in real and name[:1] != "<"
-            if is_own and not self.reached_the_project:
+            is_own = name.startswith(self.root) or not name.startswith((os.sep, "<"))
+            if not self.reached_the_project and (
+                self.files[name] or (is_own and "site-packages" not in name)
+            ):
                 self.reached_the_project = True
                 note(started=True)
         return self.files[name]
@@ -80,7 +84,7 @@ class Monitored(Lines):
         self.monitoring.set_events(TOOL, self.monitoring.events.PY_START)
 
     def on_start(self, code, offset):
-        if self.file_of(code.co_filename):
+        if self.files.get(code.co_filename, True) and self.file_of(code.co_filename):
             self.monitoring.set_local_events(TOOL, code, self.monitoring.events.LINE)
         return self.monitoring.DISABLE
 
