@@ -8,7 +8,7 @@ from ...workspace.site import Site
 from ..setup.cleaning import clean_up
 from ..setup.doctor import examine
 from ..setup.old_work import OldWork, old_work
-from ..setup.onboarding import trial_of, try_project
+from ..setup.onboarding import trial_of
 from ..setup.project_file import project_text, save_project
 from ..setup.providers import Found, Survey, describe, discover, save_providers, survey
 
@@ -30,6 +30,5 @@ __all__ = [
     "save_providers",
     "survey",
     "trial_of",
-    "try_project",
     "unmatched",
 ]

@@ -10,10 +10,6 @@ from ...workspace.site import Site
 from ...workspace.threads import in_thread
 
 
-async def try_project(site: Site, project: Project) -> list[CheckRun]:
-    return list((await trial_of(site, project)).runs)
-
-
 async def trial_of(site: Site, project: Project) -> BaseResult:
     """Run setup and the default checks on HEAD, as a delegation would. A failed setup ends the trial."""
     base, limit = await in_thread(site.repo.head), site.config.check_timeout_s

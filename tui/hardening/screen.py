@@ -28,7 +28,7 @@ from ...domain.requests import Weigh
 from ...domain.terms import Proposal
 from ...domain.text import one_line
 from ..base import key, pane
-from ..canvas import Listing
+from ..listing import Listing
 from ..literal import BAD, BUSY, GOOD, MUTED, WARN, joined, line
 from ..signs import cost
 from ..spans import Row, Span, fit, spread
