@@ -23,6 +23,7 @@ from twokey.domain.route import Route
 from twokey.domain.settings import Provider
 
 from .model_server import Call
+import time
 
 BIN = Path(__file__).parents[2] / ".tools/agents/bin"
 DUMMY_KEY = "dummy-key-for-loopback"
@@ -42,7 +43,7 @@ class StandIn:
     kind: str
     model: str
     arguments: tuple = ()
-    dialogs = ()
+    dialogs = (("Allow once", ("Enter",)), ("allow once", ("Enter",)))
 
     def provider(self, url, **more):
         """A provider table. It also writes what the program needs into the test's home folder."""
@@ -53,15 +54,20 @@ class StandIn:
     def reply(self, **claim):
         return json.dumps({"decision": "implemented", **claim})
 
+    def wait_until_ready(self, terminal):
+        self.wait_for(terminal, "First part done")
+
     def wait_for(self, terminal, text):
         """Answers the program's own questions on the way."""
-        pending = dict(self.dialogs)
-        while (
-            terminal.wait(lambda: next((one for one in (text, *pending) if one in terminal.screen), None))
-            != text
-        ):
-            question = next(one for one in pending if one in terminal.screen)
-            terminal.press(*pending.pop(question))
+        keys = dict(self.dialogs)
+
+        def shown():
+            screen = terminal.screen
+            return next((one for one in (text, *keys) if one in screen), None)
+
+        while (found := terminal.wait(shown)) != text:
+            terminal.press(*keys[found])
+            time.sleep(1)
 
 
 class Codex(StandIn):
@@ -155,6 +161,13 @@ class OpenCode2(OpenCode):
 
 
 class Copilot(StandIn):
+    dialogs = (("1. Yes", ("Enter",)),)
+
+    def wait_until_ready(self, terminal):
+        # The question comes a moment after the conversation.
+        terminal.see("Do you trust the files")
+        terminal.press("Enter")
+
     def point_at(self, url):
         # It unpacks over 200 MB into a cache at its first start, which the tests share.
         own = {"COPILOT_OFFLINE": "true", "COPILOT_PKG_CACHE_HOME": str(_shared_cache())}

@@ -34,7 +34,7 @@ def test_an_instruction_typed_into_the_agents_own_program_joins_the_verified_com
         command = f"echo Totals are rounded once. > NOTES.md; touch {shop}/stray"
         model.script(in_turn(program.shell(command), "Second part done."))
         with terminal_running(f"{sys.executable} -P -m twokey attach {delegation}") as terminal:
-            program.wait_for(terminal, "First part done")
+            program.wait_until_ready(terminal)
             terminal.enter("Also write a note about it.")
             program.wait_for(terminal, "Second part done.")
             terminal.enter(FAREWELLS.get(name, "/exit"))
