@@ -15,7 +15,7 @@ from ..gate import Gate
 from ..runners.results import Case
 from ..runners.swapping import written
 from ..test_files.paths import is_code, is_runner_config, is_test_path
-from .trying import choosing, loading
+from .trying import choosing, loading, read_code, replay_for
 
 MOST = 5
 LONGEST = 20_000
@@ -56,6 +56,9 @@ class _Running:
         for index, before in enumerate(self.judged.trials):
             for path in self._places(test.path, before) if before.cases else ():
                 trial = await self._trial(index, path, test.code)
+                # A linter may have stopped the check over the test's style.
+                if not (trial.reports or trial.run.passed) and (runner := await self._runner(index, path)):
+                    trial = await self._trial(index, path, test.code, runner)
                 if trial.run.timed_out:
                     return test.but(output="It ran out of time.")
                 if cases := [case for case in trial.cases.values() if self._is_of(case, path, test.code)]:
@@ -72,7 +75,7 @@ class _Running:
         hosts = [file for file in files if PurePosixPath(file).with_stem("_") == path.with_stem("_")]
         return [str(path), *([wanted] if wanted in hosts else hosts[:1])]
 
-    async def _trial(self, index: int, path: str, code: str) -> Trial:
+    async def _trial(self, index: int, path: str, code: str, command: str | None = None) -> Trial:
         assert self.stage.lease
         for earlier in range(self.started, index):
             await self.stage.trial(earlier)
@@ -82,9 +85,15 @@ class _Running:
             folder.mkdir(parents=True, exist_ok=True)
         limit_s = _PATIENCE_S + _SLOWER * self.judged.trials[index].run.seconds
         with written(self.stage.lease.folder, {path: code}):
-            return await self.stage.trial(
-                index, choosing(self.stage, [path]) | loading(path), limit_s=limit_s
-            )
+            env = choosing(self.stage, [path]) | loading(path)
+            return await self.stage.trial(index, env, command=command, limit_s=limit_s)
+
+    async def _runner(self, index: int, path: str) -> str | None:
+        """The command with which the check starts its test runner."""
+        self.stage.measured = await in_thread(read_code, self.stage.terms, self.stage.tree)
+        trial = await self.stage.trial(index, choosing(self.stage, [path]) | loading(path))
+        self.stage.measured = None
+        return replay_for(path, trial.coverage) if trial.coverage else None
 
     def _is_of(self, case: Case, path: str, code: str) -> bool:
         if case.file == path or case.file in self.tracked:

@@ -11,17 +11,15 @@ from ...domain.lines import LineEvidence, LineStatus
 from ...domain.verdict import Criteria, Judgement
 from ...workspace.clock import time_limit
 from ...workspace.threads import in_thread
-from ...workspace.trees import changes
 from ..execution.cache import RoundCache
 from ..execution.stage import Stage
 from ..execution.trials import Round
 from ..gate import Gate
-from ..syntax.change import read_change
-from .changed import ChangedCode, FileCode, changed_code
+from .changed import ChangedCode, FileCode
 from .mutants import breaks, can_be_probed, removal
 from .reverting import Reverting, lines_of
 from .statements import Statement
-from .trying import Outcome, Trying
+from .trying import Outcome, Trying, read_code
 
 LEAST_BUDGET_S = 10
 _TO_END_S = 0.5
@@ -76,14 +74,12 @@ class _Probes:
         """By line, since a long statement, such as a table, can have several hunks."""
 
     async def run(self, gate: Gate, criteria: Criteria, tree: str) -> None:
-        repo, terms = gate.site.repo, await gate.conditions(criteria)
-        files = await in_thread(changes, repo, criteria.base, tree)
-        change = await in_thread(read_change, repo, criteria.base, tree, files)
-        self.code = await in_thread(changed_code, repo, tree, change)
+        terms = await gate.conditions(criteria)
+        self.code = await in_thread(read_code, terms, tree)
         self.statuses = {statement.id: "unprobed" for statement in self._waiting()}
         judged = await in_thread(lambda: RoundCache(terms).recall(Round, tree))
         known = [judged.trials[index].coverage if judged else None for index in range(len(criteria.checks))]
-        async with Stage(terms, tree, list(change.files)) as stage:
+        async with Stage(terms, tree, [file.path for file in self.code.files]) as stage:
             if not await stage.build_up_to(0):
                 return
             trying = Trying(stage, self.code, known)

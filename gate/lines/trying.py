@@ -11,11 +11,13 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
+from ...workspace.trees import changes
 from ..execution.stage import Stage
-from ..execution.trials import Trial
+from ..execution.trials import Conditions, Trial
+from ..syntax.change import read_change
 from ..syntax.languages import grammar_of
 from . import javascript, python
-from .changed import ChangedCode, FileCode
+from .changed import ChangedCode, FileCode, changed_code
 from .coverage import ANY_TEST, Coverage
 
 Outcome = Literal["passed", "failed", "crashed", "unclear", "too_slow"]
@@ -87,9 +89,20 @@ class Trying:
         env = choosing(self.stage, tests) | loading(file.path)
         if not control.trial.failing:
             env["TWOKEY_LINES_STOP"] = "1"
-        command = control.coverage.replays.get("node" if file.source.is_js else file.source.grammar)
+        command = replay_for(file.path, control.coverage)
         limit_s = _PATIENCE_S + _SLOWER * control.trial.run.seconds
         return _compared(await self.stage.trial(index, env, command=command, limit_s=limit_s), control.trial)
+
+
+def read_code(terms: Conditions, tree: str) -> ChangedCode:
+    """It runs git."""
+    repo, base = terms.site.repo, terms.criteria.base
+    return changed_code(repo, tree, read_change(repo, base, tree, changes(repo, base, tree)))
+
+
+def replay_for(path: str, coverage: Coverage) -> str | None:
+    grammar = grammar_of(path) or ""
+    return coverage.replays.get("node" if grammar in javascript.GRAMMARS else grammar)
 
 
 def choosing(stage: Stage, tests: Collection[str]) -> dict[str, str]:

@@ -83,9 +83,12 @@ def test_a_secret_in_the_diff_stays_out_of_the_brief(project, monkeypatch):
 
 
 @pytest.mark.slow
-def test_it_runs_where_the_check_names_its_files(tmp_path):
+@pytest.mark.parametrize(
+    "check", ["python -m pytest tests/test_calc.py", "! grep -r unittest tests/*.py && python -m pytest"]
+)
+def test_it_runs_where_the_check_names_its_files_or_a_linter_dislikes_it(tmp_path, check):
     files = {"calc.py": PYTHON_BEFORE, "tests/test_calc.py": PYTEST}
-    project = Project(tmp_path, files, "python -m pytest tests/test_calc.py")
+    project = Project(tmp_path, files, check)
     judgement, _ = reviewed(project, {"calc.py": PYTHON}, counterexamples=attached(FAILS))
     assert kinds(judgement) == {"counterexample"}
 
