@@ -28,8 +28,7 @@ from ..workspace.site import Site
 from .brief_rules import adopted
 from .routing.choosing import choose
 from .routing.needs import HAND_CHOICE, first_need
-from .starting_point import WORKTREE as WORKTREE
-from .starting_point import starting_point
+from .starting_point import WORKTREE, starting_point
 
 
 @dataclass(frozen=True)

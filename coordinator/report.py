@@ -1,6 +1,5 @@
-"""A delegation's report, as JSON and as Markdown: the result first, then what is and isn't known."""
+"""A delegation's report, as JSON and in parts: the result first, then what is and isn't known."""
 
-import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from ..domain.change import FileChange
 from ..domain.delegation import Delegation
 from ..domain.events import Entry
 from ..domain.lane import Attempt, LaneState
-from ..domain.text import count, dollars, one_line, some
+from ..domain.text import count, dollars, some
 from ..domain.words import OUTCOME_WORDS, headline, lane_reason, lane_status
 from .drift import Drift, drifts
 
@@ -196,7 +195,7 @@ def _unfinished(d: Delegation, lane: LaneState) -> Iterator[str]:
         yield f"{lane.name} {lane_status(lane)}."
     elif lane.obstacle:
         yield _of(d, lane, f"No agent was run. Mend the cause, then go on with `twokey recheck {d.id}`.")
-    elif lane in d.holding_up and not (lane.needs_user or lane.is_sound):
+    elif lane in d.holding_up and not (lane.needs_user or lane.stop_reason or lane.is_sound):
         yield f"Nothing starts from {lane.name} until you have read it. `twokey resume {d.id}` then goes on."
     elif lane.needs_user and lane.verdict is None:
         reason = lane_reason(lane)
@@ -263,41 +262,6 @@ def attempts_line(lane: LaneState) -> str:
     )
 
 
-def markdown(d: Delegation) -> str:
-    if d.planning:
-        from .planning.report import planning_markdown
-
-        return planning_markdown(d)
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(d.created_at))
-    verdict = f"Verdict: {OUTCOME_WORDS[d.verdict]}" if d.verdict else ""
-    facts = " · ".join(
-        filter(None, (verdict, size(d), cost(d), when, f"`{d.id}`", f"base `{d.proposal.base[:10]}`"))
-    )
-    files = d.candidate.files if d.candidate else ()
-    granted = (ask.request for ask in d.asks if ask.settled and ask.settled.ok)
-    parts = [
-        f"# {one_line(d.plan.goal)}",
-        f"**{title(d)}.** {facts}",
-        f"Hardened by `{d.proposal.hardened_by}`." if d.proposal.hardened_by else "",
-        _listed("Landed", landed(d)),
-        _listed(
-            changed_title(d), [f"`{one_line(file.path)}` +{file.added} −{file.removed}" for file in files]
-        ),
-        _listed("Verified", verified(d)),
-        _listed("Still uncertain", uncertain(d)),
-        _listed("Findings", [f"**{found.level}** {found.message}" for found in d.findings]),
-        _listed("Decisions", [*filter(None, map(decision, granted))]),
-        f"## Background\n\n{d.plan.background}" if d.plan.background else "",
-        *(_lane_markdown(lane) for lane in d.lanes),
-    ]
-    return "\n\n".join(filter(None, parts)) + "\n"
-
-
-def _listed(title: str, items: list[str], level: str = "##") -> str:
-    bullets = "\n".join("- " + item.strip().replace("\n", "\n  ") for item in items)
-    return f"{level} {title}\n\n{bullets}" if items else ""
-
-
 def decision(request: r.Request) -> str:
     """What the parent decided; empty for a request that decides nothing."""
     lane = f" lane {name}" if (name := getattr(request, "lane", None)) else ""
@@ -329,20 +293,3 @@ def decision(request: r.Request) -> str:
         case r.Recheck() if request.checks:
             return f"Had it judged again by {some(check.run for check in request.checks)}."
     return _PLAIN_DECISIONS.get(request.do, "")
-
-
-def _lane_markdown(lane: LaneState) -> str:
-    claim = lane.claim
-    said = lane.last.answer if lane.last and lane.spec.read_only else claim.summary if claim else ""
-    parts = [
-        f"## Lane {one_line(lane.name)}: {lane_status(lane)}",
-        attempts_line(lane),
-        _listed("Steps", list(lane.spec.steps), "###"),
-        "### Claim, unchecked\n\n> " + said.replace("\n", "\n> ") if said else "",
-        *(
-            _listed(field.capitalize(), list(getattr(claim, field)), "###")
-            for field in ("deviations", "objections", "alternatives")
-            if claim
-        ),
-    ]
-    return "\n\n".join(filter(None, parts))

@@ -196,7 +196,7 @@ class Delegation(Model):
             if "rejected" in verdicts:
                 return "rejected"
             blocked = (*self.holding_up, *(lane for lane in self.required if lane.obstacle))
-            if doubtful := [lane.verdict for lane in blocked if lane.verdict and not lane.is_sound]:
+            if doubtful := [lane.verdict for lane in blocked if lane.verdict and lane.verdict != "verified"]:
                 return worst(doubtful)
         if self.ending == "completed" and self.proposal.kind == "work" and None not in verdicts:
             return worst(filter(None, verdicts)) if verdicts else None

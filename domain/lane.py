@@ -224,7 +224,7 @@ class LaneState(Model):
     @property
     def is_sound(self) -> bool:
         """Whether later lanes may start from its work. Having no check to run is the plan's choice."""
-        if self.status != "stopped" or self.verdict in (None, "rejected") or self.obstacle:
+        if self.status != "stopped" or self.verdict in (None, "rejected") or self.stop_reason:
             return False
         doubts = (found.kind for found in self.findings if found.level != "note")
         return self.spec.read_only or self.trusted == self.tree or all(x == "no_checks" for x in doubts)

@@ -9,7 +9,7 @@ from ...domain.change import FileChange, touched
 from ...domain.delegation import Delegation
 from ...domain.lane import LaneState
 from ...domain.text import some
-from ...domain.verdict import Criteria, Finding, GateStep, Judgement
+from ...domain.verdict import Criteria, Finding, GateStep, Judgement, decide
 from ...workspace.threads import in_thread
 from ...workspace.trees import Conflict, changes
 from ..runner.context import Run
@@ -144,9 +144,11 @@ async def _judged(run: Run, candidate: Candidate) -> Judgement:
         return own
     amended = candidate.patched or candidate.left_out
     if not amended and any(lane.verdict == "rejected" for lane in lanes):
-        return Judgement(
-            tree=candidate.tree, verdict="rejected", uncertain=("The combined tree was not run.",)
+        found = tuple(x for lane in lanes for x in lane.findings if x.level == "reject")
+        unrun = Judgement(
+            tree=candidate.tree, verdict=decide(()), uncertain=("The combined tree was not run.",)
         )
+        return unrun.with_findings(found)
 
     def on_step(step: GateStep) -> None:
         run.record(e.GateStepped(lane=None, step=step))

@@ -7,7 +7,7 @@ from ...domain.change import touched
 from ...domain.delegation import Delegation
 from ...domain.lane import LaneState
 from ...domain.text import count, one_line
-from ...domain.verdict import CheckRun, Finding, Judgement, worst
+from ...domain.verdict import CheckRun, Finding, Judgement
 
 
 def with_lanes(d: Delegation, candidate: Candidate, judgement: Judgement) -> Judgement:
@@ -28,7 +28,6 @@ def with_lanes(d: Delegation, candidate: Candidate, judgement: Judgement) -> Jud
         unchecked = own.verdict == "unverified" and not deferred
         doubts = own.uncertain if unchecked else own.opinion_limits
         judgement = judgement.but(
-            verdict=worst([judgement.verdict, "unverified" if unchecked else "verified"]),
             uncertain=tuple(dict.fromkeys((*judgement.uncertain, *doubts))),
             second_opinion=judgement.second_opinion or own.second_opinion,
             opinion_limits=tuple(dict.fromkeys(judgement.opinion_limits + own.opinion_limits)),
@@ -74,7 +73,7 @@ def _still_holds(found: Finding, lane: LaneState, candidate: Candidate) -> bool:
     if lane.spec.read_only or not (candidate.patched or candidate.left_out):
         return True
     taken_out = found.path in touched(lane.files) and found.path not in touched(candidate.files)
-    return found.is_of_a_lane and not taken_out
+    return found.is_inconclusive or (found.is_of_a_lane and not taken_out)
 
 
 def _checked_only_at_the_end(d: Delegation, lane: LaneState) -> bool:

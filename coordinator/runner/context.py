@@ -15,7 +15,7 @@ from ...domain.attempt import Stopped
 from ...domain.bugs import cause
 from ...domain.delegation import Delegation
 from ...domain.errors import UserError
-from ...domain.events import BaseFailing, Entry, Event, LaneStopped, Spent
+from ...domain.events import BaseFailing, Entry, Event, LaneStopped, SessionOpened, Spent
 from ...domain.fold import apply
 from ...domain.settings import Config, load_config
 from ...gate.gate import Gate
@@ -140,6 +140,11 @@ class Run:
         if isinstance(event, BaseFailing) and set(event.tests) <= set(self.state.base_failures):
             return
         self.record(event)
+        if isinstance(event, SessionOpened):
+            attempt = self.state.lane(event.lane).attempts[-1]
+            # An agent program can continue its conversation only in the same folder.
+            if attempt.checkout and not attempt.worker:
+                self.site.checkout_at(attempt.checkout).reserve()
         if isinstance(event, Spent) and self.state.over_budget:
             for name, signals in self.signals.items():
                 if self.state.lane(name).attempts[-1].usage.billed_usd:

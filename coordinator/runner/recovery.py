@@ -6,6 +6,7 @@ from ...domain.attempt import Result
 from ...domain.delegation import Ask
 from ...domain.errors import TwokeyError
 from ...domain.events import AttemptEnded, Event, HandedBack, Interrupted, Rested, Settled
+from ...domain.lane import LaneState
 from ...domain.requests import Accept, Undo
 from ..lanes.by_hand import held_folder, put_away, work_of
 from .context import Run
@@ -70,6 +71,7 @@ def has_landed(run: Run, ask: Ask) -> bool:
 def free_folders(run: Run) -> None:
     """Give back the folders that no longer hold the only copy of anything, unless the user is in one."""
     for lane in run.state.lanes:
+        _unreserve(run, lane)
         last = lane.last
         if last is None or last.handback is None or not (held := held_folder(run, lane)):
             continue
@@ -77,3 +79,14 @@ def free_folders(run: Run) -> None:
         if not in_use:
             with suppress(TwokeyError, OSError):
                 put_away(run, held, last.base)
+
+
+def _unreserve(run: Run, lane: LaneState) -> None:
+    """Only a conversation that waits for the user keeps its folder from other lanes."""
+    waiting = lane.conversation if lane.needs_user and not run.state.ending else None
+    for folder in {
+        each.checkout for each in lane.attempts if each.checkout and each.session and not each.worker
+    }:
+        if not (waiting and folder == waiting.checkout):
+            with suppress(OSError):
+                run.site.checkout_at(folder).unreserve()

@@ -173,7 +173,9 @@ def _finish(name, delegation):
     assert name != "probes" or (d.state, d.verdict) == ("awaiting_consent", "verified")
     if d.state != "committed":
         commands = [["resume"], *([["update"]] if name == "update" else []), ["accept", "--yes"]]
-        finished = {lane.name: len(lane.attempts) for lane in d.lanes if lane.verdict}
+        finished = {
+            lane.name: len(lane.attempts) for lane in d.lanes if lane.verdict and not lane.stop_reason
+        }
         for command in commands:
             assert (ran := twokey(*command, delegation)).code == 0, ran.err + ran.out
             if command == ["resume"]:

@@ -11,6 +11,7 @@ from support.repos import commit, git
 from support.shop_plans import paths
 from twokey.coordinator.client import Client
 from twokey.coordinator.report import report
+from twokey.domain.events import LaneQueued, LaneStopped
 from twokey.domain.plan import Plan
 from twokey.domain.requests import Reject, Requeue, Resume, Select, Steer, Update
 
@@ -46,6 +47,7 @@ def test_later_lanes_are_carried_onto_a_redone_one_without_their_children(shop, 
     lands_as_one_verified_commit(shop, d)
 
 
+@pytest.mark.slow
 def test_a_carried_lane_that_now_fails_goes_back_to_its_child(shop, home):
     crew = Crew(home)
     d = delegate(with_lane("callers", checks=["cmp lib/api.txt app/use.txt"]), attempts=1)
@@ -55,6 +57,7 @@ def test_a_carried_lane_that_now_fails_goes_back_to_its_child(shop, home):
     assert (shop / "app/use.txt").read_text() == "v2\n"
 
 
+@pytest.mark.slow
 def test_ordered_lanes_share_a_file_and_a_conflict_goes_to_the_later_child(shop, home):
     version = "v1; grep -q '^<<<<<<<' lib/api.txt && version=v2"
     crew = Crew(home, callers=f"version={version}; echo $version used > lib/api.txt; {SCRIPTS['callers']}")
@@ -113,6 +116,7 @@ def test_a_lane_is_never_parted_from_those_that_it_needs(shop, home):
     assert (d.verdict, paths(d)) == ("verified", ALL[:2])
 
 
+@pytest.mark.slow
 def test_two_lanes_side_by_side_both_reach_the_one_after_them(shop, home):
     Crew(home, callers="mkdir app; echo own > app/use.txt")
     plan = with_lane("callers", after=[], checks=["test ! -e lib/api.txt -o -s docs/api.txt"])
@@ -121,6 +125,7 @@ def test_two_lanes_side_by_side_both_reach_the_one_after_them(shop, home):
     assert (shop / "docs/api.txt").read_text() == "v1\nown\n"
 
 
+@pytest.mark.slow
 def test_a_conflict_with_the_branch_in_the_first_lane_is_resolved_there(shop, home):
     crew = Crew(home)
     d = delegate(ORDERED)
@@ -130,6 +135,7 @@ def test_a_conflict_with_the_branch_in_the_first_lane_is_resolved_there(shop, ho
     lands_as_one_verified_commit(shop, d)
 
 
+@pytest.mark.slow
 def test_the_chosen_contender_is_the_one_that_later_lanes_hold(shop, home):
     crew = Crew(home, **{name: f"mkdir lib; echo v-{name} > lib/api.txt" for name in ("api.1", "api.2")})
     home.config_file.write_text(home.config_file.read_text() + 'models = ["a", "b"]\n')
@@ -161,9 +167,18 @@ def test_the_longest_chain_is_read_in_its_order():
     assert plan.before("l255") == tuple(f"l{n}" for n in range(255))
 
 
+@pytest.mark.slow
 def test_a_check_that_only_the_whole_can_pass_holds_no_lane_up(shop, home):
     Crew(home)
     lanes = [{key: value for key, value in lane.items() if key != "checks"} for lane in ORDERED["lanes"]]
     lands_as_one_verified_commit(
         shop, delegate({**ORDERED, "checks": ["test -s docs/api.txt"], "lanes": lanes})
     )
+
+
+def test_nothing_starts_from_work_that_was_sent_back_and_could_not_be_redone(shop, home):
+    Crew(home)
+    d = delegate(ORDERED)
+    events = (LaneQueued(lane="api", why="feedback"), LaneStopped(lane="api", reason="The budget is spent."))
+    d = client().store.append(d.id, *events)
+    assert (statuses(d)["callers"], d.state, d.verdict) == ("waiting", "needs_attention", None)
