@@ -201,7 +201,7 @@ def test_a_rerun_on_another_route_starts_at_todays_head_and_is_compared(shop, ho
         ui.press("r")
         ui.click("On another route")
         pick_provider(ui, "other")
-        ui.see("main  other · default")
+        ui.see("▸other · default")
         ui.press("a")
         ui.see("2 to review", "rerun")
         ui.see(ui.newest().id)
@@ -215,7 +215,7 @@ def test_a_rerun_on_another_route_starts_at_todays_head_and_is_compared(shop, ho
         ui.see("sum(round(price, 2)")
         ui.press("escape", "r")
         ui.click("On the same route")
-        ui.see("main  other · default", "your override")
+        ui.see("▸other · default", "your override")
 
 
 def test_a_report_is_never_called_verified(shop, home):

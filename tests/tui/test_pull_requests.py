@@ -5,7 +5,7 @@ import pytest
 from support.board import FIXES, agents, board
 from support.delegations import child
 from support.github import PROJECT, github_for, job, thread
-from support.repos import commit
+from support.repos import QUICK_CHECK, commit
 from support.tui import SMALL
 
 pytestmark = pytest.mark.agents
@@ -22,7 +22,7 @@ def test_an_issue_becomes_a_pull_request_whose_red_ci_goes_back_with_one_key(sho
     github.checks, github.threads = [job("lint", "FAILURE")], [thread("Name it better.")]
     github.log = "NEWS is missing\n"
     agents(home, child(attempts=[FIXES, child({"NEWS": "Rounds once.\n"})]))
-    commit(shop, {"twokey.toml": 'checks = ["true"]'})
+    commit(shop, {"twokey.toml": f'checks = ["{QUICK_CHECK}"]'})
     with board(SMALL) as ui:
         ui.paste(f"{PROJECT}/issues/7")
         ui.press("ctrl+s")
@@ -30,7 +30,7 @@ def test_an_issue_becomes_a_pull_request_whose_red_ci_goes_back_with_one_key(sho
         ui.press("a")
         ui.see("1 to review")
         ui.press("enter", "a", "P")
-        ui.see("Rounds at the end.", "^s consent")
+        ui.see("Round at the end", "^s consent")
         ui.press("y")
         ui.see("PR: CI failed: lint")
         ui.press("escape")
@@ -39,4 +39,6 @@ def test_an_issue_becomes_a_pull_request_whose_red_ci_goes_back_with_one_key(sho
         ui.see("> NEWS is missing")
         ui.press("y")
         ui.see("1 to review")
+        ui.press("enter", "a")
+        ui.see(", and push")
         assert "Name it better." in ui.newest().lanes[0].last.brief.text

@@ -142,7 +142,7 @@ def test_an_agent_with_no_conversation_says_why_it_cannot_be_talked_to(shop, hom
     with board(SMALL) as ui:
         assert "T talk" not in ui.text
         ui.press("T")
-        ui.toast("mine")
+        ui.toast("keeps no conversation")
         assert ui.newest().state == "awaiting_consent"
 
 

@@ -8,7 +8,9 @@ import twokey.coordinator
 from twokey.tui.wording import in_keys
 
 COORDINATOR = Path(twokey.coordinator.__file__).parent
-ANSWERING = ("runner/*.py", "landing/*.py", "planning/handlers.py")
+ANSWERING = ("runner/*.py", "landing/*.py", "review/*.py", "attach.py", "planning/handlers.py")
+NO_KEY = re.compile(r"`twokey accept \w+ --(push|pr)`")
+"""Publishing what has landed already is only a command."""
 COMMAND_LINE = re.compile(r"`twokey [a-z]|(?<=[a-z,] )--[a-z]+")
 
 
@@ -27,7 +29,8 @@ def sentences(path):
 def test_no_answer_of_a_runner_names_a_command_or_a_flag_on_screen():
     said = [text for name in ANSWERING for path in COORDINATOR.glob(name) for text in sentences(path)]
     assert sum(bool(COMMAND_LINE.search(text)) for text in said) > 20
-    assert [shown for text in said if COMMAND_LINE.search(shown := in_keys(text))] == []
+    shown = [NO_KEY.sub("", in_keys(text)) for text in said]
+    assert [text for text in shown if COMMAND_LINE.search(text)] == []
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ class ConsentScreen(Dialog[bool]):
         self._override = LineInput(placeholder="why it should land anyway", id="override", compact=True)
         own_edits = on_own_edits(subject.d, Candidate(tree=subject.tree, base=subject.base, lanes=()))
         self.ticks = {
-            "push": Tick("Push", hotkey="p"),
+            "push": Tick("Push", subject.d.following_up, hotkey="p"),
             "pr": Tick("Pull request", hotkey="P"),
             "apply": Tick("Only write the files", own_edits, hotkey="w"),
             "reviewed": Tick(("I have read the change and its findings", WARN), hotkey="r"),

@@ -84,7 +84,7 @@ class QueueScreen(Dialog[str]):
         self.turns: dict[str, QueueResult] | None = None
         """None until consent is given."""
         self.ticks = {
-            "push": Tick("Push", hotkey="p"),
+            "push": Tick("Push", all(each.queued.delegation.following_up for each in queue), hotkey="p"),
             "reviewed": Tick(("I have read those that are not verified", WARN), hotkey="r"),
         }
         self._list, self._button = Static(), Button("Commit", "primary", id="commit", compact=True)

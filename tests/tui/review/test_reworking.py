@@ -217,7 +217,7 @@ def test_an_edited_message_outlasts_sending_back_and_a_patch_but_its_evidence_do
         ui.see("committed as")
     message = git(shop, "log", "-1", "--format=%B")
     assert message.startswith("Billing: Round once") and "Accepted with these findings:" in message
-    assert "Verified-by:" not in message and "Rounds once, at the end." not in message
+    assert "Verified-by:" not in message and "Says why." in message
 
 
 def test_picks_survive_a_patch_and_consent_names_those_that_cannot(shop, home, program):
