@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from ..facts import Facts
 from ..syntax.change import decoded
-from .causes import Causes, Outside
+from .causes import Causes, Outside, ends_in_assertion
 from .comparison import Comparison
 from .obstacles import obstacle
 from .trials import Conditions, Round
@@ -32,6 +32,7 @@ class Blame:
                 failure: cause
                 for failure, cause in self._causes.of_failures(each.now).items()
                 if cause.kind == "disk" or (cause.kind, cause.subject) in on_base
+                if cause.kind == "disk" or not ends_in_assertion(each.now, failure)
                 if not (each.now.passing and each.is_known(failure))
             }
             comparisons[each.index] = replace(each, outside=outside)

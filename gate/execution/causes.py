@@ -32,12 +32,15 @@ _NO_NETWORK = re.compile(
 )
 _HOST = re.compile(r"\b(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,20}\b")
 _EXPECTATION = re.compile(r"[E>\s]*(?:assert|AssertionError|Expected|expect\b|Received|[-+] )")
+_WARNING = re.compile(r"\bwarn(?:ing)?\b|Warning: ", re.IGNORECASE)
+_FAILED_ASSERTION = re.compile(r"^(?:E +assert |\W*AssertionError)", re.MULTILINE)
 _SHARED_BY_TOOLS = frozenset({".config", ".cache", ".local", "share", "state", "Library", "Caches"})
 _INSTALLED = ("node_modules", ".venv", "venv")
 _LITTLE_ROOM = 200_000_000
 _MOST_FAILURES = 500
 _LONGEST_LINE = 1000
 _LINES_BACK = 4
+_LEAD = 80
 
 
 class Outside(NamedTuple):
@@ -69,6 +72,8 @@ class Causes:
 
     def of_text(self, text: str, test_file: str = "") -> Outside | None:
         lines = [line[:_LONGEST_LINE] for line in text.splitlines() if not _EXPECTATION.match(line)]
+        # pip tells of a missing network only in warnings.
+        lines = [line for line in lines if not _WARNING.search(line[:_LEAD]) or _NO_NETWORK.search(line)]
         return next(self._in_lines(lines, test_file), None) or self._not_installed(lines)
 
     def _in_lines(self, lines: list[str], test_file: str) -> Iterator[Outside]:
@@ -167,6 +172,12 @@ class Causes:
                     "package", name, f"needs {name}, which is not installed", naming(f"'{name}"), cure
                 )
         return None
+
+
+def ends_in_assertion(trial: Trial, failure: str) -> bool:
+    """Then the test got as far as judging the code, whatever else it complained of on its way."""
+    case = trial.cases.get(failure)
+    return bool(_FAILED_ASSERTION.search(case.detail if case else trial.run.output))
 
 
 def _folder_to_open(path: Path, said: str) -> str:

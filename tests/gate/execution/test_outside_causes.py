@@ -250,3 +250,16 @@ def test_a_generated_javascript_module_is_named(tmp_path, tmp_path_factory, monk
     blocked(project.judge(fix), "made/client", "`setup`")
     write(project.root, {"made/client.js": ""})
     blocked(project.judge(fix), 'copy = ["made"]')
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "echo 'Warning: local.env does not exist'; false",
+        "cat local.env; echo 'AssertionError: 1 != 2'; false",
+    ],
+)
+def test_a_complaint_on_the_way_to_an_ordinary_failure_is_not_its_cause(tmp_path, check):
+    project = Project(tmp_path, {".gitignore": "*.env\n"}, check)
+    write(project.root, {"local.env": ""})
+    assert outcome(project.judge(NOTES)) == ("rejected", "check_failed")
