@@ -21,7 +21,7 @@ from pathlib import Path
 sys.path[0] = str(Path(__file__).parents[1] / "tests")
 
 from support import daily_changes, field_changes, timed_suites
-from support.changes import SAMPLES
+from support.changes import GO, SAMPLES
 from support.judging import Project, kinds, runners_path, told
 from support.repos import write
 from support.upstream import BUGFIXES, Change, modules, releases, tools
@@ -188,6 +188,9 @@ def measure_time(folder, options):
 
 def measure_wait(folder, options):
     """Wall time from handback to verdict, for a fix that adds a test. The suites wait, and don't compute."""
+    if shutil.which("go"):
+        # Go compiles its coverage library the first time that it is needed on a machine.
+        Project(folder / "go-warm-up", GO.files, GO.check).judge(GO.fix)
     for name, suite in timed_suites.SUITES.items():
         if options.match not in name or not shutil.which(suite.check.split()[0]):
             continue

@@ -9,6 +9,7 @@ import socket
 import struct
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +24,6 @@ from twokey.domain.route import Route
 from twokey.domain.settings import Provider
 
 from .model_server import Call
-import time
 
 BIN = Path(__file__).parents[2] / ".tools/agents/bin"
 DUMMY_KEY = "dummy-key-for-loopback"
