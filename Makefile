@@ -6,7 +6,7 @@ PYTEST := $(BIN)/python -m pytest
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 LOOPBACK_ONLY := sh tests/tools/loopback_only.sh
 
-.PHONY: demo test test-slow test-runners test-agents test-cluster test-install test-model lint bench screenshots lock
+.PHONY: demo test test-slow test-runners test-agents test-cluster test-install test-model lint bench docs screenshots lock
 
 demo: $(VENV)/.local
 	$(BIN)/twokey demo
@@ -48,6 +48,9 @@ lint: $(VENV)/.dev
 bench: $(VENV)/.dev $(VENV)/.cluster
 	sh tests/tools/install_agents.sh
 	sh bench/all.sh $(BIN)/python $(DATA)
+
+docs: $(VENV)/.dev
+	$(BIN)/python tests/tools/write_findings.py
 
 screenshots: $(VENV)/.dev
 	$(BIN)/python screenshots/make.py
