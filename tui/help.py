@@ -19,7 +19,7 @@ _LAST = ("back", "help")
 class HelpScreen(Dialog[None]):
     DEFAULT_CSS = """
     HelpScreen #dialog { width: 100; padding: 0 1; }
-    HelpScreen Menu { max-height: 67vh; text-wrap: nowrap; text-overflow: ellipsis; }
+    HelpScreen Menu { max-height: 67vh; }
     HelpScreen #detail { height: 3; padding-top: 1; }
     """
     BINDINGS = [
@@ -30,7 +30,8 @@ class HelpScreen(Dialog[None]):
     def __init__(self, screen: Screen[Any]) -> None:
         super().__init__("Keys")
         self.offers = sorted(
-            offers(screen), key=lambda offer: (offer.node is not screen, offer.binding.action in _LAST)
+            offers(screen),
+            key=lambda offer: (bool(offer.why_not), offer.node is not screen, offer.binding.action in _LAST),
         )
 
     def body(self) -> ComposeResult:
@@ -40,13 +41,7 @@ class HelpScreen(Dialog[None]):
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         offer = self.offers[event.option_index]
-        menu = event.option_list
-        cut = len(str(event.option.prompt)) >= menu.size.width > 0
-        detail = (
-            (f"Not now: {offer.why_not}", WARN)
-            if offer.why_not
-            else (offer.binding.tooltip if cut else "", MUTED)
-        )
+        detail = (f"Not now: {offer.why_not}", WARN) if offer.why_not else None
         self.query_one("#detail Static", Static).update(joined(detail))
 
     def action_press(self) -> None:

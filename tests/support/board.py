@@ -43,7 +43,7 @@ def board(size=(120, 36), **opening):
     with drive(TwokeyApp(own, **opening), size) as ui:
         ui.listed = lambda: [own.store.load(each.id) for each in own.store.search(Query())]
         ui.newest = lambda: ui.listed()[0]
-        ui.until(lambda: ui.app.board.view, "the first view")
+        ui.until(lambda: ui.app.board.view and not ui.app.board.view.partial, "the first view")
         yield ui
 
 

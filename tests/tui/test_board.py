@@ -336,7 +336,7 @@ def test_an_empty_board_says_what_to_do_and_a_key_says_why_not(shop, home, snaps
         ui.toast("There is no lane here.")
         assert len(ui.toasts) == 1
         ui.press("question_mark")
-        ui.see("Interrupt this lane's agent with a message (not now)")
+        ui.see("Hand over a task", "Read this lane's whole log (not now)")
         ui.resize((80, 24))
         ui.see("esc close")
         ui.snapshot(snapshot, "help")
@@ -398,3 +398,12 @@ def test_a_terminal_too_small_to_use_crashes_nothing(shop, home):
                 ui.resize(size)
             ui.press("escape")
         ui.see("child objects")
+
+
+def test_a_long_list_is_read_after_the_first_frame_and_none_of_it_is_news(shop, home):
+    for _ in range(30):
+        story(shop).attempt("mine", "objected").add(e.Rested())
+    with board((80, 24)) as ui:
+        ui.see("30 need you")
+        ui.press("G")
+        assert (ui.app.board.listing.cursor, ui.toasts) == (29, [])

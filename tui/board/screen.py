@@ -29,8 +29,8 @@ class BoardScreen(upkeep.Upkeep):
     """
     BINDINGS = [
         key("n", "new", "new", "Hand over a task, or a list of them"),
-        key("enter", "open", "open", "Open the change so far, or whatever this lane needs from you"),
-        key("c", "commit", "commit", "Commit the chosen results in order, or else all that are verified"),
+        key("enter", "open", "open", "Open the change, or what this lane needs from you"),
+        key("c", "commit", "commit", "Commit the chosen results, or all verified ones"),
         key("space", "choose", "choose", "Choose this result, to commit several together"),
         *upkeep.KEYS[:3],
         key("r", "resume", "resume", "Go on after a crash or a limit, or hand in your work"),
@@ -75,6 +75,7 @@ class BoardScreen(upkeep.Upkeep):
 
     def on_mount(self) -> None:
         self._watcher.start()
+        self.call_after_refresh(self._watcher.drawn.set)
         if self.view:
             self._stamp = self.view.stamp
             self._announce(self.view)
@@ -116,6 +117,8 @@ class BoardScreen(upkeep.Upkeep):
             self._draw(self.view)
 
     def _announce(self, view: View) -> None:
+        if view.partial:
+            return
         if news := [] if view.problem else self._alerts.new(view.delegations):
             self.app.bell()
         if unseen := [(d, need) for d, need in news if d.id != self.shell.watched]:
@@ -144,9 +147,8 @@ class BoardScreen(upkeep.Upkeep):
         self.listing.show(items, ids.index(wanted) if wanted in ids else 0)
         self.grid.empty = empty_board(view)
         self.on_listing_moved()
-        self.set_top(
-            joined(line(view.repository), line(view.branch, MUTED), by=" · "), totals(view.delegations)
-        )
+        place = joined(line(view.repository), line(view.branch, MUTED), by=" · ")
+        self.set_top(place, None if view.partial else totals(view.delegations))
 
     def on_listing_moved(self) -> None:
         item, view = self.listing.current or Item(None), self.view or View()

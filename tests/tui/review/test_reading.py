@@ -23,6 +23,7 @@ def test_panes_stand_side_by_side_from_120_columns_and_any_of_them_zooms(three_f
     titles = ("─ Plan ", "─ Claim ", "─ Verified diff ")
     with reviewing(three_files, size=(120, 30)) as ui:
         ui.see(*titles)
+        assert ui.text.count("╮") == 3
         for number, title in enumerate(titles, 1):
             ui.press(str(number), "z")
             assert [each for each in titles if each in ui.text] == [title]
