@@ -20,13 +20,14 @@ from .launch import command_for, converse, jail_for, offer_for
 from .link import Event, started, tolerating
 from .meter import Metered
 from .program import Access, Quirks
-from .turn import CannotContinue, Turn
+from .turn import PROMPTS, CannotContinue, Turn
 
 if TYPE_CHECKING:
     from .acp_peer import Peer
 
 _PROTOCOL_VERSION = 1
 _SIGN_IN_S = 30
+_MOST_REFUSALS = 10
 
 
 def offer(provider: Provider, model: str) -> Abilities:
@@ -148,13 +149,22 @@ class _Session:
         else:
             turn.opened(Journal(job.folder, self.id))
         self.peer.listening = True
-        result = await self._ask("session/prompt", prompt=[{"type": "text", "text": turn.prompt}])
+        result = await self._prompt_past_refusals(turn.prompt)
         self.peer.watcher.end_turn()
         turn.count_spending()
         with tolerating(turn, result):
             self._settle(result)
         if (reason := result.get("stopReason", "end_turn")) != "end_turn":
             turn.notice(f"{turn.title} stopped early: {reason}.")
+
+    async def _prompt_past_refusals(self, text: str) -> Event:
+        watcher = self.peer.watcher
+        while True:
+            before = watcher.refusals
+            result = await self._ask("session/prompt", prompt=[{"type": "text", "text": text}])
+            if not (self.quirks.stops_when_refused and before < watcher.refusals <= _MOST_REFUSALS):
+                return result
+            text = (PROMPTS / "refused.md").read_text(encoding="utf-8")
 
     async def _ask(self, method: str, **params: object) -> Event:
         return await self.peer.ask(method, sessionId=self.id, **params)

@@ -21,6 +21,7 @@ class AcpWatcher:
         self._calls: dict[str, Event] = {}
         self._shown: set[str] = set()
         self._message_id: str | None = None
+        self.refusals = 0
         self._doubtful = ""
         """What looks like the program's report of a failure. It is the model's own text if more follows."""
 
@@ -121,6 +122,7 @@ class AcpWatcher:
         call = self._known(asked["toolCall"])
         allowed = self._allows(call)
         if not allowed:
+            self.refusals += 1
             self._turn.notice(f"twokey refused: {call.get('title') or call.get('kind')}")
         elif call.get("kind") == "execute":
             # Some agents say no more of a command until it has ended.

@@ -25,7 +25,7 @@ _BY_WORDS: dict[FaultKind, str] = {
     "rate_limit": r"rate[ _-]?limit|too many requests|quota_exceeded|resource_exhausted"
     r"|overloaded|high demand",
     "connection": r"connect|econn|enotfound|eai_again|fetch failed|network|socket|timed? ?out|terminated",
-    "unsupported": r"model.{0,60}(not (be )?(found|supported|exist))|unknown model|unsupported",
+    "unsupported": r"model.{0,60}(not (be )?(found|support|exist))|unknown model|unsupported",
 }
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CLOCK = re.compile(

@@ -73,6 +73,8 @@ class Quirks:
     asks_first: bool = False
     """Whether it asks before each edit and command, in `asking_mode` if it has one."""
     asking_mode: str = ""
+    stops_when_refused: bool = False
+    """Whether it ends its turn when it may not use a tool, without telling the model."""
     permissions: Callable[[Env, Access], Env] | None = None
     """The variables that take tools away from an agent that doesn't ask."""
 

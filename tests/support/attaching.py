@@ -48,7 +48,7 @@ def terminal_running(command):
     # A socket's path must be short.
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
         terminal = Terminal(f"{folder}/tmux")
-        terminal.tmux("new-session", "-d", "-x", "120", "-y", "50", f"{command}; echo exit=$?; read -r _")
+        terminal.tmux("new-session", "-d", "-x", "120", "-y", "50", f"{command}; echo exit=$?; sleep 600")
         try:
             yield terminal
         finally:

@@ -46,9 +46,10 @@ PROGRAM = Program(
     quirks=Quirks(
         model_option="--model",
         reasoning_option="--reasoning-effort",
-        # It names the cause only once its few retries are over.
-        own_notice=re.compile(r"Info: (.* Retrying\.\.\.)", re.DOTALL),
+        # It names the cause of a failure only once its few retries are over.
+        own_notice=re.compile(r"Info: (.* Retrying\.\.\.|Operation cancelled.*)", re.DOTALL),
         error_text=re.compile(r"Error: (.{20,})", re.DOTALL),
         asks_first=True,
+        stops_when_refused=True,
     ),
 )

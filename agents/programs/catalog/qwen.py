@@ -9,8 +9,7 @@ from ..program import Clue, Program, Quirks, StatePath, keys
 
 _HOME = StatePath("QWEN_HOME", ".qwen")
 _DEFAULTS = Path(__file__).parents[1] / "data" / "qwen-defaults.json"
-"""Turns off its automatic memory, which makes further paid requests after each turn, and the
-inner of its two layers of retries, which leaves no trace."""
+"""Turns off memory and suggestions, which cost requests after each turn, and silent retries."""
 
 
 class _Chat(JsonLinesJournal):
@@ -50,5 +49,6 @@ PROGRAM = Program(
         arguments=("--approval-mode=default", "--exclude-tools=ask_user_question,enter_plan_mode"),
         model_option="--model",
         asks_first=True,
+        stops_when_refused=True,
     ),
 )

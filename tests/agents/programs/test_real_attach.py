@@ -38,7 +38,8 @@ def test_an_instruction_typed_into_the_agents_own_program_joins_the_verified_com
             terminal.enter("Also write a note about it.")
             program.wait_for(terminal, "Second part done.")
             terminal.enter(FAREWELLS.get(name, "/exit"))
-            terminal.see("exit=")
+            # The first Enter may only have picked the command from a menu.
+            terminal.wait(lambda: "exit=" in terminal.screen or terminal.press("Enter"))
             assert "exit=0" in terminal.screen
     told = [request for request in model.requests if request.tools][-1].text
     assert [part for part in (PLAN["goal"], "First part done", "Also write a note") if part not in told] == []

@@ -5,6 +5,7 @@ Each program has the tests of what differs between programs. The rest run once f
 
 import json
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -94,6 +95,8 @@ def test_a_plan_becomes_a_verified_commit(program, model, shop, level, monkeypat
 
 def test_model_reasoning_and_fast_reach_the_api(program, model, home):
     levels = {"reasoning": ["low", "high"]} if program.name in ("opencode", "opencode2", "copilot") else {}
+    if program.name == "copilot":
+        program = replace(program, model="claude-sonnet-4.6")
     set_up(home, program, model.url, **levels)
     wish, sent = {
         "codex": ({"reasoning": "high", "fast": True}, ["'effort': 'high'", "'service_tier': 'priority'"]),
