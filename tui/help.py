@@ -31,7 +31,7 @@ class HelpScreen(Dialog[None]):
         super().__init__("Keys")
         self.offers = sorted(
             offers(screen),
-            key=lambda offer: (bool(offer.why_not), offer.node is not screen, offer.binding.action in _LAST),
+            key=lambda offer: (offer.node is not screen, bool(offer.why_not), offer.binding.action in _LAST),
         )
 
     def body(self) -> ComposeResult:
