@@ -8,7 +8,6 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from .listing import Listing as Listing
 from .listing import under_cursor
 from .spans import Row, fit, restyled
 
