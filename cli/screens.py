@@ -30,7 +30,7 @@ def open_app(client: "Client | None" = None, **opening: Any) -> None:
     # What start-up has made lives as long as the app, so no collection need ever look at it.
     gc.freeze()
     gc.enable()
-    app.run()
+    app.run_or_raise()
     if app.return_code:
         sys.exit(app.return_code)
 

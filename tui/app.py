@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from rich.console import Console
+
 from .board.screen import BoardScreen
 from .navigator import Navigator
 from .shell import Shell
@@ -37,3 +39,11 @@ class TwokeyApp(Shell):
             board.go.replay(self._replay)
         elif self._plan:
             board.go.with_agents(lambda: board.go.compose(self._plan, board.select, approve=True))
+
+    def run_or_raise(self) -> None:
+        """Textual would print a crash with its local variables, which may hold secrets."""
+        self.error_console = Console(quiet=True)
+        self.run()
+        # There is no public way to get at it, which is why Textual's version is capped.
+        if self._exception:
+            raise self._exception

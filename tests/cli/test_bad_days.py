@@ -1,7 +1,9 @@
+import gc
 import os
 import re
 import subprocess
 import sys
+from functools import partialmethod
 from pathlib import Path
 
 import pytest
@@ -9,6 +11,8 @@ import pytest
 from support.delegations import child, client, configure, delegate, twokey
 from support.repos import FIXED, git
 from support.shop_plans import HONEST, PLAN, TOTAL
+from twokey.cli import screens
+from twokey.tui.app import TwokeyApp
 
 
 def bytes_in(folder):
@@ -79,3 +83,19 @@ def test_a_full_or_read_only_disk_is_named_and_stops_no_reading_or_cleaning(shop
     assert ran.returncode == 0, ran.stderr
     assert "verified" in ran.stdout.lower() and "+++ b/billing/total.py" in ran.stdout
     assert named in ran.stdout and '"freed_bytes"' in ran.stdout
+
+
+def test_a_crash_of_a_screen_is_logged_masked_and_prints_no_variables(shop, home, monkeypatch):
+    def crash(self):
+        token = os.environ["GITHUB_TOKEN"]
+        raise KeyError(token)
+
+    monkeypatch.setenv("GITHUB_TOKEN", "s3cr3t-Value-91827364")
+    monkeypatch.setattr(screens, "interactive", lambda: True)
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    monkeypatch.setattr(TwokeyApp, "on_mount", crash)
+    monkeypatch.setattr(TwokeyApp, "run", partialmethod(TwokeyApp.run, headless=True))
+    ran = twokey()
+    (log,) = home.data.glob("errors/*.log")
+    assert ran.code != 0 and str(log) in ran.err and "in crash" in log.read_text()
+    assert "s3cr3t" not in ran.out + ran.err + log.read_text()
