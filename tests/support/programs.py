@@ -203,6 +203,21 @@ class Qwen(StandIn):
         ]
 
 
+class Droid(StandIn):
+    def point_at(self, url):
+        model = {"model": "gpt-4.1", "displayName": "loopback", "provider": "generic-chat-completion-api"}
+        settings = {
+            "customModels": [model | {"baseUrl": f"{url}/v1", "apiKey": DUMMY_KEY}],
+            "sessionDefaultSettings": {"model": "custom:loopback-0"},
+        }
+        _put(".factory/settings.json", json.dumps(settings))
+        return {"FACTORY_API_KEY": DUMMY_KEY}
+
+    def shell(self, command):
+        risk = {"riskLevel": "low", "riskLevelReason": "It stays in the lane."}
+        return Call("Execute", {"command": command, "summary": "Run it", **risk})
+
+
 def _shared_cache():
     folder = Path(tempfile.gettempdir(), f"twokey-test-agents-{os.getuid()}")
     folder.mkdir(mode=0o700, exist_ok=True)
@@ -221,6 +236,8 @@ STAND_INS = {
         Qwen("qwen", "acp", "gpt-4.1", ("--acp",)),
     )
 }
+DROID = Droid("droid", "acp", "default", ("exec", "--output-format", "acp-daemon"))
+"""It reports no usage, which most tests of the others count on."""
 UNSEEN = {("copilot", 429)}
 """The failures that a program waits out in silence."""
 

@@ -9,6 +9,7 @@ PROGRAM = Program(
     title="Droid",
     command=("droid", "exec", "--output-format", "acp-daemon"),
     install="npm install -g droid",
+    tested=("droid@0.215.0",),
     other_names=("@factory/cli",),
     sign_in="droid",
     state=(_HOME,),

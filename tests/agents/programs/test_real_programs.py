@@ -23,7 +23,7 @@ from support.delegations import (
     until_said,
 )
 from support.model_server import Call, Fail, Hang, ModelServer, Say, Tokens
-from support.programs import STAND_INS, in_turn, require_isolation
+from support.programs import DROID, STAND_INS, in_turn, require_isolation
 from support.repos import BUGGY, FIXED, QUICK_CHECK, git
 from twokey.domain.requests import Cancel, Resume, Steer
 from twokey.store import records
@@ -304,3 +304,12 @@ def test_claude_code_may_write_a_projects_tool_settings_but_nothing_outside(
     model.play(Say(calls=writes), program.reply(decision="question"))
     assert [file.path for file in delegate(PLAN).lanes[0].files] == names
     assert not (shop / ".npmrc").exists()
+
+
+def test_droid_makes_a_verified_change(shop, home):
+    require_isolation()
+    fix = DROID.shell(f"sed -i 's/sum(round.*/round(sum(prices), 2)/' {TOTAL}")
+    with ModelServer(in_turn(fix, DROID.reply(summary="Rounded once.", files=[TOTAL]))) as server:
+        set_up(home, DROID, server.url)
+        d = delegate(PLAN)
+    assert (outcomes(d), d.lanes[0].claim.summary) == ([("real", "verified")], "Rounded once.")
