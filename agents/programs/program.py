@@ -81,9 +81,14 @@ class Quirks:
 
 @dataclass(frozen=True, eq=False)
 class Program:
+    """The fields up to `clues` are required. Leave out any other that you don't need."""
+
     name: str
+    """As in `twokey agents add NAME`."""
     title: str
+    """As screens and messages show it."""
     command: tuple[str, ...]
+    """What starts it for a lane: for an ACP agent, as a server on stdio."""
     install: str
     sign_in: str
     """The commands that install it and sign in."""
@@ -92,6 +97,7 @@ class Program:
     clues: tuple[Clue, ...]
     """In the order in which the program prefers them."""
     kind: ProviderKind = "acp"
+    """Which adapter runs it. Only a program with a protocol of its own has another."""
     tested: tuple[str, ...] = ()
     """Each `package@version` that `make test-agents` runs, newest first. With none, it is called untried."""
     other_names: tuple[str, ...] = ()
@@ -103,14 +109,19 @@ class Program:
     choices: tuple[str, ...] = ()
     """Models worth giving to the router, cheapest first."""
     reasoning: tuple[str, ...] = ()
+    """The levels that it accepts, lowest first. With none, it has those that the provider lists."""
     key_variable: str = ""
     base_variable: str = ""
     """Where it expects what a provider's `api_key_env` and `api_base` name."""
     env: Env = field(default_factory=dict)
     """Defaults that suit a run in a lane."""
     journal: type[Journal] = Journal
+    """Reads its spending while it works. Without one, only what it reports over ACP is counted."""
     resume: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
-    """For an ACP agent: the arguments that open `{session}` for a person, from each major version on."""
+    """For an ACP agent: the arguments that open `{session}` for a person, from each major version on.
+
+    Without them, `twokey attach` says that it can't.
+    """
     quirks: Quirks = field(default_factory=Quirks)
 
     def signed_in(self, env: Env) -> SignIn | None:
