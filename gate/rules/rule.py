@@ -1,12 +1,18 @@
 """What a rule is. Each kind of finding has one, and a new file in this folder is enough to add it:
 
+    from collections.abc import Iterator
+
+    from ..facts import Facts
+    from .rule import Sign, rule
+
     @rule("large_file", "review", "The change adds a file of over 1,000 lines")
     def large_file(facts: Facts) -> Iterator[Sign]:
         for file in facts.handback.files:
-            if file.added > 1000:
+            if file.status == "added" and file.added > 1000:
                 yield Sign(f"{file.path} gains {file.added:,} lines.", file.path)
 
-An observed failure rejects. A suspicion asks for review.
+An observed failure rejects. A suspicion asks for review. `gate/facts.py` has all that a rule can
+read, and `domain/change.py` the fields of a changed file.
 """
 
 from collections.abc import Callable, Iterable
