@@ -43,7 +43,7 @@ def init(yes: bool, no_try: bool, as_json: bool) -> None:
     saved = new and _wanted(f"Save {PROJECT_FILE}?", yes, default=not broken)
     if saved:
         save_project(root, project)
-        note(f"Saved {root / PROJECT_FILE}.")
+        note(f"Saved {root / PROJECT_FILE}. Commit it to share it, and run `twokey` to start a task.")
     elif text and not broken:
         note(
             "Nothing was saved. `twokey init --yes` tries and saves it." if new else "That is saved already."
@@ -79,5 +79,7 @@ def _try(client: Client, project: Project) -> BaseResult:
 def _explain(run: CheckRun, *, outside_cause: bool) -> None:
     note("\n".join(f"  {line}" for line in run.output.strip().split("\n")[-_TAIL_LINES:]))
     if run.failing and not outside_cause:
-        note(f"  {count(len(run.failing), 'test')} failing already: {some(run.failing)}")
-        note('  If no change is meant to mend them, add known_failures = "base".')
+        note(
+            f"The command works, with {count(len(run.failing), 'test')} failing already: {some(run.failing)}"
+        )
+        note(f'If no task is meant to mend that, put known_failures = "base" at the top of {PROJECT_FILE}.')

@@ -23,7 +23,7 @@ from ..coordinator.api.reports import (
 )
 from ..domain.delegation import Delegation
 from ..domain.lane import LaneState
-from ..domain.lines import LINE_WORDS
+from ..domain.lines import LINE_WORDS, Place
 from ..domain.terms import Proposal
 from ..domain.text import clip, count, dollars, one_line, some, visible
 from ..domain.words import lane_status
@@ -67,7 +67,7 @@ def print_text_report(d: Delegation, client: Client) -> None:
     _section(changed_title(d), (("·", None, f"{one_line(f.path)}  {f.extent}") for f in files))
     _section("Verified", (("✔", "green", text) for text in verified(d)))
     _section("Findings", ((*_LEVELS[found.level], found.message) for found in d.findings))
-    _section("Lines to read", (("○", "yellow", f"{x.label}: {LINE_WORDS[x.status]}") for x in marks))
+    _section("Lines to read", ((_sign(x), "yellow", f"{x.label}: {LINE_WORDS[x.status]}") for x in marks))
     _section("Uncertain", (("?", "yellow", text) for text in uncertain(d)))
     if not d.proposal.existing:
         _section("Lanes", (("·", None, _lane(d, lane)) for lane in d.lanes))
@@ -78,6 +78,10 @@ def print_text_report(d: Delegation, client: Client) -> None:
             )
     if steps := next_steps(d, conflicts=bool(conflicts)):
         click.echo("\nNext: " + visible("  or  ".join(steps)))
+
+
+def _sign(mark: Place) -> str:
+    return "○" if mark.status == "not_run" else "~"
 
 
 def _print_heading(d: Delegation, conflicts: Sequence[str]) -> None:

@@ -11,6 +11,7 @@ from ..domain import events as e
 from ..domain.activity import TOOL_KINDS
 from ..domain.errors import TwokeyError
 from ..domain.text import count, one_line, some
+from ..domain.verdict import GateStep
 from ..domain.words import OUTCOME_WORDS, REPORT_WORDS, is_report
 from .common import note
 
@@ -93,12 +94,13 @@ def describe(event: e.Event) -> str:
         case e.Stalled(stalled=True):
             return f"[{event.lane}] has gone quiet; `twokey cancel` stops it"
         case e.GateStepped(step=step) if step.status != "running":
-            return f"[{event.lane or 'combined'}] gate: {step.name} {step.status}"
+            return f"[{event.lane or 'combined'}] {_step_words(step)}"
         case e.AttemptEnded(result=result):
             why = f": {result.fault.message}" if result.fault else ""
             return f"[{event.lane}] {OUTCOME_WORDS[result.outcome]}{why}"
         case e.LaneQueued(why="gap"):
-            return f"[{event.lane}] goes again, with the gap: {event.message}"
+            reason = event.message.partition("\n\n")[0]
+            return f"[{event.lane}] goes back to the agent: {reason}"
         case e.LaneQueued(why="conflict"):
             return f"[{event.lane}] goes again, to resolve a conflict"
         case e.LaneCarried():
@@ -109,7 +111,13 @@ def describe(event: e.Event) -> str:
             return f"[{event.lane}] {event.reason}"
         case e.BaseFailing(tests=tests):
             return (
-                f"Already failing on the base, {count(len(tests), 'test')}: {some(tests, 3)}."
-                " Any that this work should not fix belong in known_failures."
+                f"Already failing before the change, {count(len(tests), 'test')}: {some(tests, 3)}."
+                " List any that this work should not fix under known_failures in twokey.toml."
             )
     return ""
+
+
+def _step_words(step: GateStep) -> str:
+    if step.name == "base":
+        return "ran the checks without the change"
+    return f"{'✔' if step.status == 'passed' else '✘'} {step.name}"

@@ -107,6 +107,10 @@ class LineEvidence(Model):
         return self.total(*LINE_WORDS)
 
     @property
+    def none_ran(self) -> bool:
+        return self.total("not_run") == self.changed > 0
+
+    @property
     def marks(self) -> list[Place]:
         """The places that a reviewer should read, in the order of the diff."""
         return self.places(*MARKED)
@@ -144,7 +148,7 @@ class LineEvidence(Model):
             return f"{count(changed, 'changed line')} not measured"
         parts = [f"tests ran {self.total(*RAN):,} of {count(changed, 'changed line')}"]
         if unnoticed := self.total(*UNNOTICED):
-            parts.append(f"{unnoticed:,} unnoticed")
+            parts.append(f"{unnoticed:,} could break unnoticed")
         if unmeasured:
             parts.append(f"{unmeasured:,} not measured")
         return ", ".join(parts)

@@ -104,7 +104,10 @@ class Base(Screen[R]):
         self.pasted(pasted_text(event.text))
 
     def pasted(self, text: str) -> None:
-        self.notify("Nothing was pasted: the cursor is not in a text field.", severity="warning")
+        self.notify(
+            "Nothing was pasted. To start a task with it, press esc and paste on the board.",
+            severity="warning",
+        )
 
     def answered(self) -> None:
         """A runner has answered a request of this screen. It is called off the interface's thread."""

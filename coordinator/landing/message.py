@@ -23,7 +23,8 @@ _LONGEST_WORD = 98
 """commitlint's presets refuse a line of over 100 characters."""
 _LEFT_OUT, _FINDINGS = _EVIDENCE = ("Taken in part or left out:", "Accepted with these findings:")
 _SYMPTOM = re.compile(
-    r"\b(?:fails?|crash(?:es)?|raises?|throws?|hangs?|broken|wrong|bug|error|cannot|does not)\b|n't\b|\?$",
+    r"\b(?:fails?|crash(?:es)?|raises?|throws?|hangs?|broken|wrong|bug|error|cannot|does not)\b|n't\b|\?$"
+    r"|\b(?:(?:is|are) being|instead of|should|incorrect(?:ly)?|unexpected(?:ly)?|missing|too \w+)\b",
     re.I,
 )
 _FOLLOW_UP = "Address the feedback on the pull request"

@@ -40,7 +40,7 @@ class Outlook(NamedTuple):
 
     @property
     def words(self) -> str:
-        return f"{self.chance:.0%} likely, {self.cost}"
+        return f"{self.chance:.0%} likely to pass, {self.cost}"
 
     def as_json(self) -> dict[str, Any]:
         return {

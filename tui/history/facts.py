@@ -13,7 +13,6 @@ from ...domain.text import count, dollars, one_line, some
 from ...domain.words import OUTCOME_WORDS, STATE_WORDS, headline, lane_status
 from ..canvas import Canvas
 from ..literal import MUTED
-from ..review.marks import summary
 from ..signs import clock, cost, date, route_words, spent_on, state_sign, tests_words, worked_s
 from ..spans import Row, fit, paragraph, spread
 
@@ -51,7 +50,7 @@ def facts_of(d: Delegation, width: int, *, lanes: bool) -> dict[str, str]:
         "Effort": f"{count(len(attempts), 'attempt')}, {clock(worked)}, {spent_on(d) or dollars(None)}",
         "Change": f"+{added:,} −{removed:,} in {some(file.path for file in files)}" if files else "",
         "Tests": tests_words(judgement) if judgement else "",
-        "Lines": summary(d.lines) if d.lines and d.lines.total(*RAN, "not_run") else "",
+        "Lines": d.lines.summary if d.lines and d.lines.total(*RAN, "not_run") else "",
         "Findings": "\n".join(one_line(finding.message, 200) for finding in d.findings[:8]),
         "Lanes": some(standings, 12) if lanes else "",
         "Started": f"{date(d.created_at)} from {d.proposal.head[:7]}",

@@ -6,7 +6,6 @@ from ...domain import events as e
 from ...domain.text import count, one_line
 from ...domain.words import OUTCOME_WORDS, REPORT_WORDS, is_report
 from ..literal import MUTED
-from ..review.marks import summary
 from ..signs import SIGNS, clock
 from ..spans import Row, Span, cut
 
@@ -58,7 +57,7 @@ def _told(event: e.Event) -> Span:
             verdict = event.judgement.verdict
             return f"result {OUTCOME_WORDS[verdict]}", SIGNS[verdict][1]
         case e.LinesProbed():
-            return summary(event.lines) or "lines probed", MUTED
+            return event.lines.summary or "lines probed", MUTED
         case e.LaneQueued():
             return _QUEUED.get(event.why, f"queued: {event.why}"), ""
         case e.Steered():

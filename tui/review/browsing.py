@@ -8,7 +8,12 @@ from .subject import Position, stops, subject_at
 from .targets import InDiff
 
 MARK_KEYS = [
-    key("v", "mark(1)", "next mark", "Go to the next changed line that no test holds in place"),
+    key(
+        "v",
+        "mark(1)",
+        "next mark",
+        "Go to the next line that no test ran (○), or that could break unnoticed (~). ✔ means a test ran it",
+    ),
     key("V", "mark(-1)", "previous mark", "Go to the previous such line", show=False),
     key("equals_sign", "resolution", "resolution", "Show only how a conflict was resolved, or all again"),
 ]
@@ -21,9 +26,9 @@ class Browsing(Panes):
         key("o", "output", "output", "Open a check's output, or what the agent was told or said"),
         key("l,right", "lane(1)", "next lane", "Show the next lane", show=False),
         key("h,left", "lane(-1)", "previous lane", "Show the previous lane", show=False),
-        key("comma", "earlier", "earlier", "Show the attempt before this one"),
-        key("full_stop", "later", "later", "Show the attempt after this one"),
-        key("i", "since", "since last", "Show only what changed since the previous attempt"),
+        key("comma", "earlier", "earlier attempt", "Show the attempt before this one"),
+        key("full_stop", "later", "later attempt", "Show the attempt after this one"),
+        key("i", "since", "new in this attempt", "Show only what changed since the previous attempt"),
     ]
     _finding = -1
 

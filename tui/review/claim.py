@@ -43,7 +43,7 @@ def claim_entries(subject: Subject) -> Iterator[SheetEntry]:
     speakers = () if subject.d.proposal.existing else subject.lanes
     for lane in speakers:
         attempt = subject.attempt if subject.lane else lane.last
-        yield from _said(lane, attempt, "The agent says" if subject.lane else f"Lane {lane.name} says")
+        yield from _said(lane, attempt, "The agent's claims" if subject.lane else f"Claims of {lane.name}")
         yield SheetEntry()
         if attempt and attempt.claim:
             yield from section("Objections", bullets(map(_cut, attempt.claim.objections), ("!", WARN)))
@@ -149,7 +149,7 @@ def _mark_entry(mark: Mark, attempt: Attempt) -> SheetEntry:
     text = joined(("deviation: ", WARN) if mark.subject == "deviation" else None, _cut(mark.text))
     target: object = Passage("The agent says", mark.text) if len(mark.text) > _LONGEST_TEXT else None
     if mark.subject == "file":
-        text, target = line(mark.text), InDiff(mark.text)
+        text, target = joined(("changed ", MUTED), line(mark.text)), InDiff(mark.text)
     elif mark.subject == "check" and attempt.judgement:
         runs = (run for run in attempt.judgement.runs if run.step == "check" and run.command in mark.text)
         target = next(runs, None)
@@ -187,7 +187,7 @@ def _sign(run: CheckRun) -> tuple[str, str]:
 
 def run_summary(run: CheckRun) -> str:
     if run.step == "planted":
-        return "the test runner reports failures" if run.passed else "the test runner missed a failing test"
+        return "it catches a planted failure" if run.passed else "it missed a planted failure"
     tests = ((run.tests_passed, "passed"), (len(run.failing), "failed"), (run.tests_skipped, "skipped"))
     result = ", ".join(f"{number:,} {word}" for number, word in tests if number)
     result = "timed out" if run.timed_out else result or ("passed" if run.passed else f"exit {run.exit_code}")

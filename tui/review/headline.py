@@ -11,7 +11,6 @@ from ..literal import BUSY, GOOD, MUTED, WARN, joined, line
 from ..signs import SIGNS, clock, tests_words
 from .decision import landed_where, landings_of
 from .margin import totals
-from .marks import summary
 from .subject import Subject
 
 _BAR = 10
@@ -31,6 +30,8 @@ def badge(subject: Subject) -> Content:
         return joined((f"{look('unverified')[0]} {REPORT_WORDS}", f"bold {WARN}"))
     if outcome:
         words = OUTCOME_WORDS[outcome]
+        if outcome == "verified" and subject.lines and subject.lines.none_ran:
+            words, style = f"{words}, but untested", WARN
     elif subject.judging:
         sign, words = "◐", "checking"
     elif subject.lane and not subject.candidate:
@@ -73,7 +74,7 @@ def _details(subject: Subject, now: float, findings: bool) -> Iterator[Content]:
         yield line(tests_words(judgement))
     elif passed := {run.command for run in judgement.runs if run.step == "check" and run.passed}:
         yield line(count(len(passed), "check passes", "checks pass"))
-    if judgement.lines and (measured := summary(judgement.lines)):
+    if judgement.lines and (measured := judgement.lines.summary):
         yield line(measured, WARN if judgement.lines.marks else "")
     elif judgement.uncertain and not pressing and subject.report is None:
         yield line(f"not checked: {some(judgement.uncertain, 1)}", MUTED, 140)

@@ -1,7 +1,6 @@
 """What the checks showed about each changed line, as signs and words."""
 
-from ...domain.lines import LINE_WORDS, RAN, UNNOTICED, LineEvidence, LineStatus
-from ...domain.text import count
+from ...domain.lines import LINE_WORDS, UNNOTICED, LineStatus
 
 NOT_RUN_SIGN, UNNOTICED_SIGN = "○", "~"
 GUTTER: dict[LineStatus, tuple[str, str]] = {
@@ -10,19 +9,6 @@ GUTTER: dict[LineStatus, tuple[str, str]] = {
     "not_run": (NOT_RUN_SIGN, "review"),
 }
 """Each sign, and the part of the diff's styles that it is drawn in."""
-
-
-def summary(lines: LineEvidence) -> str:
-    """Empty for a change with no code in it."""
-    changed, unmeasured = lines.changed, lines.total("not_measured")
-    if unmeasured == changed:
-        return lines.summary
-    parts = [f"tests ran {lines.total(*RAN):,} of {count(changed, 'changed line')}"]
-    if unnoticed := lines.total(*UNNOTICED):
-        parts.append(f"{unnoticed:,} could break unnoticed")
-    if unmeasured:
-        parts.append(f"{unmeasured:,} not measured")
-    return ", ".join(parts)
 
 
 def note_on(statuses: dict[int, LineStatus], first: int) -> str:

@@ -17,7 +17,6 @@ from ..literal import BAD, BUSY, GOOD, MUTED, WARN, Part, joined, line, lines
 from ..ticks import Tick
 from ..wording import in_keys
 from .margin import totals
-from .marks import summary
 
 if TYPE_CHECKING:
     from ...coordinator.api import Client
@@ -181,7 +180,7 @@ def _offered(each: Waiting) -> Iterator[Part]:
     queued, d = each.queued, each.queued.delegation
     sign = ("–", MUTED) if queued.obstacle else ("▲", WARN) if each.doubted else ("✔", GOOD)
     yield joined(sign, line(queued.subject, "bold", 200), by=" ")
-    facts = [totals(d.candidate.files) if d.candidate else "", summary(d.lines) if d.lines else ""]
+    facts = [totals(d.candidate.files) if d.candidate else "", d.lines.summary if d.lines else ""]
     notes = [(" · ".join(filter(None, facts)), MUTED)]
     if queued.obstacle:
         notes.append((f"Stays waiting. {in_keys(queued.obstacle)}", WARN))

@@ -84,4 +84,4 @@ class Watching:
         if words := self.outside.words(subject.d.proposal.branch):
             yield line(*words)
         if self._found[1] and subject.lines and subject.lines.probes == "due":
-            yield line("◐ more marks may come", BUSY)
+            yield line("◐ probing for untested lines", BUSY)
