@@ -35,8 +35,8 @@ class Outlook(NamedTuple):
         elif self.billed_usd:
             parts.append(f"about {dollars(self.billed_usd)}")
         if self.covered_attempts:
-            parts.append(f"{self.covered_attempts:.1f} attempts on a subscription")
-        return ", ".join(parts) or "free"
+            parts.append(f"{self.covered_attempts:.1f} subscription runs")
+        return " + ".join(parts) or "free"
 
     @property
     def words(self) -> str:

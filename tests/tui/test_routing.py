@@ -134,7 +134,7 @@ def test_the_dial_shows_each_points_chance_and_cost_and_is_saved(taught, home):
     with menu() as ui:
         ui.see("Would run")
         ui.press("ctrl+r")
-        ui.see("○ cheapest", "● balanced", "% likely", "on a subscription")
+        ui.see("○ cheapest", "● balanced", "% likely", "subscription runs")
         ui.click("best")
         ui.until(lambda: load_config(home.config_file).routing == "best")
 

@@ -149,7 +149,7 @@ def _mark_entry(mark: Mark, attempt: Attempt) -> SheetEntry:
     text = joined(("deviation: ", WARN) if mark.subject == "deviation" else None, _cut(mark.text))
     target: object = Passage("The agent says", mark.text) if len(mark.text) > _LONGEST_TEXT else None
     if mark.subject == "file":
-        text, target = joined(("changed ", MUTED), line(mark.text)), InDiff(mark.text)
+        text, target = line(mark.text), InDiff(mark.text)
     elif mark.subject == "check" and attempt.judgement:
         runs = (run for run in attempt.judgement.runs if run.step == "check" and run.command in mark.text)
         target = next(runs, None)

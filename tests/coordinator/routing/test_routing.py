@@ -221,7 +221,7 @@ def test_each_point_of_the_dial_has_its_cost_and_chance(store):
     plans = config({name: {"subscription": True} for name in "ab"})
     covered = explained(store, plans, None).outlooks[1]
     assert (covered.billed_usd, 1 < covered.covered_attempts < 2) == (0, True)
-    assert covered.cost.endswith("attempts on a subscription")
+    assert covered.cost.endswith("subscription runs")
 
 
 def test_an_attempt_is_flagged_at_five_times_its_routes_mean_but_not_against_a_guess(store):

@@ -65,5 +65,6 @@ def test_board_two_servers_and_a_command_share_one_ceiling_and_lose_nothing(shop
     assert sorted(name for sign, name in notes if sign == "+") == [*"abcdef", "main"]
     assert max(sum(1 if sign == "+" else -1 for sign, _ in notes[:end]) for end in range(len(notes))) == 2
     store, reports = client().store, twokey("history", "--json").json
-    assert sum(len(batch.lines) for each in reports for batch in store.output(each["id"])) == 7 * 501
+    lines = [line for each in reports for batch in store.output(each["id"]) for line in batch.lines]
+    assert sum(line.kind != "notice" for line in lines) == 7 * 501
     assert [path.read_text() for path in home.data.glob("logs/*")] == [""] * 2
