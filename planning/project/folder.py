@@ -2,9 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,9 @@ from typing import Any
 from ...workspace.git import Git, fields
 
 _MOST_BYTES = 200_000
+_STARTS_TOOL = re.compile(
+    r"(?:^|&&)[ \t@]*(uv|poetry|pdm|pipenv|pnpm|yarn|bun|cargo|go) (?!.*\|\|)", re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -62,3 +66,8 @@ class ProjectFolder:
 
 def installed(program: str) -> bool:
     return shutil.which(program) is not None
+
+
+def needs_missing_tool(script: str, brought: Container[str] = ()) -> bool:
+    """Whether one of its lines starts a package manager or toolchain that this machine lacks."""
+    return any(not (installed(tool) or tool in brought) for tool in _STARTS_TOOL.findall(script))

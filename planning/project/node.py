@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from .folder import ProjectFolder, installed
+from .folder import ProjectFolder, installed, needs_missing_tool
 from .needs import Needs
 
 _LOCKS = {
@@ -38,6 +38,8 @@ def node_needs(folder: ProjectFolder) -> Needs:
 
 def _scripts(folder: ProjectFolder, manager: str) -> Iterator[str]:
     scripts = {name: str(script) for name, script in folder.table("package.json", "scripts").items()}
+    brought = folder.table("package.json", "devDependencies")
+    scripts = {name: script for name, script in scripts.items() if not needs_missing_tool(script, brought)}
     test = scripts.get("test", _NO_TESTS)
     if _NO_TESTS not in test:
         yield "bun run test" if manager == "bun" else f"{manager} test"

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from ...domain.plan import Check
 from ...domain.project import Project, load_project
-from .folder import ProjectFolder, installed
+from .folder import ProjectFolder, installed, needs_missing_tool
 from .needs import Needs
 from .node import node_needs
 from .python import python_needs
@@ -18,6 +18,7 @@ _SETTINGS = (".env", ".env.local", ".env.test", ".env.test.local", "local_settin
 _DEEPEST_SETTING = 3
 _SOURCES = (".py", ".go", ".rs", ".ts", ".js", ".mjs", ".cjs")
 _MOST_GENERATED = 20
+_MOST_IMPORTERS = 300
 _MANIFESTS = ("Cargo.toml", "go.mod", "package.json", "pyproject.toml")
 _BESIDE = re.compile(r"""(?:\bpath\s*=\s*["']|=>\s*|"(?:file|link):)(\.\./\w[\w.-]*)""")
 
@@ -63,7 +64,8 @@ def _tasks(folder: ProjectFolder) -> Iterator[str]:
     for tool, names in _TASK_FILES.items():
         rules = "".join(map(folder.text, names))
         for task in ("test", "check"):
-            if installed(tool) and re.search(rf"^{task}\s*:(?!=)", rules, re.MULTILINE):
+            rule = re.search(rf"^{task}\s*:(?!=).*((?:\n[ \t].*)*)", rules, re.MULTILINE)
+            if installed(tool) and rule and not needs_missing_tool(rule[1]):
                 yield f"{tool} {task}"
 
 
@@ -82,7 +84,7 @@ def _is_setting(path: str) -> bool:
 
 
 def _generated(folder: ProjectFolder) -> list[str]:
-    """Ignored source files that tracked code beside them names, such as `_version.py`."""
+    """Ignored source files that tracked code names, such as `_version.py`."""
     found = []
     for path in map(PurePosixPath, folder.ignored):
         if path.suffix not in _SOURCES or _is_setting(str(path)) or not (folder.root / path).is_file():
@@ -95,11 +97,27 @@ def _generated(folder: ProjectFolder) -> list[str]:
         code = [each for each in beside if each.endswith(_SOURCES)]
         is_package_part = path.suffix == ".go" and bool(code)
         mention = re.compile(rf"\b{re.escape(path.stem)}\b")
-        if is_package_part or any(mention.search(folder.text(each)) for each in code):
+        if (
+            is_package_part
+            or any(mention.search(folder.text(each)) for each in code)
+            or _is_imported(folder, path)
+        ):
             found.append(str(path))
         if len(found) == _MOST_GENERATED:
             break
     return found
+
+
+def _is_imported(folder: ProjectFolder, path: PurePosixPath) -> bool:
+    """Whether a module of a Python package is imported from anywhere further down in it."""
+    if path.suffix != ".py" or str(path.with_name("__init__.py")) not in folder.tracked:
+        return False
+    package, name = re.escape(path.parent.name), re.escape(path.stem)
+    statement = re.compile(rf"\b(?:from|import) (?:[\w.]*\b{package}|\.+)(?:\.| import )\(?{name}\b")
+    below = sorted(
+        each for each in folder.tracked if each.startswith(f"{path.parent}/") and each.endswith(".py")
+    )
+    return any(statement.search(folder.text(each)) for each in below[:_MOST_IMPORTERS])
 
 
 def _neighbours(folder: ProjectFolder) -> list[str]:

@@ -32,7 +32,7 @@ def _commands(folder: ProjectFolder) -> list[str]:
     if isinstance(commands := table.get("commands"), list):
         return [_joined(command) for command in commands if isinstance(command, list)]
     inside = folder.table("pyproject.toml", "tool", "tox").get("legacy_tox_ini", "")
-    settings = configparser.ConfigParser(interpolation=None, strict=False)
+    settings = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=("#",))
     try:
         settings.read_string(folder.text("tox.ini") or str(inside) or folder.text("setup.cfg"))
     except configparser.Error:
@@ -41,4 +41,9 @@ def _commands(folder: ProjectFolder) -> list[str]:
 
 
 def _joined(command: list[Any]) -> str:
-    return " ".join(part for part in command if isinstance(part, str))
+    """A table stands for the user's arguments, and may give their default."""
+    words: list[Any] = []
+    for part in command:
+        default = part.get("default") if isinstance(part, dict) else part
+        words += default if isinstance(default, list) else [default]
+    return " ".join(word for word in words if isinstance(word, str))
