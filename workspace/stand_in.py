@@ -38,7 +38,11 @@ def make_stand_in(repo: Repo, target: Path, index: Path, head: str) -> None:
     # git replaces its index through a file beside it. Landlock can open this folder, and leave HEAD shut.
     shutil.copy2(index, target / "staging/index")
     (target / "index").symlink_to("staging/index")
-    for shared in ("shallow", "info/exclude", "info/attributes"):
+    # A remote's HEAD names its default branch, which `packed-refs` can't say.
+    defaults = [str(path.relative_to(source)) for path in source.glob("refs/remotes/*/HEAD")]
+    for path in defaults:
+        (target / path).parent.mkdir()
+    for shared in ("shallow", "info/exclude", "info/attributes", *defaults):
         with suppress(FileNotFoundError):
             shutil.copyfile(source / shared, target / shared)
     if (source / "git-crypt").is_dir():
