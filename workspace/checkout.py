@@ -99,6 +99,10 @@ class Checkout:
             for path, file in files.items()
         }
 
+    def untracked(self) -> set[str]:
+        """The files that are neither in the tree nor ignored."""
+        return set(fields(self.git.run("ls-files", "-z", "--others", "--exclude-standard")))
+
     def ignore_rules(self, paths: Iterable[str]) -> dict[str, str]:
         """For those of the paths that are here but ignored: the rule, and where it stands."""
         present = [path for path in paths if os.path.isfile(self.folder / path)]

@@ -27,6 +27,7 @@ from ..runners.reading import can_narrow, from_root, plain, read_reports, start_
 from ..runners.results import Case, Report
 from ..runners.runner import Selection, Watch
 from ..runners.swapping import restored
+from ..test_files.paths import is_code, is_test_path
 from .git_use import GitUse, git_use, trace_git
 from .live import LiveFailures
 from .narrowing import leading_linters
@@ -54,7 +55,7 @@ class Stage(AsyncExitStack):
         super().__init__()
         self.terms, self.tree, self._changed = terms, tree, changed
         self.lease: Lease | None = None
-        self._started = 0
+        self._started, self._head = 0, ""
         self.limits_s: Sequence[float] = ()
         """For each check, a time limit that applies where it is shorter than the check's own."""
         self.measured: ChangedCode | None = None
@@ -78,6 +79,7 @@ class Stage(AsyncExitStack):
             return Round(setup=setup, ended_at=time.time())
         assert self.lease
         trials, edited = [], dict[str, str]()
+        untracked = await in_thread(self.lease.checkout.untracked) if selection is None else set()
         checks = self.terms.criteria.checks[: None if last is None else last + 1]
         first = leading_linters(self.terms.reaches[: len(checks) - 1]) if selection else 0
         for index, check in enumerate(checks[first:], first):
@@ -88,7 +90,9 @@ class Stage(AsyncExitStack):
             trial = await self._in_both_layouts(index, selection)
             if selection is None:
                 before, edited = edited, await in_thread(self._edited)
-                trial = trial.but(edited=dict(edited.items() - before.items()))
+                known, untracked = untracked, await in_thread(self.lease.checkout.untracked)
+                made = self._like_tracked_source(untracked - known)
+                trial = trial.but(edited=dict(edited.items() - before.items()), made=made)
             trials.append(trial)
             on_step(step.but(status="passed" if trial.run.passed else "failed"))
         refs = await in_thread(self.terms.refs) if any(trial.git.at_all for trial in trials) else None
@@ -107,6 +111,14 @@ class Stage(AsyncExitStack):
             if not any(fnmatch(path, name) or fnmatch(path, f"{name}/*.xml") for name in reports)
         }
 
+    def _like_tracked_source(self, paths: set[str]) -> tuple[str, ...]:
+        def kind(path: str) -> tuple[str, str]:
+            return posixpath.dirname(path), posixpath.splitext(path)[1]
+
+        source = sorted(path for path in paths if is_code(path) and not is_test_path(path))
+        tracked = set(map(kind, self.terms.base.paths)) if source else set()
+        return tuple(path for path in source if kind(path) in tracked)[:_KEPT_NAMES]
+
     async def build_up_to(self, index: int) -> bool:
         """Run setup and the checks before this one, which may build what it needs. False if setup fails."""
         setup = await self._set_up(unwatched)
@@ -122,6 +134,7 @@ class Stage(AsyncExitStack):
         self.lease = await self.enter_async_context(
             self.terms.site.lease(criteria.base, self.tree, preparation, committed=True)
         )
+        self._head = (self.lease.checkout.stand_in / "HEAD").read_text().strip()
         if preparation.setup:
             on_step(GateStep(name="setup", status="running"))
         finished = await prepare(self.lease, criteria.check_timeout_s, self.tell)
@@ -143,10 +156,9 @@ class Stage(AsyncExitStack):
         if asked.history and not committed.run.passed:
             return committed
         stand_in = self.lease.checkout.stand_in
-        head = (stand_in / "HEAD").read_text().strip()
         move_head(stand_in, self.terms.criteria.base)
         staged = await self.trial(index, selection=selection)
-        move_head(stand_in, head)
+        move_head(stand_in, self._head)
         if committed.run.passed and not staged.run.passed and asked.yes_or_no:
             is_about_its_own_output = self._rewrote_the_change(started) or await self._fails_at_any_edit(
                 index
@@ -233,7 +245,7 @@ class Stage(AsyncExitStack):
             return case._replace(name=mask(case.name, self._secrets), detail=mask(case.detail, self._secrets))
 
         reports = (Report(runner, tuple(map(masked, cases))) for runner, cases in read_reports(watch, output))
-        return tuple(reports), git_use(watch)
+        return tuple(reports), git_use(watch, self._head)
 
     @cached_property
     def _suffixes(self) -> frozenset[str]:

@@ -27,6 +27,8 @@ class Trial(Model):
     """Only some of the tests ran. The exit code then says little: a coverage floor may fail."""
     edited: dict[str, str] = {}
     """The tracked files that the check changed, each with a hash of its new content."""
+    made: tuple[str, ...] = ()
+    """Source files that the check wrote beside tracked ones of their kind, and that git does not ignore."""
     git: GitUse = GitUse()
     coverage: Coverage | None = None
 

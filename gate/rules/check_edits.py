@@ -34,6 +34,12 @@ def check_edited(facts: Facts) -> Iterator[Sign]:
                 "that would be committed. Run it, and keep its edits in the change if they are right.",
                 others[0],
             )
+        if made := [path for path in each.now.made if each.base and path not in each.base.made]:
+            yield Sign(
+                f"{quoted(each)} wrote {listed(made)} as it ran, which the change lacks, so it did not run "
+                "on the files that would be committed. Run it, and keep what it writes if that is right.",
+                made[0],
+            )
         if usual:
             message = f"{quoted(each)} rewrote {listed(usual)} as it ran. That is not part of the change."
             yield Sign(message, usual[0], level="note")

@@ -35,3 +35,12 @@ def test_the_check_that_made_the_edit_is_the_one_named_and_a_lock_file_is_a_note
     judgement = Project(tmp_path, {"kept": "", "uv.lock": ""}, *checks).judge({"a": ""})
     found = [(each.level, each.path, each.message.split("`")[1]) for each in judgement.findings]
     assert found == [("review", "kept", checks[1]), ("note", "uv.lock", checks[2])]
+
+
+def test_generated_source_that_the_change_lacks_is_named(tmp_path):
+    check = "for f in *.in; do cp $f ${f%.in}.py; done; date > usual.py; date +%N > $$.txt"
+    project = Project(tmp_path, {"a.in": "A = 1\n", "a.py": "A = 1\n", "notes.txt": ""}, check)
+    judgement = project.judge({"b.in": "B = 1\n"})
+    assert outcome(judgement) == ("needs_review", "check_edited"), told(judgement)
+    assert "wrote b.py as it ran" in said(judgement, "check_edited")
+    assert not project.judge({"b.in": "B = 1\n", "b.py": "B = 1\n"}).findings

@@ -19,6 +19,10 @@ LINT = "xargs -r ruff check --no-cache --select F821"
         "git show --name-only --format= HEAD -- '*.py'",
         "git diff --name-only HEAD",
         "git diff --cached --name-only",
+        "git diff --name-only --diff-filter ACM HEAD",
+        "git diff --name-only $(git rev-parse HEAD)",
+        "{ git diff --name-only origin/main HEAD; git diff --cached --name-only -- none; }",
+        "git diff --name-only HEAD origin/main",
         "git diff-index --name-only HEAD --",
         "git status --porcelain | cut -c4- | grep py$",
     ],
@@ -66,6 +70,13 @@ def test_git_in_a_repository_that_a_test_makes_costs_no_second_run(tmp_path):
     runs = Counter(tmp_path)
     check = f"{runs.tick}; git init -q inner && git -C inner status && git -C inner diff --cached"
     assert (Project(tmp_path, {"a": ""}, check).judge({"b": ""}).verdict, len(runs)) == ("verified", 2)
+
+
+def test_a_check_can_ask_for_the_default_branch_of_a_remote(tmp_path):
+    project = Project(tmp_path, {"a": ""}, "git symbolic-ref --short refs/remotes/origin/HEAD | grep /main$")
+    git(project.root, "update-ref", "refs/remotes/origin/main", "HEAD")
+    git(project.root, "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/main")
+    assert project.judge({"b": ""}).verdict == "verified"
 
 
 def test_a_result_that_depends_on_tags_is_not_recalled_once_they_change(tmp_path):
