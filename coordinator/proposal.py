@@ -185,7 +185,9 @@ def _checked(plan: Plan, lenient: bool) -> list[str]:
 def _carried_whole(plan: Plan, repo: Repo, secrets: Secrets) -> list[str]:
     """Raises for a check that would not mean, in history or in a lane's folder, what it says here."""
     root = mention_of(str(repo.root)).pattern
-    checks = chain(plan.checks or (), *(lane.checks or () for lane in plan.lanes))
+    checks = list(chain(plan.checks or (), *(lane.checks or () for lane in plan.lanes)))
+    for report in (check.report for check in checks if check.report):
+        _refuse_report_elsewhere(report)
     warnings = []
     for command in dict.fromkeys(check.run for check in checks):
         shown = one_line(mask(command, secrets), 100)
@@ -208,6 +210,16 @@ def _carried_whole(plan: Plan, repo: Repo, secrets: Secrets) -> list[str]:
         found = _secret_in(written, secrets)
         warnings.append(f"The plan holds {found}. History and the child get [masked] in its place.")
     return warnings
+
+
+def _refuse_report_elsewhere(report: str) -> None:
+    """The gate removes old reports before each run: in a folder of the user's, every XML file."""
+    path = Path(report.removeprefix("file://"))
+    if ".." in path.parts or (path.is_absolute() and (path.suffix != ".xml" or path.is_dir())):
+        raise UserError(
+            f"The report {one_line(report, 200)!r} is outside the changed files, and what it names is removed"
+            " before each run of its check. Write it from the repository's root, such as build/test-results."
+        )
 
 
 def _secret_in(text: str, secrets: Secrets) -> str:

@@ -1,5 +1,6 @@
 """What scripts really pass in, and how they really start the command."""
 
+import json
 import os
 import subprocess
 import sys
@@ -42,6 +43,17 @@ def test_check_that_would_not_run_as_meant_is_refused(shop, home, monkeypatch, c
     configure(home, {"mine": HONEST})
     ran = twokey(*RUN, "--check", check.format(shop=shop))
     assert (ran.code, cause in ran.err, KEY in ran.err) == (2, True, False)
+
+
+@pytest.mark.parametrize("report", ["{shop}", "{shop}/README.md", "../*.xml"])
+def test_a_report_outside_the_checkout_is_refused_and_removes_nothing(shop, home, tmp_path, report):
+    configure(home, {"mine": HONEST})
+    (shop / "pom.xml").write_text("<project/>")
+    check = {"run": "true", "report": report.format(shop=shop)}
+    (tmp_path / "plan.json").write_text(json.dumps({**PLAN, "checks": [check]}))
+    ran = twokey("run", str(tmp_path / "plan.json"))
+    assert ran.code == 2 and "from the repository's root" in ran.err
+    assert (shop / "pom.xml").exists() and (shop / "README.md").exists()
 
 
 def test_key_in_a_goal_is_masked_with_a_warning(shop, home, monkeypatch):
