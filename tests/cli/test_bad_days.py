@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support.delegations import child, client, configure, delegate, twokey
-from support.repos import FIXED, git
+from support.repos import FIXED, commit, git
 from support.shop_plans import HONEST, PLAN, TOTAL
 from twokey.cli import screens
 from twokey.tui.app import TwokeyApp
@@ -49,6 +49,16 @@ def test_a_bug_leaves_its_masked_traceback_in_a_log_that_the_message_names(shop,
     log = Path(re.search(r"is in (\S+)", ran.err)[1]).read_text()
     assert ran.code == 1 and "KeyError: '[masked]'" in ran.err
     assert "in broken" in log and "deploy-me-now" not in log
+
+
+def test_a_checkout_that_runs_out_of_space_names_the_disk_and_uses_no_attempt(shop, home):
+    configure(home, {"mine": HONEST})
+    commit(shop, {".gitattributes": "README.md filter=full\n"})
+    for key, value in {"smudge": "cat > /dev/full", "clean": "cat", "required": "true"}.items():
+        git(shop, "config", f"filter.full.{key}", value)
+    lane = delegate(PLAN).lanes[0]
+    assert "The disk is full" in lane.last.result.detail and "git-lfs" not in lane.last.result.detail
+    assert lane.attempts_used == 0
 
 
 ON_A_SMALL_DISK = """

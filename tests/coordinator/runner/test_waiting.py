@@ -10,6 +10,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from support.confinement import wait_until
 from support.delegations import (
     act,
     child,
@@ -96,3 +97,18 @@ def test_a_suspension_past_the_time_limit_is_no_timeout_and_no_part_of_the_recor
     runner.resume()
     attempt = until(delegation, lambda d: not d.busy).lanes[0].last
     assert attempt.outcome == "verified" and attempt.suspended_s >= 5.9
+
+
+@pytest.mark.slow
+def test_a_check_that_ends_during_a_long_suspension_has_not_timed_out(shop, home, tmp_path):
+    configure(home, {"mine": writer()}, sandbox="off")
+    check = {"run": f"touch {tmp_path / 'started'}; {until_exists(tmp_path / 'go')}", "timeout_s": 4}
+    plan = {"goal": "Write a file.", "tags": ["chore"], "checks": [check]}
+    delegation = Client(home, shop).start(propose(plan))
+    wait_until((tmp_path / "started").exists)
+    runner = psutil.Process(client().get(delegation).runner_pid)
+    runner.suspend()
+    (tmp_path / "go").touch()
+    time.sleep(5)
+    runner.resume()
+    assert outcomes(until(delegation, lambda d: not d.busy)) == ["verified"]
