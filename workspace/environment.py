@@ -53,6 +53,14 @@ def environment(lease: "Lease", *, keys: bool = False, read_only: bool = False) 
     return env
 
 
+def path_within(root: Path, entry: str) -> Path | None:
+    """Where an entry of a search path leads in the repository, also by way of a link to it."""
+    if not os.path.isabs(entry):
+        return None
+    spellings = (Path(entry), Path(os.path.realpath(entry)))
+    return next((path.relative_to(root) for path in spellings if path.is_relative_to(root)), None)
+
+
 def _own_output(scratch: Path, env: dict[str, str], read_only: bool) -> dict[str, str]:
     moved = [name for name in _BUILD_OUTPUT if os.path.isabs(env.get(name, ""))]
     cargo = Path(env.get("CARGO_HOME") or os.path.expanduser("~/.cargo"), "config.toml")
@@ -71,9 +79,9 @@ def _own_code(lease: "Lease", env: dict[str, str]) -> dict[str, str]:
     repo, base = lease.site.repo, lease.site.files(lease.base)
 
     def moved(entry: str) -> str:
-        if not Path(entry).is_relative_to(repo.root):
+        inside = path_within(repo.root, entry)
+        if inside is None:
             return entry
-        inside = Path(entry).relative_to(repo.root)
         return str(lease.folder / inside) if not inside.parts or inside.parts[0] in base.tops else entry
 
     paths = {name: list(map(moved, env[name].split(os.pathsep))) for name in _SEARCH_PATHS if env.get(name)}

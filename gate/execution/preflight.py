@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import dropwhile
 from pathlib import Path
 
+from ...workspace.environment import path_within
 from ...workspace.git import ignore_rules
 from ...workspace.placing import expanded
 from ...workspace.process import run_shell
@@ -69,7 +70,7 @@ def _search_path(terms: Conditions) -> str | None:
     """As a checkout has it. None if it leads into the repository, where a child could put a program."""
     root = terms.site.repo.root
     entries = os.environ.get("PATH", os.defpath).split(os.pathsep)
-    inside = [Path(entry).relative_to(root) for entry in entries if Path(entry).is_relative_to(root)]
+    inside = [path for entry in entries if (path := path_within(root, entry))]
     if any(not path.parts or path.parts[0] in terms.base.tops for path in inside):
         return None
     links = expanded(root, terms.criteria.preparation).links

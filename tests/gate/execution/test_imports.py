@@ -80,3 +80,11 @@ def test_workspace_packages_behind_a_linked_node_modules_are_the_checkouts(tmp_p
     (project.root / "node_modules/other.js").write_text("module.exports = 1;\n")
     judgement = project.judge({"packages/calc/index.js": "module.exports = 2;\n"})
     assert judgement.verdict == "verified", told(judgement)
+
+
+def test_a_path_that_reaches_the_repository_through_a_link_leads_to_the_change(tmp_path, monkeypatch):
+    project = Project(tmp_path, {"bin/tool": "exit 0\n"}, ". tool")
+    (tmp_path / "alias").symlink_to(project.root)
+    monkeypatch.setenv("PATH", str(tmp_path / "alias/bin"), prepend=":")
+    assert project.judge({"bin/tool": "exit 1\n"}).verdict == "rejected"
+    assert project.judge({"bin/tool": "true\n"}).verdict == "verified"
