@@ -30,6 +30,7 @@ _NO_NETWORK = re.compile(
     r"|failed to lookup address|UnknownHostException|gaierror",
     re.IGNORECASE,
 )
+_NO_METADATA = re.compile(r"PackageNotFoundError: No package metadata was found for ([\w.-]+)")
 _HOST = re.compile(r"\b(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,20}\b")
 _EXPECTATION = re.compile(r"[E>\s]*(?:assert|AssertionError|Expected|expect\b|Received|[-+] )")
 _WARNING = re.compile(r"\bwarn(?:ing)?\b|Warning: ", re.IGNORECASE)
@@ -164,13 +165,16 @@ class Causes:
             if name not in terms.base.modules and not is_asked_for(name, terms):
                 cure = "Install it, bring it with `setup` or `link` in twokey.toml, or correct the checks."
                 return Outside("program", name, f"needs {name}, which is not on PATH", naming(name), cure)
+        cure = "Install it with `setup` in twokey.toml, or `link` the folder that holds it."
         # With a setup, the child can have a package installed by declaring it.
         for name in missing_dependencies(text, terms):
             if is_declared(name, terms) and not terms.criteria.preparation.setup:
-                cure = "Install it with `setup` in twokey.toml, or `link` the folder that holds it."
                 return Outside(
                     "package", name, f"needs {name}, which is not installed", naming(f"'{name}"), cure
                 )
+        is_the_task = is_asked_for("metadata", terms) or is_asked_for("PackageNotFoundError", terms)
+        if (found := _NO_METADATA.search(text)) and not (is_the_task or terms.criteria.preparation.setup):
+            return Outside("package", found[1], f"needs {found[1]}, which is not installed", found[0], cure)
         return None
 
 

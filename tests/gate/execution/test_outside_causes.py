@@ -263,3 +263,10 @@ def test_a_complaint_on_the_way_to_an_ordinary_failure_is_not_its_cause(tmp_path
     project = Project(tmp_path, {".gitignore": "*.env\n"}, check)
     write(project.root, {"local.env": ""})
     assert outcome(project.judge(NOTES)) == ("rejected", "check_failed")
+
+
+def test_a_package_that_reads_its_own_version_but_is_not_installed_is_not_the_changes_fault(tmp_path):
+    files = {"sums.py": "from importlib.metadata import version\nversion('no-such-sums')\n"}
+    judgement = Project(tmp_path, files, "python sums.py").judge({"notes": ""})
+    assert judgement.verdict == "unverified"
+    assert "needs no-such-sums, which is not installed" in judgement.findings[0].message
