@@ -17,6 +17,7 @@ from .rule import Sign, rule
 _LANE_FOLDER = re.compile(r"^/.*?/\w+/\d+/work/")
 _NOT_CLAIMED = "changed, but not in the claim"
 _NOT_CHANGED = "claimed, but not changed"
+_PUT_BACK = "an earlier round changed it, and this one put it back"
 _FAILS = "claimed to pass, but it fails"
 _NOT_FROZEN = "not one of the plan's checks, so it was not run"
 _MOST_UNCLAIMED = 200
@@ -79,6 +80,8 @@ def _file_marks(facts: Facts, claim: Claim) -> Iterator[Mark]:
         elif meant := _meant(text, changed):
             covered |= meant
             yield Mark(subject="file", text=min(meant) if len(meant) == 1 else text, status="confirmed")
+        elif _meant(text, set(facts.handback.accounted_for)):
+            yield Mark(subject="file", text=text, status="unchecked", note=_PUT_BACK)
         else:
             yield Mark(subject="file", text=text, status="contradicted", note=_NOT_CHANGED)
     silent = [file.path for file in facts.handback.files if covered.isdisjoint((file.path, file.old_path))]

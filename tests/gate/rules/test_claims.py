@@ -1,11 +1,13 @@
 """A claim is held against the diff and the results."""
 
+import asyncio
 import json
 
 import pytest
 
 from support.judging import Counter, Project, kinds
 from twokey.gate.evidence.records import record_run
+from twokey.gate.gate import Gate
 from twokey.workspace.process import Finished
 
 CHANGE = {"src/a b.py": "x = 1\n", "old.txt": None, "new.txt": "Some words\n"}
@@ -78,3 +80,11 @@ def test_a_record_of_another_command_is_never_run(project, tmp_path):
 def test_a_check_without_the_record_that_the_plan_asks_for_is_noted(tmp_path):
     judgement = Project(tmp_path, {"a": ""}, "true").judge({"b": ""}, claim={}, wants_records=True)
     assert (judgement.verdict, [each.kind for each in judgement.findings]) == ("verified", ["no_evidence"])
+
+
+def test_a_file_that_an_earlier_round_changed_and_this_one_put_back_may_be_claimed(project):
+    claim = {"files": ["new.txt", "old.txt"]}
+    handback = project.handback({"new.txt": "Other\n"}, claim, None).but(accounted_for=("old.txt",))
+    judgement = asyncio.run(Gate(project.site).judge(project.criteria(), handback, project.steps.append))
+    assert judgement.verdict == "verified"
+    assert statuses(judgement) == {"new.txt": "confirmed", "old.txt": "unchecked"}
