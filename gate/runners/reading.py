@@ -50,7 +50,10 @@ def start_watching(watch: Watch) -> None:
             runner.watch(watch)
     # A report that is already there, even a committed one, says nothing about this run.
     for stale in _named_reports(watch):
-        stale.unlink()
+        if stale.parent.resolve().is_relative_to(watch.folder.resolve()):
+            stale.unlink()
+        else:
+            watch.stale_reports[stale] = stale.stat().st_mtime_ns
 
 
 def read_reports(watch: Watch, output: str) -> tuple[Report, ...]:
@@ -58,9 +61,10 @@ def read_reports(watch: Watch, output: str) -> tuple[Report, ...]:
     output = plain(output)
     reports = [report for runner in RUNNERS for report in runner.read(watch, output)]
     reports = reports or list(TAP.read(watch, output))
-    named = [
-        Report("JUnit", cases) for path in _named_reports(watch) if (cases := read_junit(path)) is not None
+    written = [
+        path for path in _named_reports(watch) if path.stat().st_mtime_ns != watch.stale_reports.get(path)
     ]
+    named = [Report("JUnit", cases) for path in written if (cases := read_junit(path)) is not None]
     # Usually the named report repeats what a probe saw, and only a probe's tests can be planted in.
     if named and not (reports and all(a >= b for a, b in zip(_tally(reports), _tally(named), strict=True))):
         reports = named

@@ -52,6 +52,8 @@ class Watch:
     selection: Selection | None = None
     swaps: dict[str, str | None] = field(default_factory=dict)
     """What the runner's probe or shim writes as it starts. None removes a file."""
+    stale_reports: dict[Path, int] = field(default_factory=dict)
+    """Reports outside the checkout are not ours to delete. Each has the time of its last write."""
 
     def seal(self) -> None:
         """Write down what the shims need, once the environment is complete."""

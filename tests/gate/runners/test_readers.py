@@ -1,6 +1,7 @@
 """Runners are read however they are started, and no output breaks a reader."""
 
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 from support.changes import CARGO, GO, JAVASCRIPT, PY_BUG, PY_FIX, PYTEST, UNIT_HEAD, UNIT_ODD, UNITTEST, T
 from support.judging import Project, kinds, runners_path, told
 from twokey.gate.execution.comparison import names
-from twokey.gate.runners.reading import read_reports
+from twokey.gate.runners.reading import read_reports, start_watching
 from twokey.gate.runners.runner import Watch
 from twokey.gate.wording import REPORTS_FAILURES
 
@@ -143,3 +144,18 @@ def test_a_failure_can_be_planted_in_an_async_test(tmp_path, runner):
     judgement = project.judge({"calc.py": PY_FIX})
     assert judgement.verdict == "verified", told(judgement)
     assert (judgement.runs[-1].step, judgement.runs[-1].failing) == ("planted", judgement.newly_passing)
+
+
+@pytest.mark.parametrize("report", ["linked", "linked/*.xml", "{outside}/r.xml"])
+def test_a_report_outside_the_checkout_is_kept_and_counts_only_once_it_is_written_again(tmp_path, report):
+    folder, file = tmp_path / "work", tmp_path / "outside/r.xml"
+    folder.mkdir()
+    file.parent.mkdir()
+    (folder / "linked").symlink_to(file.parent)
+    file.write_text('<testsuite><testcase classname="a" name="b"/></testsuite>')
+    os.utime(file, (1, 1))
+    watch = Watch("true", {}, folder, tmp_path / "logs", report=report.format(outside=file.parent))
+    start_watching(watch)
+    assert file.exists() and read_reports(watch, "") == ()
+    file.touch()
+    assert [each.runner for each in read_reports(watch, "")] == ["JUnit"]
