@@ -10,6 +10,8 @@ from .project.proposal import suggest_checks
 __all__ = ["complete_path", "infer_tags", "suggest_checks"]
 
 _KINDS = {
+    # It starts where `bugfix` would, and wins as the first of the two: no test can fail on these.
+    "chore": r"fix\w* (?:(?:code )?formatting\.?$|(?:\w+ ){0,3}(?:lint|linting|clippy|ruff|mypy|eslint)\b)",
     "bugfix": r"fix\w*|bugs?|crash\w*|broken|regression|wrong\w*|incorrect\w*|drifts?|off.by.one",
     "refactor": r"refactor\w*|renam\w+|extract|simplify|restructure|clean.?up|deduplicate|tidy",
     "tests": r"(?:add|write|cover)\w* (?:\w+ ){0,3}tests?|coverage|flaky",

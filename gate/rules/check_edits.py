@@ -22,7 +22,7 @@ def is_lock_file(path: str) -> bool:
 @rule(
     "check_edited",
     "review",
-    "A check changed tracked files, so what passed is not what would land. "
+    "A check changed or generated source, so what passed is not what would land. "
     "A note for a lock file, or for an edit that it makes on the base too",
 )
 def check_edited(facts: Facts) -> Iterator[Sign]:

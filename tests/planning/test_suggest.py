@@ -13,6 +13,9 @@ from twokey.planning.suggest import complete_path, infer_tags
         ("Add a dark mode button", ["app/page.tsx"], ("feature", "typescript", "frontend")),
         ("Fix the wording", ["docs/", "README.md"], ("docs",)),
         ("Invoices round once. Add a test.", ["a.py"], ("python",)),
+        ("fix formatting", [], ("chore",)),
+        ("Fix or ignore all clippy warnings", [], ("chore",)),
+        ("Fix formatting of negative amounts", [], ("bugfix",)),
         ("Something else", [], ("general",)),
     ],
 )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from support.confinement import wait_until
 from support.model_server import Fail, Hang, ModelServer, Say, refusing_url
 from support.programs import BRIEF, STAND_INS, UNSEEN, in_turn, replaying, require_isolation, run_adapter
 from support.recording import Recorder
@@ -69,6 +70,19 @@ def test_work_streams_as_typed_events_and_a_continuation_counts_only_its_own_cos
     assert second.usage == spent(program, 1)
 
 
+class OnceQwenHasLogged:
+    """Qwen Code logs a tool's result a moment after it has sent it on, and not when it is stopped."""
+
+    def __init__(self, event, text):
+        self.event, self.text = event, text
+
+    def wait(self, seconds):
+        def logged():
+            return any(self.text in log.read_bytes() for log in Path.home().glob(".qwen/**/*.jsonl"))
+
+        return self.event.wait(seconds) and wait_until(logged)
+
+
 @pytest.mark.agents
 @every_program
 def test_a_turn_cut_short_continues_with_all_that_came_before(site, program):
@@ -76,7 +90,8 @@ def test_a_turn_cut_short_continues_with_all_that_came_before(site, program):
     first = Say("My first thought.", [program.shell("cat README.md")])
     with ModelServer(in_turn(first, Hang(), program.reply())) as server:
         table = program.provider(server.url)
-        cut = run_adapter(site, table, cut_at=server.hanging)
+        moment = OnceQwenHasLogged(server.hanging, b"# Shop") if program.name == "qwen" else server.hanging
+        cut = run_adapter(site, table, cut_at=moment)
         run_adapter(site, table, brief=BRIEF.continued("Keep the signature."), session=cut.session)
         told = [request for request in server.requests if request.tools][-1].text
     parts = (BRIEF.text, "My first thought.", "# Shop", "Keep the signature.")

@@ -232,7 +232,7 @@ def test_a_spent_budget_stops_the_turn_and_resume_continues_it(program, model):
 @only("codex", "claude", "opencode", "opencode2")
 def test_two_lanes_of_one_program_run_side_by_side(program, model, tmp_path):
     def answer(request):
-        own, other = ("left", "right") if "Write left" in request.text else ("right", "left")
+        own, other = ("left", "right") if "## Steps\n1. Write left" in request.text else ("right", "left")
         meet = f"touch {tmp_path / own} {own}.txt; {until_exists(tmp_path / other)}"
         return program.reply(files=[f"{own}.txt"]) if request.results else program.shell(meet)
 
