@@ -249,7 +249,7 @@ def test_two_lanes_of_one_program_run_side_by_side(program, model, tmp_path):
     ]
     d = delegate({"goal": "Add two files.", "lanes": lanes}, timeout_s=120)
     assert [[attempt.outcome for attempt in lane.attempts] for lane in d.lanes] == [["verified"]] * 2
-    assert [lane.usage.input_tokens for lane in d.lanes] == [2000, 2000]
+    assert [lane.usage.input_tokens for lane in d.lanes] == [paid_for(program, model) // 2] * 2
 
 
 @only("codex")

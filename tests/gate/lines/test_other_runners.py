@@ -125,7 +125,7 @@ func TestClamp(t *testing.T) {
 @pytest.mark.runners
 @pytest.mark.parametrize("check", ["go test ./...", "go test -coverprofile=c.out ./..."])
 def test_marks_in_go(tmp_path, monkeypatch, tmp_path_factory, check):
-    monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go"))
+    monkeypatch.setenv("GOCACHE", str(tmp_path_factory.getbasetemp() / "go-cache"))
     files = {
         "go.mod": "module example.org/m\n\ngo 1.21\n",
         "calc/calc.go": "package calc\n",

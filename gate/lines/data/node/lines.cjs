@@ -106,7 +106,11 @@ function quietly(action) {
 function measure(isUnderRunner) {
   const { tally } = require("./tally.cjs");
   const wanted = parse(readFileSync(join(NOTES, "wanted.json"), "utf8")).node;
-  note({ started: id });
+  // A thread learns its script only after this file has loaded. That of a module loader has none of its own:
+  // it runs no tests, and is never told that it ends.
+  const hasOwnScript = () => !["", process.env.TWOKEY_LINES_MAIN].includes(mainScript());
+  if (isMainThread) note({ started: id });
+  else process.nextTick(() => quietly(() => hasOwnScript() && note({ started: id })));
   const flush = counter((scripts, textOf) => {
     const counted = tally(scripts, textOf, wanted, FOLDER);
     note({ process: id, ...counted });
@@ -139,8 +143,7 @@ function measure(isUnderRunner) {
 
 function start() {
   const script = mainScript();
-  // The thread of a module loader has no script of its own. It runs no tests, and is never told that it ends.
-  if (TOOLS.test(script) || (!isMainThread && (!script || script === process.env.TWOKEY_LINES_MAIN))) return;
+  if (TOOLS.test(script)) return;
   if (isMainThread) process.env.TWOKEY_LINES_MAIN = script;
   const onlyStartsTests = process.execArgv.includes("--test") && !process.env.NODE_TEST_CONTEXT;
   const isRunner = isMainThread && (onlyStartsTests || RUNNERS.test(script));
