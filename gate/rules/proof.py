@@ -9,6 +9,11 @@ from ..test_files.paths import is_test_path
 from .rule import Sign, rule
 
 _DOCS = re.compile(r"\.(md|rst|txt|adoc)$|^docs?/")
+_HOUSEKEEPING = re.compile(
+    r"(?:^|/)(?:\.[^/]+(?:/.*)?|[^/]*\.(?:po|pot|mo|xlf|lock|sum)|[^/]*-lock\.\w+|LICEN[CS]E[^/]*"
+    r"|Cargo\.toml|pyproject\.toml|package\.json|go\.mod|setup\.cfg|tox\.(?:ini|toml))$"
+)
+"""CI and tool settings, manifests and translations. A project's tests seldom have a say on them."""
 
 
 @rule("no_failing_test", "review", "A `bugfix` with nothing that fails on the old source")
@@ -39,4 +44,4 @@ def _alters_behaviour(facts: Facts) -> bool:
     change = facts.change
     altered = [file.path for file in change.files.values() if not file.same_behaviour]
     altered += [file.path for file in change.unread if not is_docs(file.path)]
-    return not all(map(is_test_path, altered))
+    return any(not is_test_path(path) and not _HOUSEKEEPING.search(path) for path in altered)

@@ -102,6 +102,12 @@ def test_an_inferred_tag_asks_for_proof_only_of_a_change_in_behaviour(project):
     )
 
 
+def test_an_inferred_tag_asks_no_proof_of_tool_settings_or_translations(project):
+    chores = {".github/workflows/ci.yml": "on: push\n", "locale/es.po": 'msgid "a"\n'}
+    assert outcome(project.judge(chores, tags=("bugfix",), tags_inferred=True)) == ("verified",)
+    assert project.judge({"rates.json": "{}"}, tags=("bugfix",), tags_inferred=True).verdict == "needs_review"
+
+
 def test_a_goal_that_says_fix_of_a_typo_is_verified(shop, home):
     configure(home, {"mine": child({"README.md": "# The shop\n"})})
     d = delegate({"goal": "Fix typo in the README", "checks": ["true"]})
