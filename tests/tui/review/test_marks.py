@@ -56,7 +56,7 @@ def test_marks_show_wherever_the_change_does_and_one_key_sends_them_back(marked)
         ui.press("3")
         ui.see("no test fails without this line")
     with reviewing(marked, SMALL) as ui:
-        ui.see("3 + ✔         return low", "tests ran 5 of 6", "1 could break unnoticed", "v next mark")
+        ui.see("3 + ✔         return low", "5 of 6 changed lines, 1 could break unnoticed", "v next mark")
         ui.press("v")
         assert "4 + ~     x = round(x)" in at_cursor(ui) and "no test fails without" in at_cursor(ui)
         ui.press("V")
