@@ -1,5 +1,6 @@
 """Reading and trying files while children work on them, and what a printed patch hides or reveals."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -84,6 +85,19 @@ def test_an_encrypted_file_is_read_through_textconv(shop, home, tmp_path):
     subprocess.run(["git", "apply", "--check"], input=twokey("diff", d.id, "--exact").raw, check=True)
     accepted(d)
     assert (shop / "vault").read_text() == "limit 2\n"
+
+
+@pytest.mark.skipif(not shutil.which("git-crypt"), reason="no git-crypt")
+def test_a_file_under_git_crypt_is_read_in_the_clear_and_lands_encrypted(shop, home):
+    subprocess.run(["git-crypt", "init"], check=True, capture_output=True)
+    # git-crypt's converter prints nothing for a file that is shorter than its header.
+    old, new = (f"# The limits of each account\nlimit {number}\n" for number in (1, 2))
+    commit(shop, {".gitattributes": "vault filter=git-crypt diff=git-crypt\n", "vault": old})
+    d = ready(home, {TOTAL: FIXED, "vault": new})
+    assert "-limit 1\n+limit 2\n" in twokey("diff", d.id).out
+    accepted(d)
+    stored = subprocess.run(["git", "cat-file", "blob", "HEAD:vault"], check=True, capture_output=True).stdout
+    assert (stored[:9], (shop / "vault").read_text()) == (b"\0GITCRYPT", new)
 
 
 def test_secrets_are_masked_in_a_patch_and_its_lines_keep_their_numbers(shop, home, monkeypatch):

@@ -44,6 +44,12 @@ def test_a_file_that_is_moved_to_an_ignored_name_stays_in_the_change(shop, home,
     assert changed(d) == ["D", "db/1.sql", "A", "db/1_start.sql"]
 
 
+def test_a_rename_that_changes_only_case_is_kept_where_git_ignores_case(shop, home):
+    git(shop, "config", "core.ignoreCase", "true")
+    d = run(home, child(script="mv README.md Readme.md", reply={"files": ["README.md", "Readme.md"]}), "true")
+    assert changed(d) == ["D", "README.md", "A", "Readme.md"]
+
+
 def test_a_child_that_runs_the_check_imports_its_own_copy_of_an_editable_install(shop, home):
     commit(
         shop, {"src/sums/__init__.py": "ONE = 0\n", ".gitignore": ".venv\n", "twokey.toml": 'link = ".venv"'}

@@ -225,3 +225,11 @@ def test_a_home_that_is_missing_or_the_root_does_no_harm(run, level, folder):
 def test_a_strict_pytest_runs_in_a_read_only_lane_with_and_without_its_cache(run, level, shop):
     commit(shop, {"billing/total.py": FIXED, "pytest.ini": "[pytest]\nfilterwarnings = error\n"})
     assert_all_pass(run(level, "python -m pytest", "python -m pytest -p no:cacheprovider", read_only=True))
+
+
+@every_sandbox
+def test_gpus_and_virtual_machines_stay_in_reach(run, level):
+    devices = [str(path) for name in ("kvm", "dri", "nvidia*") for path in Path("/dev").glob(name)]
+    if not devices:
+        pytest.skip("This machine has neither.")
+    assert_all_pass(run(level, *(f"test -e {device}" for device in devices)))
