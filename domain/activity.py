@@ -1,6 +1,6 @@
 """What a child reports while it works."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from .base import Model
@@ -21,6 +21,9 @@ class Line(NamedTuple):
     text: str
     added: int = 0
     removed: int = 0
+
+
+Tell = Callable[[Line], None]
 
 
 class Usage(Model):

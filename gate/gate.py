@@ -4,9 +4,9 @@ import asyncio
 import time
 from collections.abc import Mapping, Sequence
 
+from ..domain.activity import Tell
 from ..domain.attempt import Handback
 from ..domain.verdict import BaseResult, Criteria, Finding, GateStep, Judgement, decide
-from ..workspace.preparation import Tell
 from ..workspace.site import Site
 from ..workspace.threads import in_thread
 from ..workspace.trees import Conflict, changes, combine

@@ -4,16 +4,15 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Sequence
 
-from ..domain.activity import Line
+from ..domain.activity import Line, Tell
 from .checkout import Checkout
-from .locks import hold_one, is_held
 from .placing import place
 from .process import Finished, run_shell
 from .setup_cache import SetupCache
 from .setup_key import split
+from .setup_turn import turn
 from .site import Lease
 from .threads import in_thread
 
@@ -23,9 +22,6 @@ _WRITES_TO = {
     "node_modules": r"\b(?:npm|pnpm|yarn|bun) (?:ci|install|i)\b",
     ".venv": r"\b(?:uv sync|poetry install|pip3? install|-m venv)\b",
 }
-
-
-Tell = Callable[[Line], None]
 
 
 def _untold(line: Line) -> None:
@@ -87,14 +83,14 @@ async def _install(
     cache = await in_thread(SetupCache, lease, command)
     if await in_thread(cache.restore):
         return None
-    if cache.worth_waiting and is_held(cache.lock):
-        tell(Line("notice", f"Waiting for another checkout's setup: {command}"))
-    async with hold_one([cache.lock]) if cache.worth_waiting else nullcontext():
-        if cache.worth_waiting and cache.stock is None:
-            ran = await _run(command, lease, timeout_s, tell)
-            if not ran.code:
-                await in_thread(lambda: cache.store(_outputs(lease.checkout, placed)))
-            return ran
+    if cache.worth_waiting:
+        secrets = await in_thread(lease.site.config.secrets_in, lease.site.repo.root, lease.preparation)
+        async with turn(cache.lock, command, tell, secrets) as tell_all:
+            if cache.worth_waiting and cache.stock is None:
+                ran = await _run(command, lease, timeout_s, tell_all)
+                if not ran.code:
+                    await in_thread(lambda: cache.store(_outputs(lease.checkout, placed)))
+                return ran
     return None if await in_thread(cache.restore) else await _run(command, lease, timeout_s, tell)
 
 

@@ -7,10 +7,11 @@ from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from ...domain.activity import Tell
 from ...domain.delegation import Delegation
 from ...workspace.checkout import remove
 from ...workspace.environment import environment
-from ...workspace.preparation import Tell, prepare
+from ...workspace.preparation import prepare
 from ...workspace.site import Site
 
 

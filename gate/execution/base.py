@@ -2,8 +2,8 @@
 
 import time
 
+from ...domain.activity import Tell
 from ...domain.verdict import GateStep
-from ...workspace.preparation import Tell
 from .cache import RoundCache
 from .narrowing import of_failures
 from .obstacles import obstacle

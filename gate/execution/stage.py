@@ -10,12 +10,12 @@ from dataclasses import replace
 from fnmatch import fnmatch
 from functools import cached_property
 
-from ...domain.activity import Line
+from ...domain.activity import Line, Tell
 from ...domain.text import clip, mask, storable
 from ...domain.verdict import CheckRun, GateStep
 from ...workspace.git import argument
 from ...workspace.locks import hold_one
-from ...workspace.preparation import Tell, prepare
+from ...workspace.preparation import prepare
 from ...workspace.process import Finished, run_shell
 from ...workspace.site import Lease
 from ...workspace.stand_in import move_head

@@ -6,8 +6,10 @@ import sys
 
 import pytest
 
+from support.delegations import until_exists
 from support.repos import commit, write
 from twokey.domain.project import Preparation
+from twokey.domain.text import MASK
 from twokey.workspace import trees
 from twokey.workspace.preparation import prepare, snapshot
 from twokey.workspace.process import run_shell
@@ -50,6 +52,29 @@ def test_parallel_checkouts_share_one_install_and_each_resolves_to_itself(site):
     visits = asyncio.run(three())
     assert [ran for ran, _, _ in visits if ran] == ["installing\n"]
     assert {said for _, said, _ in visits} == {"HERE/billing\nHERE/billing\n"}
+
+
+def test_a_checkout_that_waits_for_anothers_install_shows_its_output_without_secrets(site, shop, tmp_path):
+    write(shop, {".env": "DB_PASSWORD=k8Zq2mVx91Lp\n"})
+    wanted = Preparation(setup=f"cat .env; {INSTALL}; {until_exists(tmp_path / 'go')}", copies=(".env",))
+    heard = [[], []]
+
+    async def one(lines):
+        def tell(line):
+            lines.append(line.text)
+            if all("installing" in each for each in heard):
+                (tmp_path / "go").touch()
+
+        async with site.lease(site.repo.head(), site.repo.head(), wanted) as lease:
+            await prepare(lease, 60, tell)
+
+    async def both():
+        await asyncio.gather(*map(one, heard))
+
+    asyncio.run(both())
+    [waited] = [lines for lines in heard if lines[0].startswith("Waiting for setup: cat")]
+    assert waited[1:] == [f"DB_PASSWORD={MASK}", "installing"]
+    assert not list(site.home.folder("setup", site.key).glob("*.log"))
 
 
 def test_a_change_to_the_source_needs_no_install_but_one_to_a_lock_file_does(site):
