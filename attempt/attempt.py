@@ -92,7 +92,7 @@ def _stop(site: Site, order: Order, ending: Ending, handback: Handback) -> Resul
     if ending.stopped:
         acted = ending.ran_tools or handback.tree != site.repo.tree_of(order.start or order.criteria.base)
         detail = (
-            f"The child was stopped after {order.timeout_s:g} s." if ending.stopped == "timed_out" else ""
+            f"The agent was stopped after {order.timeout_s:g} s." if ending.stopped == "timed_out" else ""
         )
         return Result(outcome=ending.stopped, fault=ending.fault, acted=acted, detail=detail)
     if handback.claim and handback.claim.decision in _STOPS:

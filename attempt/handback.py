@@ -38,7 +38,7 @@ def hand_back(checkout: Checkout, order: Order, reply: Reply) -> Handback:
     claim = (read_claim(reply.data) or find_claim(reply.text)) if order.brief.wants_claim else None
     findings = list(_seen_in_folder(checkout, order, work, claim))
     if order.brief.wants_claim and not read_claim(reply.data) and (problem := claim_problem(reply.text)):
-        message = f"The child's reply can't be read, so only its files were judged. {storable(problem)}"
+        message = f"The agent's reply can't be read, so only its files were judged. {storable(problem)}"
         findings.append(unreadable_reply.finding(message))
     evidence = claim.evidence[:_MOST_RECORDS] if claim else ()
     return work.but(
@@ -55,7 +55,7 @@ def _seen_in_folder(
     checkout: Checkout, order: Order, work: Handback, claim: Claim | None
 ) -> Iterator[Finding]:
     if checkout.head_moved(order.criteria.base):
-        yield child_commit.finding("The child made a commit or changed branch in its lane. Its work is kept.")
+        yield child_commit.finding("The agent made a commit or changed branch in its lane. Its work is kept.")
     for path in checkout.edited_submodules():
         message = f"Edits inside the submodule {path} are not part of this change."
         yield submodule_edit.finding(message, path, advice="Delegate from within it.")
@@ -104,7 +104,7 @@ def outside_writes(repo: Repo, before: dict[str, tuple[int, int] | None]) -> tup
     """Without a sandbox, twokey can't tell a child's edit of the user's checkout from the user's own."""
     paths = [path for path, stamp in user_edits(repo).items() if path not in before or before[path] != stamp]
     message = (
-        f"Your own checkout changed while this child ran with no sandbox: {some(paths)}."
-        " If that wasn't you, the child wrote outside its lane. Nothing was reverted."
+        f"Your own checkout changed while this agent ran with no sandbox: {some(paths)}."
+        " If that wasn't you, the agent wrote outside its lane. Nothing was reverted."
     )
     return (outside_write.finding(message),) if paths else ()

@@ -136,7 +136,7 @@ async def _attend(box: _Mailbox) -> str:
                 signals.stop(value)
             elif not signals.steer(value):
                 box.outbox.append(
-                    ("line", ("notice", "Your message came after the child had finished.", 0, 0))
+                    ("line", ("notice", "Your message came after the agent had finished.", 0, 0))
                 )
         if time.monotonic() - box.heard_at > SILENCE_S:
             signals.stop("interrupted")

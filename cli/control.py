@@ -67,7 +67,7 @@ def _run_on(client: Client, delegation: str, request: r.Request, background: boo
 @click.command()
 @id_argument
 @lane_option
-@click.option("-m", "--message", default="", metavar="FEEDBACK", help="What the child should do differently.")
+@click.option("-m", "--message", default="", metavar="FEEDBACK", help="What the agent should do differently.")
 @click.option("--fresh", is_flag=True, help="Start from the base, not from the last attempt's files.")
 @click.option("--plan", type=click.Path(path_type=Path), metavar="FILE", help="A revised plan.")
 @route_options
@@ -150,20 +150,20 @@ def follow(name: str, yes: bool, background: bool, as_json: bool) -> None:
         request = follow_request(client, client.get(delegation))
         note(f"{request.feedback}\n")
         if watched() and not yes:
-            confirm(["Send this to the child?"])
+            confirm(["Send this to the agent?"])
     _run_on(client, delegation, request, background, as_json)
 
 
 @click.command(cls=TakesLists)
 @id_argument
 @lane_option
-@click.option("-m", "--message", required=True, metavar="TEXT", help="What to tell the child.")
+@click.option("-m", "--message", required=True, metavar="TEXT", help="What to tell the agent.")
 @click.option("--scope", multiple=True, metavar="GLOB", help="Further paths that it may change. Repeatable.")
 @json_option
 def steer(name: str, lane: str | None, message: str, scope: tuple[str, ...], as_json: bool) -> None:
     """Redirect a running child, or answer its question. It goes on with its files and conversation."""
     if not message.strip():
-        raise UserError("The message is empty. Say what the child should do.")
+        raise UserError("The message is empty. Say what the agent should do.")
     _perform(name, lane, r.Steer(lane=lane, text=message, scope=scope), as_json)
 
 

@@ -26,9 +26,7 @@ _IDENTITY = {"user.name": "twokey demo", "user.email": "demo@localhost", "commit
 
 
 @click.command()
-@click.option(
-    "--scripted", is_flag=True, help="An instant offline tour: its children are scripts, not models."
-)
+@click.option("--scripted", is_flag=True, help="An instant offline tour: its agents are scripts, not models.")
 @click.option("--keep", is_flag=True, help="Keep the sample project and its history afterwards.")
 def demo(scripted: bool, keep: bool) -> None:
     """Open twokey on a throwaway sample project, with a plan ready to approve.

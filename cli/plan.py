@@ -35,7 +35,7 @@ from .work import issue_option, read_work
 @issue_option
 @click.option("-o", "--output", type=click.Path(path_type=Path), metavar="FILE", help="Write the plan here.")
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
-@click.option("--revise", metavar="ID", help="Instead of a goal: revise the plan that a child objects to.")
+@click.option("--revise", metavar="ID", help="Instead of a goal: revise the plan that an agent objects to.")
 @click.option("--yes", "-y", is_flag=True, help="Ask nothing. The planner states what it assumed.")
 @planning_options
 @json_option

@@ -42,7 +42,7 @@ _second_opinion = click.option(
 @click.option("--each", metavar="FILE", help="Start one delegation for each item of this Markdown list.")
 @click.option("--yes", "-y", is_flag=True, help="Start an issue or a list without asking first.")
 @click.option("--check", "checks", multiple=True, metavar="CMD", help="A command that must pass. Repeatable.")
-@click.option("--scope", multiple=True, metavar="GLOB", help="What the child may change. Repeatable.")
+@click.option("--scope", multiple=True, metavar="GLOB", help="What the agent may change. Repeatable.")
 @click.option(
     "--tag", "tags", multiple=True, metavar="TAG", help="The kind of work, for the router. Repeatable."
 )

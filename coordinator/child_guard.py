@@ -12,7 +12,7 @@ from ..workspace.locks import is_held
 def refuse_in_child(folder: Path) -> None:
     # Some agent programs clear the environment of the MCP servers that they start, so the folder counts too.
     if os.environ.get(CHILD_MARK) or any(map(_is_running_lane, (folder, *folder.parents))):
-        raise UserError("A child or a check can't delegate or decide. Say what you need in your reply.")
+        raise UserError("An agent or a check can't delegate or decide. Say what you need in your reply.")
 
 
 def _is_running_lane(folder: Path) -> bool:

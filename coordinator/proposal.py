@@ -208,7 +208,7 @@ def _carried_whole(plan: Plan, repo: Repo, secrets: Secrets) -> list[str]:
     written = "\n".join([plan.goal, plan.background, *plan.constraints, *map(repr, plan.lanes)])
     if mask(written, secrets) != written:
         found = _secret_in(written, secrets)
-        warnings.append(f"The plan holds {found}. History and the child get [masked] in its place.")
+        warnings.append(f"The plan holds {found}. History and the agent get [masked] in its place.")
     return warnings
 
 

@@ -206,7 +206,7 @@ def _unfinished(d: Delegation, lane: LaneState) -> Iterator[str]:
     elif lane.stop_reason:
         yield _of(d, lane, f"Not tried again. {lane.stop_reason}")
     elif lane.spec.read_only and lane.verdict:
-        yield _of(d, lane, "The answer is the child's own report. Nothing has checked it.")
+        yield _of(d, lane, "The answer is the agent's own report. Nothing has checked it.")
 
 
 def title(d: Delegation) -> str:
@@ -275,7 +275,7 @@ def decision(request: r.Request) -> str:
             plan = " with a revised plan" if request.plan else ""
             return f"Sent{lane} back{plan}. {' '.join(filter(None, said))}".strip()
         case r.Steer():
-            return f"Told{lane or ' the child'}: {request.text}"
+            return f"Told{lane or ' the agent'}: {request.text}"
         case r.Accept():
             how = f" over the gate's rejection: {request.override}" if request.override else "."
             unopened = f" Not opened first: {some(request.unopened)}." if request.unopened else ""

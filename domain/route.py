@@ -18,7 +18,7 @@ class Route(Model):
 
     @property
     def label(self) -> str:
-        model = self.model.removeprefix(f"{self.provider}/")
+        model = "" if self.model == "default" else self.model.removeprefix(f"{self.provider}/")
         return " · ".join(filter(None, (self.provider, model, self.reasoning, "fast" if self.fast else None)))
 
 

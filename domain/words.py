@@ -5,6 +5,7 @@ import time
 from .attempt import Outcome
 from .delegation import Delegation, State
 from .lane import LaneState
+from .requests import Accept
 from .text import count, one_line, some
 
 STATE_WORDS: dict[State, str] = {
@@ -24,9 +25,9 @@ OUTCOME_WORDS: dict[Outcome, str] = {
     "needs_review": "needs review",
     "unverified": "unverified",
     "rejected": "rejected",
-    "objected": "child objects",
-    "gave_up": "child gave up",
-    "asked": "child asks",
+    "objected": "agent objects",
+    "gave_up": "agent gave up",
+    "asked": "agent asks",
     "provider_failed": "provider failed",
     "timed_out": "timed out",
     "over_budget": "budget spent",
@@ -49,9 +50,9 @@ def lane_status(lane: LaneState) -> str:
     if lane.status == "waiting":
         return f"waits for {some(lane.waits_for, 3)}"
     if lane.status == "queued" and lane.ticket.why == "carry":
-        return "at the gate"
+        return "being checked"
     if lane.status != "stopped":
-        return {"judging": "at the gate", "by_hand": "with you"}.get(lane.status, lane.status)
+        return {"judging": "being checked", "by_hand": "with you"}.get(lane.status, lane.status)
     if lane.obstacle:
         return "the checks can't start"
     if lane.stop_reason and not lane.cancelled and lane.verdict != "rejected":
@@ -92,6 +93,8 @@ def headline(d: Delegation) -> str:
         return f"{OUTCOME_WORDS[d.verdict]}, waits for your consent"
     if d.state == "completed" and d.proposal.existing and d.verdict:
         return OUTCOME_WORDS[d.verdict]
+    if d.state == "running" and any(isinstance(ask.request, Accept) for ask in d.pending):
+        return "being checked for its commit"
     if d.state == "running" and len(d.lanes) > 1 and any(lane.active for lane in d.lanes):
         to_go = sum(lane.active or lane.status == "waiting" for lane in d.lanes)
         return f"running, {to_go} of {count(len(d.lanes), 'lane')} to go"

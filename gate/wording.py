@@ -92,7 +92,7 @@ def uncertain(facts: Facts) -> Iterator[str]:
         yield f"New, but testing nothing: {listed(dict.fromkeys(case.id for case in facts.vacuous))}"
     claim = facts.handback.claim
     if claim and claim.deviations:
-        yield f"The child reports {count(len(claim.deviations), 'deviation')} from the plan"
+        yield f"The agent reports {count(len(claim.deviations), 'deviation')} from the plan"
     if not facts.criteria.checks:
         yield "The report is unchecked" if facts.criteria.read_only else "No check was run"
 

@@ -57,7 +57,7 @@ def _context_wont_fit(plan: Plan) -> str | None:
         if len(brief) > _LONGEST_BRIEF:
             return "It needs more context than a brief holds well. Split it, or point at files instead."
         if found := _OUTSIDE.search(brief):
-            return f'"{found[0]}" points at context that a child won\'t have. Put it in the background.'
+            return f'"{found[0]}" points at context that an agent won\'t have. Put it in the background.'
     return None
 
 

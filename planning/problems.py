@@ -57,7 +57,7 @@ def _instructions(plan: Plan, lane: Lane) -> Iterator[tuple[str, str]]:
 
 
 def _fault(text: str) -> str | None:
-    fix = "Say what to change, and leave the code to the child."
+    fix = "Say what to change, and leave the code to the agent."
     if _PATCH.search(text):
         return f"holds a patch. {fix}"
     blocks = [match[2] for match in _FENCED.finditer(text)] + _INDENTED.findall(text)

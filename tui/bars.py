@@ -56,14 +56,15 @@ class KeyBar(Widget):
             self.refresh()
 
     def render(self) -> Content:
-        last = [offer for offer in self._offers if offer.binding.action == "help"]
+        last = [
+            offer for action in ("back", "help") for offer in self._offers if offer.binding.action == action
+        ]
         room = self.size.width + _GAP - sum(_entry(offer).cell_length for offer in last)
         fitting = []
         for offer in self._offers:
             if offer not in last and (width := _entry(offer).cell_length) <= room:
                 fitting.append(offer)
                 room -= width
-        fitting.sort(key=lambda offer: offer.binding.action == "back")
         bar, self._ends = Content(), []
         for offer in fitting + last:
             bar += _entry(offer)

@@ -41,7 +41,13 @@ class TextBox(TextArea):
         event.stop()
 
     def on_resize(self) -> None:
-        """A box that grows with its text has its new height only after the edit."""
+        self.call_after_refresh(self._keep_in_view)
+
+    def on_text_area_changed(self) -> None:
+        """A box that grows with its text has its new height only later, and is not always told of it."""
+        self.call_after_refresh(self._keep_in_view)
+
+    def _keep_in_view(self) -> None:
         if self.has_focus:
-            self.call_after_refresh(self.scroll_cursor_visible)
+            self.scroll_cursor_visible()
             self.scroll_visible(animate=False)

@@ -14,7 +14,7 @@ _PHRASES = {
     rf"`twokey requeue {_ID}(?: -m TEXT)?`": "r in the review",
     rf"`twokey reject {_ID}`": "d on the board",
     rf"then `twokey update {_ID}`": "then update it with B",
-    r"has the child resolve that; --branch NAME": "has the agent resolve that; b at consent",
+    r"resolve that; --branch NAME": "resolve that; b at consent",
     rf"`twokey update {_ID}`": "B",
     rf"`twokey recheck {_ID}`": "C",
     rf"`twokey cancel {_ID}`": "x on the board",

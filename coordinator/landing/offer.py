@@ -129,7 +129,7 @@ def _refuse_unlanded(client: Client, d: Delegation, words: Sequence[str]) -> Non
         lane = next(lane for lane in d.lanes if missing[0] in touched(lane.files))
         raise Refusal(
             f"This change has landed without {some(missing)}, and is closed. "
-            f"`twokey diff {d.id} --lane {lane.name}` prints the child's patch."
+            f"`twokey diff {d.id} --lane {lane.name}` prints the agent's patch."
         )
 
 

@@ -39,7 +39,7 @@ def _merged(run: Run, candidate: Candidate, target: Target, own_edits: bool) -> 
             "takes those in. Use --apply, or commit your edits first."
             if own_edits
             else f"{target.label} has moved, and conflicts with this change in {some(conflict.paths)}. "
-            f"`twokey update {run.id}` has the child resolve that; --branch NAME commits it on a new branch."
+            f"`twokey update {run.id}` has the agent resolve that; --branch NAME commits it on a new branch."
         ) from None
     files = trees.changes(run.repo, target.parent, tree)
     if not files:

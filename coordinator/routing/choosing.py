@@ -1,6 +1,7 @@
 """Choosing a route: the router, given the config and the store's records."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ...domain.dial import Dial
@@ -114,14 +115,16 @@ class Routing:
     def stake_usd(self) -> float:
         return stake(self.pool, Costs(self.pool, self.records), self.task(self.need))
 
-    def ladder(self, need: Need) -> list[Score]:
-        """The route of each attempt, if every one before it failed."""
-        steps: list[Score] = []
+    def ladder(self, need: Need) -> Iterator[tuple[Need, Score]]:
+        """The need and the route of each attempt, if every one before it failed."""
         for left in range(self.task(need).attempts_left, 0, -1)[:_LONGEST_LADDER]:
-            tried = (*need.tried, *(step.option.route for step in steps))
-            later = replace(need, tried=tried, attempts_left=left)
-            steps.append(rank(self.pool, self.records, self.task(later), self._running(later)[0])[0])
-        return steps
+            need = replace(need, attempts_left=left)
+            best = rank(self.pool, self.records, self.task(need), self._running(need)[0])[0]
+            yield need, best
+            need = replace(need, tried=(*need.tried, best.option.route))
+
+    def has_choice(self, need: Need) -> bool:
+        return len(self._running(need)[0]) > 1
 
     def choice(self, need: Need | None = None) -> Choice:
         need = need or self.need

@@ -19,7 +19,6 @@ from .gate_trust import Misses
 from .outlook import Outlook, outlooks
 
 EXPLANATION_COLUMNS = ("Route", "Chance", "Cost", "Time", "Worth", "Record")
-_MOST_STEPS = 8
 
 
 @dataclass(frozen=True)
@@ -108,18 +107,16 @@ def need_in(folder: Path, config: Config) -> Need:
 def explain(store: Store, config: Config, need: Need, attempts: int | None = None) -> Explanation:
     """`attempts` is a number that the user has fixed."""
     routing = Routing(store, config, need)
-    choices, later = [routing.choice()], routing.need
-    for left in range(need.attempts_left - 1, 0, -1)[:_MOST_STEPS]:
-        later = replace(later, tried=(*later.tried, choices[-1].route), attempts_left=left)
-        choices.append(routing.choice(later))
+    choice = routing.choice()
+    escalation = tuple(routing.choice(later) for later, _ in routing.ladder(routing.need))[1:]
     rows = tuple(routing.ranked())
     records = tuple(routing.record(row.score.option) for row in rows)
     points = tuple(outlooks(routing, routing.need, attempts))
     dial = need.dial or config.routing
     return Explanation(
         routing.need,
-        choices[0],
-        tuple(choices[1:]),
+        choice,
+        escalation,
         rows,
         records,
         routing.stake_usd(),

@@ -26,6 +26,8 @@ class Outlook(NamedTuple):
     """The attempts that a subscription's allowance would go on."""
     known: bool
     """False when a billed route on the way has neither a price nor a measured cost."""
+    has_choice: bool
+    """Whether there is more than one route to choose from."""
 
     @property
     def cost(self) -> str:
@@ -78,12 +80,13 @@ def together(points: Sequence[Outlook]) -> Outlook:
         covered_usd=sum(point.covered_usd for point in points),
         covered_attempts=sum(point.covered_attempts for point in points),
         known=all(point.known for point in points),
+        has_choice=any(point.has_choice for point in points),
     )
 
 
 def _outlook(routing: Routing, need: Need, dial: Dial, attempts: int) -> Outlook:
     reached, billed, covered, covered_attempts, known = 1.0, 0.0, 0.0, 0.0, True
-    for step in routing.ladder(replace(need, dial=dial, attempts_left=attempts)):
+    for _, step in routing.ladder(replace(need, dial=dial, attempts_left=attempts)):
         if step.option.subscription:
             covered += reached * step.cost.usd if step.cost.known else 0
             covered_attempts += reached
@@ -91,7 +94,9 @@ def _outlook(routing: Routing, need: Need, dial: Dial, attempts: int) -> Outlook
             billed += reached * step.cost.usd
             known = known and step.cost.known
         reached *= 1 - step.chance.mean
-    return Outlook(dial, attempts, 1 - reached, billed, covered, covered_attempts, known)
+    return Outlook(
+        dial, attempts, 1 - reached, billed, covered, covered_attempts, known, routing.has_choice(need)
+    )
 
 
 def _raced(point: Outlook, contenders: int) -> Outlook:

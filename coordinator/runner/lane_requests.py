@@ -153,7 +153,7 @@ async def steer(run: Run, request: r.Steer) -> str:
     if not reachable or d.ending:
         where = some(f"{lane.name}: {lane_status(lane)}" for lane in lanes)
         raise Refusal(
-            f"No child is running or asking ({where}). Send it back with `twokey requeue {d.id} -m TEXT`."
+            f"No agent is running or asking ({where}). Send it back with `twokey requeue {d.id} -m TEXT`."
         )
     if len({lane.spec.name for lane in reachable}) > 1:
         raise UserError(f"Say which lane, with --lane: {some(lane.name for lane in reachable)}.")
@@ -175,7 +175,7 @@ def _tell(run: Run, lane: LaneState, text: str) -> None:
         message = f"You asked: {lane.claim.summary}\nThe answer: {text}"
         run.record(e.LaneQueued(lane=lane.name, why="answer", message=message))
     elif not (lane.name in run.signals and run.signals[lane.name].steer(text)):
-        raise Refusal(f"The child of {lane.name} has just finished. Send it back with your message instead.")
+        raise Refusal(f"The agent of {lane.name} has just finished. Send it back with your message instead.")
 
 
 def widened(d: Delegation, lane: LaneState, paths: Sequence[str]) -> Plan:

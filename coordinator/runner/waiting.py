@@ -12,7 +12,7 @@ _DOING = {
     "undo": "it is undoing the change",
     "recheck": "it is judging the work again",
     "update": "it is merging the branch and judging the result",
-    "cancel": "it is stopping the child and storing its work",
+    "cancel": "it is stopping the agent and storing its work",
 }
 
 

@@ -96,7 +96,7 @@ def _sandbox(config: Config) -> Sign:
         )
     why = 'The config says sandbox = "off".' if config.sandbox == "off" else bubblewrap_problem()
     own = " Codex and Claude Code use their own sandboxes." if sys.platform == "darwin" else ""
-    return Sign("sandbox", "warning", f"The git guard alone: a child can write outside its lane. {why}{own}")
+    return Sign("sandbox", "warning", f"The git guard alone: an agent can write outside its lane. {why}{own}")
 
 
 def _agents(home: Home, config: Config) -> Iterator[Sign]:

@@ -65,7 +65,7 @@ def no_evidence(facts: Facts) -> Iterator[Sign]:
         for check in facts.criteria.checks:
             if _words(check.run) not in recorded:
                 yield Sign(
-                    f"The child gave no record of `{one_line(check.run, 120)}`. The gate ran it itself."
+                    f"The agent gave no record of `{one_line(check.run, 120)}`. The gate ran it itself."
                 )
 
 

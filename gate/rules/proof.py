@@ -8,7 +8,6 @@ from ..syntax.change import is_docs
 from ..test_files.paths import is_test_path
 from .rule import Sign, rule
 
-_DOCS = re.compile(r"\.(md|rst|txt|adoc)$|^docs?/")
 _HOUSEKEEPING = re.compile(
     r"(?:^|/)(?:\.[^/]+(?:/.*)?|[^/]*\.(?:po|pot|mo|xlf|lock|sum)|[^/]*-lock\.\w+|LICEN[CS]E[^/]*"
     r"|Cargo\.toml|pyproject\.toml|package\.json|go\.mod|setup\.cfg|tox\.(?:ini|toml))$"
@@ -25,7 +24,7 @@ def no_failing_test(facts: Facts) -> Iterator[Sign]:
     ):
         return
     waits = any(each.shared and (each.old_failures or each.blocked) for each in comparisons)
-    aside = bool(facts.criteria.shared_checks) and all(map(_DOCS.search, facts.changed))
+    aside = bool(facts.criteria.shared_checks) and all(map(is_docs, facts.changed))
     message = "This is a bugfix, but no check or test fails without it, so nothing shows that it works."
     yield Sign(message, level="note" if waits or aside else "review")
 

@@ -58,4 +58,4 @@ def test_a_child_cannot_use_twokey_even_without_its_mark(shop, home):
     again = f"env -u TWOKEY_CHILD {shlex.quote(sys.executable)} -P -m twokey run More --no-check 2> said.txt"
     configure(home, {"mine": child(FIX, {"files": [*FIX, "said.txt"]}, again)})
     d = delegate(PLAN)
-    assert "A child or a check can't delegate" in git(shop, "show", f"{d.candidate.tree}:said.txt")
+    assert "An agent or a check can't delegate" in git(shop, "show", f"{d.candidate.tree}:said.txt")

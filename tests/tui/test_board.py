@@ -59,7 +59,7 @@ def test_a_goal_becomes_a_commit_by_keys_alone(shop, home):
         ui.press("tab", "ctrl+u")
         ui.type(QUICK_CHECK)
         ui.press("ctrl+s")
-        ui.see("mine · default", f"$ {QUICK_CHECK}")
+        ui.see("▸mine", f"$ {QUICK_CHECK}")
         ui.press("a")
         ui.see("verified, waits for your consent", "reading total.py", "1 to review")
         assert git(shop, "rev-parse", "HEAD") == before
@@ -118,7 +118,7 @@ def test_a_need_is_announced_once_by_toast_bell_and_title(shop, home, go):
         bells = []
         ui.app.bell = lambda: bells.append(1)
         start(TWO_LANES)
-        ui.toast("rounding: child objects")
+        ui.toast("rounding: agent objects")
         assert ui.app.title == "(1) twokey shop"
         go.touch()
         ui.until(lambda: ui.newest().state == "needs_attention")
@@ -245,7 +245,7 @@ def test_an_objection_is_shown_and_a_revised_plan_is_dispatched(shop, home, snap
     agents(home, child(attempts=[OBJECTS, FIXES]))
     delegate({**PLAN, "steps": ["Sum first."], "scope": ["billing/"]})
     with board() as ui:
-        ui.see("child objects")
+        ui.see("agent objects")
         ui.press("enter")
         ui.on(AttentionScreen)
         ui.see("The tax office checks each line.", "1. Keep prices in whole cents.")
@@ -263,13 +263,13 @@ def test_an_objection_can_be_answered_or_its_lane_dropped(shop, home):
     agents(home, OBJECTS)
     delegate(PLAN)
     with board() as ui:
-        ui.see("child objects")
+        ui.see("agent objects")
         ui.press("enter", "r")
         ui.toast("Answer it, or revise the plan.")
         ui.press("a")
         ui.type("The tax office agreed.")
         ui.press("ctrl+s")
-        ui.toast("main: child objects")
+        ui.toast("main: agent objects")
         assert "The tax office agreed." in ui.newest().lanes[0].last.brief.text
         ui.see("enter opens")
         ui.press("enter", "d", "y")
@@ -283,7 +283,7 @@ def test_a_request_for_more_scope_is_granted_with_one_key(shop, home, snapshot):
     agents(home, child(attempts=[asks, child({TOTAL: FIXED, "README.md": "# Rounds once\n"})]))
     delegate({**PLAN, "scope": ["billing/"]})
     with board() as ui:
-        ui.click("? child asks", times=2)
+        ui.click("? agent asks", times=2)
         ui.see("May I fix the README?", "1 edited file kept")
         ui.snapshot(snapshot, "question", VARYING)
         ui.press("g")
@@ -298,7 +298,7 @@ def test_a_failed_provider_is_retried_on_another_route(shop, home):
         ui.see("provider failed")
         ui.press("enter", "o")
         pick_provider(ui, "sound")
-        ui.see("verified, waits for your consent", "sound · default")
+        ui.see("verified, waits for your consent", "▸sound")
 
 
 def test_a_lane_is_taken_over_in_a_shell_and_still_judged(shop, home, tmp_path, monkeypatch):
@@ -308,7 +308,7 @@ def test_a_lane_is_taken_over_in_a_shell_and_still_judged(shop, home, tmp_path, 
     agents(home, OBJECTS)
     delegate(PLAN)
     with board() as ui:
-        ui.see("child objects")
+        ui.see("agent objects")
         ui.press("t", "y")
         ui.click("Open a shell there")
         ui.click("Hand the work in")
@@ -384,20 +384,20 @@ def test_a_running_lane_is_given_another_route_for_its_next_attempt(shop, home, 
         pick_provider(ui, "other")
         ui.see("next: other")
         go.touch()
-        ui.see("waits for your consent", "other · default", "attempt 2/3")
+        ui.see("waits for your consent", "▸other", "attempt 2/3")
 
 
 def test_a_terminal_too_small_to_use_crashes_nothing(shop, home):
     story(shop).attempt("mine", "objected").add(e.Rested())
     with board() as ui:
-        ui.see("child objects")
+        ui.see("agent objects")
         for key in ("l", "p", "h", "enter"):
             ui.press(key)
             ui.until(lambda: ui.screen is not ui.app.board)
             for size in ((3, 2), (30, 8), (120, 36)):
                 ui.resize(size)
             ui.press("escape")
-        ui.see("child objects")
+        ui.see("agent objects")
 
 
 def test_a_long_list_is_read_after_the_first_frame_and_none_of_it_is_news(shop, home):

@@ -155,7 +155,7 @@ def test_approval_shows_what_will_run_and_what_it_shows_is_what_starts(shop, hom
         ui.see("2 attempts a lane")
         ui.press("down", "o")
         pick_provider(ui, "other")
-        ui.see("readme  other · default")
+        ui.see("readme  other")
         assert ui.listed() == []
         ui.click("approve  ")
         ui.see("waits for your consent")
@@ -174,7 +174,7 @@ def test_a_plan_without_a_check_starts_only_once_the_user_says_so(shop, home):
         ui.see("it can't end verified")
         ui.press("b")
         ui.click("Best of 2")
-        ui.see("main.2  ", "mine · default", "other · default")
+        ui.see("main.2  ", "  mine ", "  other ")
         ui.press("a")
         ui.see("unverified, waits for your consent")
         assert len(ui.newest().lanes) == 2
@@ -204,7 +204,7 @@ def test_first_use_offers_a_project_file_and_runs_nothing_unasked(shop, home):
 def test_a_lane_done_by_hand_has_no_route_to_choose(shop, home):
     agents(home)
     with board(plan=Plan.model_validate(PLAN)) as ui:
-        ui.see("mine · default")
+        ui.see("▸mine")
         ui.press("t")
         ui.see("you do this lane yourself")
         ui.press("o")
@@ -318,8 +318,19 @@ def test_a_planners_checks_run_before_approval_only_on_request(shop, home):
         ui.see("✔ true")
 
 
-def test_the_dial_at_approval_shows_each_point_and_is_what_starts(shop, home):
+def test_approval_with_one_agent_has_no_dial_and_says_when_there_is_more_to_read(shop, home):
     agents(home)
+    plan = Plan.model_validate({**PLAN, "background": "\n".join(f"Fact {n}." for n in range(30))})
+    with board(SMALL, plan=plan) as ui:
+        ui.see("% likely", "Fact 0.", "↓ more")
+        assert "cheapest" not in ui.text and "cheap or best" not in ui.text
+        ui.press("end")
+        ui.see("Fact 29.")
+        assert "↓ more" not in ui.text
+
+
+def test_the_dial_at_approval_shows_each_point_and_is_what_starts(shop, home):
+    agents(home, {"mine": FIXES, "other": FIXES})
     with board(plan=Plan.model_validate(PLAN)) as ui:
         ui.see("  cheapest", "▸ balanced", "  best", "% likely")
         ui.press("d", "a")

@@ -43,7 +43,7 @@ def test_search_and_filters_narrow_the_list(shop, home, snapshot):
     ).accept()
     Story(store, goal="Somewhere else.").discard()
     with board() as ui:
-        open_history(ui, "2 found", "Explain taxes.", "beta · default")
+        open_history(ui, "2 found", "Explain taxes.", "beta")
         ui.snapshot(snapshot, "history", (*VARYING, r"\b[0-9a-f]{8}\b"))
 
         def listed():
@@ -150,7 +150,7 @@ def test_a_replay_pauses_skips_and_is_scrubbed_with_the_mouse(shop, home, snapsh
     with board(replay=story.id) as ui:
         screen = ui.on(ReplayScreen)
         ui.press("end")
-        ui.see("‖ 1×", "beta · default", "$0.30")
+        ui.see("‖ 1×", "beta", "$0.30")
         assert "spent" not in ui.text
         ui.snapshot(snapshot, "replay", (*VARYING, r"\b[0-9a-f]{8}\b"))
         ui.press("left_square_bracket")
@@ -201,21 +201,21 @@ def test_a_rerun_on_another_route_starts_at_todays_head_and_is_compared(shop, ho
         ui.press("r")
         ui.click("On another route")
         pick_provider(ui, "other")
-        ui.see("▸other · default")
+        ui.see("▸other")
         ui.press("a")
         ui.see("2 to review", "rerun")
         ui.see(ui.newest().id)
         assert (ui.newest().base, ui.newest().proposal.rerun_of) == (head, first.id)
         open_history(ui, "2 found")
         ui.press("c")
-        ui.see("mine · default", "other · default", "ndigits=2")
+        ui.see("mine", "other", "ndigits=2")
         assert "README" not in ui.text
         ui.snapshot(snapshot, "compare", VARYING)
         ui.press("1")
         ui.see("sum(round(price, 2)")
         ui.press("escape", "r")
         ui.click("On the same route")
-        ui.see("▸other · default", "your override")
+        ui.see("▸other", "your override")
 
 
 def test_a_report_is_never_called_verified(shop, home):

@@ -141,4 +141,4 @@ def test_the_dial_shows_each_points_chance_and_cost_and_is_saved(taught, home):
 
 def test_the_router_screen_leads_with_which_agent_to_use(taught):
     with screen() as ui:
-        ui.see("Use next: plan · default", "Your most reliable route is api · big · high")
+        ui.see("Use next: plan ", "Your most reliable route is api · big · high")

@@ -20,7 +20,7 @@ OPUS = Route(provider="anthropic", model="anthropic/claude-opus-5", reasoning="h
         (OPUS, 24, "claude-opus-5 · high"),
         (OPUS.but(provider="api"), 80, "api · anthropic/claude-opus-5 · high"),
         (OPUS.but(provider="api"), 30, "api · claude-opus-5 · high"),
-        (Route(provider="codex", model="default"), 5, "codex · default"),
+        (Route(provider="codex", model="default"), 5, "codex"),
     ],
 )
 def test_a_route_keeps_its_model(route, width, words):

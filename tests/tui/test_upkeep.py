@@ -67,6 +67,20 @@ def test_chosen_results_get_one_consent_that_names_what_was_not_read(shop, home)
     assert [d.asks[-1].request.reviewed for d in states[:2]] == [False, True]
 
 
+def test_the_queue_says_what_a_commit_waits_for(shop, home, tmp_path):
+    writes(home, "a.txt", checks=[f"test ! -e b.txt || {{ {until_exists(tmp_path / 'go')}; }}"])
+    commit(shop, {"b.txt": "b\n"})
+    with board(SMALL) as ui:
+        try:
+            ui.press("c")
+            ui.see("commit 1 change")
+            ui.press("y", wait=False)
+            ui.see("Checking it again", "test ! -e b.txt")
+        finally:
+            (tmp_path / "go").touch()
+        ui.toast("Committed 1 change.")
+
+
 def test_the_queue_never_lands_what_was_left_out_in_review(shop, home):
     agents(home, child({"a.txt": "a\n", "b.txt": "b\n"}))
     delegate({"goal": "Write two.", "checks": ["true"]})

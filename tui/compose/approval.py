@@ -20,7 +20,7 @@ from ...domain.text import count
 from ..base import OPEN, Page, key, pane
 from ..dialogs import Choose, Prompt
 from ..listing import Listing
-from ..literal import BAD, MUTED, line
+from ..literal import ACCENT, BAD, MUTED, line
 from ..prose import Paragraph
 from . import terms
 from .base_trial import BaseTrial
@@ -91,9 +91,22 @@ class ApprovalScreen(Page[str]):
         self._seat()
         if len(self.lanes.items) == 1:
             self._facts.focus()
+        self.watch(self._facts, "scroll_y", self._hint_at_more)
+        self.watch(self._facts, "virtual_size", self.on_resize)
         self._propose()
         if not self._rerun:
             offer_project(self, self._propose, asked=False)
+
+    def _hint_at_more(self) -> None:
+        facts = self._facts
+        more = "↓ more" if facts.has_focus else "more: tab, then ↓"
+        facts.border_subtitle = line(more if facts.scroll_y < facts.max_scroll_y else "", ACCENT)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._hint_at_more)
+
+    def on_descendant_focus(self) -> None:
+        self._hint_at_more()
 
     def _propose(self) -> None:
         plans, options = list(self.plans), self.options
@@ -177,7 +190,7 @@ class ApprovalScreen(Page[str]):
         if action == "leave_out" and not self.plans[1:]:
             return "This is the only task."
         if action == "dial" and self.offer and not self.offer.dial_matters:
-            return "Every point of the dial would do the same here."
+            return "There is no cheaper or better agent to turn to here."
         if action == "try_checks" and not self._trial.untried:
             return "There is no check that has not been tried."
         if action == "start" and not (self.offer and self.offer.dirty):

@@ -128,6 +128,11 @@ class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
             yield pane(VerticalGroup(*self.own[1:]), "For every lane")
             yield pane(VerticalGroup(self.tabs, *self.of_lane, switches), "Lanes")
 
+    def on_resize(self) -> None:
+        """The lines of advice below the form come and go as the user types."""
+        if (field := self.screen.focused) and self in field.ancestors:
+            field.scroll_visible(animate=False)
+
     @property
     def detailed(self) -> bool:
         return self.has_class("-detailed")

@@ -33,7 +33,8 @@ class Proposed(NamedTuple):
 
     @property
     def dial_matters(self) -> bool:
-        return len({outlook.words for outlook in self.outlooks}) > 1
+        differs = len({outlook.words for outlook in self.outlooks}) > 1
+        return differs and any(outlook.has_choice for outlook in self.outlooks)
 
 
 def commands(proposal: Proposal) -> Iterator[Widget]:
@@ -75,9 +76,9 @@ def _dial(offer: Proposed) -> Iterator[Part]:
         yield "The chance that all pass, and their total cost:", MUTED
     for outlook in offer.outlooks:
         if not offer.dial_matters:
-            yield outlook.words
-            return
-        if outlook.dial == offer.dial:
+            if outlook.dial == offer.dial:
+                yield outlook.words
+        elif outlook.dial == offer.dial:
             yield joined((f"▸ {outlook.dial:<10}", f"bold {ACCENT}"), outlook.words)
         else:
             yield f"  {outlook.dial:<10}{outlook.words}", MUTED

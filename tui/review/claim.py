@@ -148,12 +148,15 @@ def _marks(attempt: Attempt) -> list[Mark]:
 def _mark_entry(mark: Mark, attempt: Attempt) -> SheetEntry:
     text = joined(("deviation: ", WARN) if mark.subject == "deviation" else None, _cut(mark.text))
     target: object = Passage("The agent says", mark.text) if len(mark.text) > _LONGEST_TEXT else None
+    is_plainly_true = mark.status == "confirmed" and not mark.note
     if mark.subject == "file":
-        text, target = line(mark.text), InDiff(mark.text)
+        text, target = line(f"changed {mark.text}" if is_plainly_true else mark.text), InDiff(mark.text)
     elif mark.subject == "check" and attempt.judgement:
         runs = (run for run in attempt.judgement.runs if run.step == "check" and run.command in mark.text)
         target = next(runs, None)
-    note = line(mark.note, BAD if mark.status == "contradicted" else MUTED, 300) if mark.note else None
+        text = joined(text, "passes" if is_plainly_true else None, by=" ")
+    why = mark.note or ("only the agent's word" if mark.subject == "summary" else "")
+    note = line(why, BAD if mark.status == "contradicted" else MUTED, 300) if why else None
     return SheetEntry(lines([text, note]), _MARKS[mark.status], target)
 
 

@@ -15,7 +15,7 @@ from ...domain.change import FileChange
 from ...domain.hunks import FilePatch
 from ...domain.requests import Comment
 from ..base import Page, key
-from ..literal import ACCENT, WARN, joined, line, literal
+from ..literal import ACCENT, MUTED, WARN, joined, line, literal
 from .colour import lexer_for
 from .document import HEADER, Document, Section, Spot
 from .files import FileList
@@ -67,7 +67,7 @@ class DiffPane(Container):
         self.trees: tuple[str, str] | None = None
         self.opened: set[str] = set()
         self._reading: Document | None = None
-        self._subtitle = ""
+        self._title, self._subtitle = line("Diff"), ""
 
     def compose(self) -> ComposeResult:
         yield self._hint
@@ -92,9 +92,9 @@ class DiffPane(Container):
         return anchor(self.section.file, self.section.patch, self.document.line_at(self.view.cursor))
 
     def present(self, subject: Subject, unfinished: Unfinished | None = None) -> None:
-        self.border_title = line(_title(subject))
+        self._title = line(_title(subject))
         if subject.under_way:
-            self.border_title = line("Files so far: UNVERIFIED", f"bold {WARN}")
+            self._title = line("Files so far: UNVERIFIED", f"bold {WARN}")
             if unfinished is None:
                 self.show(None, (), "The agent has not changed a file yet.")
             elif unfinished[:2] != self.trees:
@@ -147,6 +147,10 @@ class DiffPane(Container):
 
     def annotate(self, margin: Margin, picks: Picks | None) -> None:
         self.view.painter.margin, self.view.painter.picks = margin, picks
+        signs = (picks and "[x] goes in the commit", margin.measured and "✔ a test ran the line")
+        self.border_title = joined(
+            self._title, *((sign, f"not bold {MUTED}") for sign in signs if sign), by=" · "
+        )
         self.view.repaint()
 
     def on_viewport_drawn(self, event: Viewport.Drawn) -> None:

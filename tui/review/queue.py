@@ -1,5 +1,6 @@
 """One consent for several results, which then land in order."""
 
+import time
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -10,16 +11,22 @@ from textual.widgets import Button, Static
 from ...coordinator.api import Drift
 from ...coordinator.api.landing import Queued, QueueResult, land_in_turn, line_up
 from ...coordinator.api.review import ReviewSession
+from ...domain.delegation import Delegation
+from ...domain.lane import Progress
 from ...domain.requests import Accept, Update
 from ...domain.text import count, some
 from ..base import Dialog, key
 from ..literal import BAD, BUSY, GOOD, MUTED, WARN, Part, joined, line, lines
 from ..ticks import Tick
 from ..wording import in_keys
+from .headline import running
 from .margin import totals
 
 if TYPE_CHECKING:
     from ...coordinator.api import Client
+
+
+_POLL_S = 0.5
 
 
 class Waiting(NamedTuple):
@@ -82,6 +89,7 @@ class QueueScreen(Dialog[str]):
         self.client, self.queue = client, queue
         self.turns: dict[str, QueueResult] | None = None
         """None until consent is given."""
+        self._steps: dict[str, list[Progress]] = {}
         self.ticks = {
             "push": Tick("Push", all(each.queued.delegation.following_up for each in queue), hotkey="p"),
             "reviewed": Tick(("I have read those that are not verified", WARN), hotkey="r"),
@@ -96,16 +104,31 @@ class QueueScreen(Dialog[str]):
 
     def on_mount(self) -> None:
         self._present()
+        self.set_interval(_POLL_S, self._look)
+
+    @property
+    def _landing(self) -> Waiting | None:
+        turns = self.turns
+        return next((each for each in self.queue if turns is not None and each.id not in turns), None)
+
+    def _look(self) -> None:
+        def seen(d: Delegation) -> None:
+            self._steps = {d.id: [each for each in d.progress if each.step.status == "running"]}
+            self._present()
+
+        if now := self._landing:
+            self.call(lambda: self.client.get(now.id), seen, failed=lambda _: None, latest="look")
 
     def _present(self) -> None:
-        turns = self.turns
-        now = next((each for each in self.queue if turns is not None and each.id not in turns), None)
+        turns, now = self.turns, self._landing
         rows: list[Part] = []
         for each in self.queue:
             if turns is None:
                 rows += _offered(each)
             else:
                 rows += _outcome(each, turns.get(each.id), landing=each is now)
+            if each is now:
+                rows += _doing(self._steps.get(each.id, []))
         self._list.update(lines(rows))
         self.refresh_keys()
 
@@ -204,3 +227,8 @@ def _outcome(each: Waiting, turn: QueueResult | None, *, landing: bool) -> Itera
         yield joined(("✘ Left waiting:", BAD), subject, by=" ")
         why = f"It conflicts in {some(turn.conflicts)}." if turn.conflicts else in_keys(turn.message)
         yield joined("  ", line(why, MUTED, 400))
+
+
+def _doing(steps: Sequence[Progress]) -> Iterator[Part]:
+    yield ("  Checking it again, on top of the last commit:" if steps else "  Committing it."), MUTED
+    yield from (joined("  ", running(each, time.time())) for each in steps)

@@ -59,7 +59,7 @@ def readme() -> dict[str, object]:
 
 
 def other() -> dict[str, object]:
-    reason = "This child is a script that knows only the tour's plan. `twokey demo` uses a real agent."
+    reason = "This agent is a script that knows only the tour's plan. `twokey demo` uses a real agent."
     return {"decision": "disagree", "summary": reason, "objections": [reason]}
 
 

@@ -8,11 +8,11 @@ import re
 import shutil
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
 
+from support.attaching import Terminal
 from support.delegations import configure
 from support.repos import git
 from twokey.domain.home import Home
@@ -24,29 +24,10 @@ pytestmark = pytest.mark.model
 SCREEN_S, MODEL_S = 120, 3600
 
 
-class Terminal:
-    def __init__(self, socket):
-        self._tmux = ["tmux", "-u", "-f", os.devnull, "-S", socket]
-
-    def tmux(self, *args):
-        # An explicit environment leaves out the COLUMNS that readline sets behind Python's back.
-        argv = [*self._tmux, *args]
-        return subprocess.run(argv, env=os.environ, capture_output=True, text=True, check=False).stdout
-
-    @property
-    def screen(self):
-        return self.tmux("capture-pane", "-p")
-
-    def wait(self, condition, deadline_s=SCREEN_S):
-        deadline = time.monotonic() + deadline_s
-        while not (found := condition()):
-            assert time.monotonic() < deadline and "Pane is dead" not in self.screen, self.screen
-            time.sleep(0.5)
-        return found
-
+class Narrating(Terminal):
     def answer(self, text, key):
         """Wait for this text, print the screen and press a key."""
-        self.wait(lambda: text in self.screen)
+        self.wait(lambda: text in self.screen, SCREEN_S)
         print(f"\n{self.screen.rstrip()}\n>>> {key}")
         self.tmux("send-keys", key)
 
@@ -59,7 +40,7 @@ def terminal(home, tmp_path, monkeypatch):
     configure(home, providers={"local": {"kind": "local"}}, timeout_s=MODEL_S)
     # A socket's path must be short.
     with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        terminal = Terminal(f"{folder}/tmux")
+        terminal = Narrating(f"{folder}/tmux")
         start = ["new-session", "-d", "-x", "140", "-y", "30", "twokey", "demo", "--keep"]
         terminal.tmux(*start, ";", "set-option", "remain-on-exit", "on")
         yield terminal

@@ -236,5 +236,5 @@ def test_the_records_say_which_route_is_reliable_and_what_routing_saved(store):
     teach(store, "a", 8, 2, usd=0.1)
     teach(store, "b", 2, 0, usd=2)
     reliable, saving = stats(store, config()).advice
-    assert reliable == "Your most reliable route is a · default: 8 of 10 passed, at $0.10 an attempt."
+    assert reliable == "Your most reliable route is a: 8 of 10 passed, at $0.10 an attempt."
     assert saving.endswith("at least $20.00. That saved $15.00.")

@@ -94,14 +94,15 @@ def test_each_line_of_the_claim_is_marked_and_leads_to_its_evidence(shop, home):
     with reviewing(d, size=(80, 40)) as ui:
         ui.press("f")
         ui.see(
-            f"✔ {TOTAL}",
+            f"✔ changed {TOTAL}",
             "✘ ghost.py",
             "? make lint",
             "? All good.",
+            "only the agent's word",
             "1 contradicted, 1 confirmed, 2 unchecked",
         )
         ui.see("Second opinion", "challenge: Refunds?")
-        ui.click(f"✔ {TOTAL}")
+        ui.click(f"✔ changed {TOTAL}")
         ui.see("round(sum(prices), 2)")
         ui.press("o")
         ui.click("✔ echo")
