@@ -80,6 +80,9 @@ class Clone:
             return None, ran.trials[0].run.output[-self.args.output :] if self.args.output else ""
         RoundCache(terms).keep(ran, tree)
         lines = evidence_from(code, statuses_from(code, [ran.trials[0].coverage]))
+        # As the gate would find, if the check passes on the base too.
+        tested = any(is_test_path(file.path) for file in changes(self.repo, criteria.base, tree))
+        lines = lines.but(no_effect=not tested)
         judgement = Judgement(tree=tree, verdict="verified", runs=tuple(ran.runs("check")), lines=lines)
         started = time.monotonic()
         if wants_probes(judgement, self.args.budget):
@@ -89,6 +92,7 @@ class Clone:
 
     def show(self, title, tree, lines, cost):
         left = f"{lines.total('unprobed')} not reached, {lines.total('not_measured')} not measured"
+        left += ", no test" if lines.no_effect else ""
         print(f"{title}: {lines.changed} lines, {left}, {cost} {lines.trouble}", flush=True)
         for place in lines.marks:
             text = self.repo.read(tree, place.path).decode().split("\n")[place.first - 1].strip()

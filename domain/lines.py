@@ -82,6 +82,8 @@ class LineEvidence(Model):
     files: tuple[FileLines, ...] = ()
     unread: tuple[str, ...] = ()
     """Source files that were too large or too many to read."""
+    no_effect: bool = False
+    """No test changed, and the checks give the same results without the change."""
     probes: Literal["off", "due", "done"] = "off"
     """`due` until the probes have ended, and for good if they were cut off."""
     trouble: str = ""
@@ -109,6 +111,10 @@ class LineEvidence(Model):
     @property
     def none_ran(self) -> bool:
         return self.total("not_run") == self.changed > 0
+
+    @property
+    def wants_tests(self) -> bool:
+        return bool(self.marks) or (self.no_effect and self.changed > 0)
 
     @property
     def marks(self) -> list[Place]:
@@ -151,6 +157,8 @@ class LineEvidence(Model):
             parts.append(f"{unnoticed:,} could break unnoticed")
         if unmeasured:
             parts.append(f"{unmeasured:,} not measured")
+        if self.no_effect and not self.none_ran:
+            parts.append("but none fails without the change")
         return ", ".join(parts)
 
     def verified(self) -> Iterator[str]:
@@ -172,10 +180,10 @@ class LineEvidence(Model):
             yield f"The probes broke off: {one_line(self.trouble)}"
 
     def feedback(self) -> str:
-        """The message that sends the marked lines back to the child. Empty when there are none."""
+        """The message that asks the child for tests. Empty when none is wanted."""
         listed = [f"- {one_line(place.label)}: {LINE_WORDS[place.status]}" for place in self.marks]
         if not listed:
-            return ""
+            return "No test fails without your change. Add one that does." if self.wants_tests else ""
         if len(listed) > _MOST_NAMED:
             listed[_MOST_NAMED:] = [f"- and {count(len(listed) - _MOST_NAMED, 'more place')}"]
         ask = (

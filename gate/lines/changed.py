@@ -19,7 +19,7 @@ MOST_LINES, LONGEST_LINE = 5000, 5000
 """A file with more changed lines, or with a longer line, is taken for generated and is not measured."""
 
 _NOT_THE_PRODUCT = re.compile(
-    r"^(?:docs?|examples?|bench|benches|benchmarks?|profil(?:er|ing)|fuzz(?:er|ing)?)/|(?:^|/)(?:setup\.py|build\.rs)$"
+    r"^(?:docs?|examples?|bench|benches|benchmarks?|perf(?:ormance)?|profil(?:er|ing)|fuzz(?:er|ing)?)/|(?:^|/)(?:setup\.py|build\.rs)$"
     r"|\.pyi$|\.d\.[cm]?ts$|(?:^|/)\.[^/]+$|^[^/]+\.config\.[cm]?[jt]s$"
 )
 _SAYS_NOTHING = re.compile(rb"\W*$|\s*(?:#|//|/\*|\*|<!--|(?:end|else|fi|done|esac)\s*$)")

@@ -51,11 +51,10 @@ def line_evidence(facts: Facts) -> LineEvidence:
 
 
 def with_line_evidence(judgement: Judgement, facts: Facts) -> Judgement:
-    judgement = judgement.with_lines(line_evidence(facts))
     has_effect = any(map(is_test_path, facts.changed)) or any(
         each.mended or not each.holds or (each.base and set(each.now.cases) != set(each.base.cases))
         for each in facts.comparisons
     )
-    if facts.code and facts.comparisons and not has_effect:
-        return judgement.but(uncertain=(NO_EFFECT, *judgement.uncertain))
-    return judgement
+    no_effect = bool(facts.code and facts.comparisons and not has_effect)
+    judgement = judgement.with_lines(line_evidence(facts).but(no_effect=no_effect))
+    return judgement.but(uncertain=(NO_EFFECT, *judgement.uncertain)) if no_effect else judgement

@@ -63,6 +63,14 @@ def removal(statement: Statement) -> Mutant | None:
     return Mutant(node.start, node.end, ";" if node.text.endswith(";") else "void 0")
 
 
+def empty_return(statement: Statement) -> Mutant | None:
+    """The same `return`, without its value."""
+    node = statement.node
+    if node.type != "return_statement" or node.source.grammar == "go" or node[0].code in _NOTHING_MUCH:
+        return None
+    return Mutant(node.start, node.end, "return None" if node.source.grammar == "python" else "return;")
+
+
 def _ends_with_nothing(node: Node) -> bool:
     """A function that reaches its end gives much the same."""
     is_last = node.parent.parent.kind == "function" and node is node.parent[-1]

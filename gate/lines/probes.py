@@ -16,7 +16,7 @@ from ..execution.stage import Stage
 from ..execution.trials import Round
 from ..gate import Gate
 from .changed import ChangedCode, FileCode
-from .mutants import breaks, can_be_probed, removal
+from .mutants import breaks, can_be_probed, empty_return, removal
 from .reverting import Reverting, lines_of
 from .statements import Statement
 from .trying import Outcome, Trying, read_code
@@ -91,7 +91,9 @@ class _Probes:
             ]
             # The budget may end first, so those that a test is least likely to hold come first.
             due.sort(key=lambda pair: (pair[1].node.kind == "return", trying.test_count(pair[1].id)))
-            await self._put_back(trying, due)
+            # Where all of the change can go unnoticed, it is no news that each part can.
+            if not self.before.no_effect:
+                await self._put_back(trying, due)
             await self._break(trying, await self._remove(trying, due))
 
     def _all(self) -> Iterator[tuple[FileCode, Statement]]:
@@ -149,10 +151,21 @@ class _Probes:
             if outcome == "unclear":
                 untried.append((file, statement))
                 continue
+            if outcome == "passed" and await self._is_shortcut(trying, file, statement):
+                self._set("run", statement)
+                continue
             self._set(_AFTER_REMOVAL[outcome], statement)
             if outcome == "crashed":
                 crashed.append((file, statement))
         return [*untried, *crashed]
+
+    async def _is_shortcut(self, trying: Trying, file: FileCode, statement: Statement) -> bool:
+        """A test checks what it returns, and the code after it only comes to the same result."""
+        edit = empty_return(statement)
+        return edit is not None and await trying.outcome(file, edit.applied(file.source), [statement.id]) in (
+            "failed",
+            "crashed",
+        )
 
     async def _break(self, trying: Trying, due: list[tuple[FileCode, Statement]]) -> None:
         for file, statement in due:

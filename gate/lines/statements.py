@@ -30,7 +30,7 @@ _TERNARIES = ("conditional_expression", "ternary_expression")
 _LOGGING = re.compile(
     r"(?:await )?(?:[\w.]*[._])?(?:log|logger|logging|slog|klog|getLogger\([^()]*\))\."
     r"(?:trace|debug|info|warn|warning|error|exception|critical|verbose|log|print)(?:f|ln)?\("
-    r"|console\.\w+\(|debug(?:log)?\(|(?:\w+::)?(?:trace|debug|info|warn|error|dbg)!",
+    r"|console\.\w+\(|warnings\.warn\(|process\.emitWarning\(|debug(?:log)?\(|(?:\w+::)?(?:trace|debug|info|warn|error|dbg)!",
     re.IGNORECASE,
 )
 _NOBODY_TESTS = re.compile(

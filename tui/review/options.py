@@ -6,7 +6,7 @@ from ...domain.candidate import Landing
 from ...domain.delegation import Delegation
 from ...domain.lane import LaneState
 from ...domain.text import some
-from ...domain.words import STATE_WORDS, lane_status
+from ...domain.words import STATE_WORDS, named_status
 from .subject import Subject, offered
 
 _ON_OPEN_WORK = (
@@ -101,7 +101,7 @@ def _unmet(action: str, subject: Subject) -> Iterator[tuple[object, str]]:
             yield not d.proposal.existing, "No agent made this change."
             yield sendable(subject) or (subject.lane and subject.lane.listening), "No lane here has stopped."
         case "send_marks":
-            marked = subject.lines and subject.lines.marks
+            marked = subject.lines and subject.lines.wants_tests
             yield marked or subject.failing_examples, "No changed line is marked, and no example fails."
             yield subject.latest, "This is an earlier attempt. Go to the newest with the full stop."
         case "follow_up":
@@ -117,5 +117,5 @@ def _unmet(action: str, subject: Subject) -> Iterator[tuple[object, str]]:
 
 
 def _nothing_to_accept(d: Delegation) -> str:
-    states = some((f"{lane.name}: {lane_status(lane)}" for lane in d.leading), 3)
+    states = some((named_status(d, lane) for lane in d.leading), 3)
     return f"There is nothing to accept yet ({states})."

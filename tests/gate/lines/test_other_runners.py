@@ -77,6 +77,15 @@ def test_marks_in_javascript(tmp_path, check, path, code, tests):
     assert marks(probed(project, judgement)) == expected(code)
 
 
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+def test_a_runner_that_exits_from_its_exit_handler_is_measured(tmp_path):
+    runner = 'const it = (name, test) => test();\nprocess.on("exit", (code) => process.exit(code));\n'
+    project = project_with(
+        tmp_path, {"calc.js": "", "test/a.js": REQUIRES + runner + SCRIPT_TESTS}, "node test/a.js"
+    )
+    assert marks(judged(project, {"calc.js": COMMON}).lines) == expected(COMMON, "not_run")
+
+
 @pytest.mark.runners
 def test_the_workers_of_jest_are_measured(tmp_path):
     files = {

@@ -75,8 +75,25 @@ def test_a_feature_with_no_test_says_so_and_asks_for_review_only_where_that_is_r
 
 def test_a_value_that_was_slipped_in_can_be_put_back_unless_the_change_is_a_refactor(tmp_path):
     project = calc(tmp_path, DISCOVER, before="WAIT = 30\n", tests=holding("assert WAIT"))
-    assert marks(probed(project, judged(project, {"calc.py": "WAIT = 60\n"}))) == {1: "revertible"}
-    assert not probes.wants_probes(judged(project, {"calc.py": "WAIT = 60\n"}, tags=("refactor",)), 3)
+    change = {"calc.py": "WAIT = 60\n", "tests/test_more.py": holding("assert WAIT > 0")}
+    assert marks(probed(project, judged(project, change))) == {1: "revertible"}
+    assert not probes.wants_probes(judged(project, change, tags=("refactor",)), 3)
+
+
+def test_a_change_that_no_test_needs_says_so_once_instead_of_marking_every_line(tmp_path):
+    before = "def wait():\n    return 30\n"
+    project = calc(tmp_path, DISCOVER, before=before, tests=holding("assert wait() < 61"))
+    lines = probed(project, judged(project, {"calc.py": before.replace("30", "60")}))
+    assert lines.summary == "tests ran 1 of 1 changed line, but none fails without the change"
+    assert (lines.marks, lines.feedback()) == ([], "No test fails without your change. Add one that does.")
+
+
+@pytest.mark.parametrize(("test", "marked"), [("assert total([]) == 0", {}), ("total([])", {3: "removable"})])
+def test_a_shortcut_is_marked_only_if_no_test_looks_at_what_it_returns(tmp_path, test, marked):
+    before = "def total(prices):\n    return sum(prices)\n"
+    project = calc(tmp_path, DISCOVER, before=before, tests=holding(f"{test}; assert total([1]) == 1"))
+    change = {"calc.py": before.replace(":\n", ":\n    if not prices:\n        return 0\n")}
+    assert marks(probed(project, judged(project, change))) == marked
 
 
 def test_a_test_that_pins_nothing_leaves_its_line_breakable(tmp_path):

@@ -118,11 +118,13 @@ function measure(isUnderRunner) {
   });
   // Last, so that the project's own exit handlers are counted too.
   const { emit } = process;
+  let hasFlushed = false;
   process.emit = function (event) {
     try {
       return emit.apply(this, arguments);
     } finally {
       if (event === "exit") quietly(flush);
+      hasFlushed ||= event === "exit";
     }
   };
   const before = (owner, method, when) => {
@@ -133,6 +135,8 @@ function measure(isUnderRunner) {
       return original.apply(this, values);
     };
   };
+  // An exit handler may itself exit, as tape's does.
+  before(process, "reallyExit", () => !hasFlushed);
   // vitest and jest may kill a worker once it has answered. jest gives each file of tests its own context.
   const answers = (message) => message?.usedMemory || message?.type === "testfileFinished" || message?.[1]?.testFilePath;
   before(process, "send", answers);
