@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ..coordinator.api.setup import Found, describe, discover, save_providers, survey
+from ..coordinator.api.setup import Found, describe, discover, own_program, save_providers, survey
 from ..domain.base import nearest
 from ..domain.errors import UserError
 from ..domain.text import some
@@ -34,6 +34,7 @@ def agents(context: click.Context, as_json: bool) -> None:
         if rows := [(one.name, one.label, one.detail) for one in others if one.ready == ready]:
             say(f"\n{heading}")
             _table(rows)
+    say("\nAny other program: `twokey agents add NAME --command CMD`")
 
 
 def _model_row(provider: dict[str, Any], model: dict[str, Any]) -> tuple[str, ...]:
@@ -57,13 +58,21 @@ def _table(rows: Sequence[tuple[str, ...]]) -> None:
 @click.argument("names", nargs=-1, required=True, metavar="NAME...")
 @click.option("--route", is_flag=True, help="Give the router several models to choose from.")
 @click.option("--model", "models", multiple=True, help="Use this model instead. Repeat it for several.")
+@click.option("--command", metavar="CMD", help="Add this program of your own, under NAME.")
 @json_option
-def add(names: tuple[str, ...], route: bool, models: tuple[str, ...], as_json: bool) -> None:
-    """Add agents that `twokey agents` found to your config."""
+def add(
+    names: tuple[str, ...], route: bool, models: tuple[str, ...], as_json: bool, command: str | None
+) -> None:
+    """Add agents that `twokey agents` found, or any other program, to your config."""
+    if command is not None and len(names) > 1:
+        raise UserError("--command goes with one NAME. Add the agents one at a time.")
     if models and (route or len(names) > 1):
         raise UserError("--model goes with one NAME and without --route. Add the agents one at a time.")
-    found = {one.name: one for one in discover()}
-    chosen = [_usable(name.lower(), found) for name in names]
+    if command is None:
+        found = {one.name: one for one in discover()}
+        chosen = [_usable(name.lower(), found) for name in names]
+    else:
+        chosen = [own_program(command, names[0])]
     chosen = [one.with_models(models) if models else one.routed() if route else one for one in chosen]
     home = open_client().home
     added = save_providers(home, chosen)
@@ -81,7 +90,8 @@ def add(names: tuple[str, ...], route: bool, models: tuple[str, ...], as_json: b
 
 def _usable(name: str, found: dict[str, Found]) -> Found:
     if name not in found:
-        raise UserError(f"There is no agent {name!r}. {nearest(name, list(found))}")
+        own = f"For a program of your own, run `twokey agents add {name} --command {name}`."
+        raise UserError(f"There is no agent {name!r}. {nearest(name, list(found))} {own}")
     if not (found[name].ready or found[name].may_work):
         raise UserError(f"{found[name].label} can't be added yet. {found[name].detail}")
     return found[name]

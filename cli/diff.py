@@ -134,7 +134,7 @@ def shell(name: str, argv: tuple[str, ...], lane: str | None, as_json: bool) -> 
         if copy.warning:
             note(copy.warning)
         if not argv:
-            note(f"This is a copy of {d.id}, outside the sandbox. `exit` deletes it, with any edits.")
+            note("This is a copy of the work, outside the sandbox. `exit` deletes it, with any edits.")
         code = _run(argv or [os.environ.get("SHELL") or "sh"], copy.folder, copy.env, as_json)
     if as_json:
         print_json({"id": d.id, "base": base, "tree": tree, "exit_code": code})

@@ -5,7 +5,15 @@ import asyncio
 import click
 
 from ..coordinator.api import Client
-from ..coordinator.api.setup import Site, project_text, propose_project, save_project, trial_of, unmatched
+from ..coordinator.api.setup import (
+    Site,
+    error_in,
+    project_text,
+    propose_project,
+    save_project,
+    trial_of,
+    unmatched,
+)
 from ..domain.errors import Refusal
 from ..domain.project import PROJECT_FILE, Project, load_project
 from ..domain.text import count, some
@@ -39,7 +47,7 @@ def init(yes: bool, no_try: bool, as_json: bool) -> None:
     runnable = bool(project.setup or project.checks.get("default")) and not no_try
     if runnable and _wanted("Try this on HEAD, in a clean checkout?", yes):
         trial = _try(client, project)
-    broken = [run for run in trial.runs if not run.passed and (trial.findings or not run.failing)]
+    broken = [run for run in trial.runs if not run.passed and (trial.findings or not _tests_ran(run))]
     saved = new and _wanted(f"Save {PROJECT_FILE}?", yes, default=not broken)
     if saved:
         save_project(root, project)
@@ -76,9 +84,19 @@ def _try(client: Client, project: Project) -> BaseResult:
     return trial
 
 
+def _tests_ran(run: CheckRun) -> bool:
+    """A file that can't be loaded fails under its own name, with no test's."""
+    return bool(run.failing) and (run.tests_passed > 0 or any("::" in id for id in run.failing))
+
+
 def _explain(run: CheckRun, *, outside_cause: bool) -> None:
     note("\n".join(f"  {line}" for line in run.output.strip().split("\n")[-_TAIL_LINES:]))
-    if run.failing and not outside_cause:
+    if outside_cause or not run.failing:
+        return
+    if not _tests_ran(run):
+        note(f"No test could be loaded: {error_in(run.output)}")
+        note("Install the project as its own docs say, or add a `setup` command that does.")
+    else:
         note(
             f"The command works, with {count(len(run.failing), 'test')} failing already: {some(run.failing)}"
         )

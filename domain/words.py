@@ -5,6 +5,7 @@ import time
 from .attempt import Outcome
 from .delegation import Delegation, State
 from .lane import LaneState
+from .plan import LONE_LANE
 from .requests import Accept
 from .text import count, one_line, some
 
@@ -65,6 +66,15 @@ def lane_status(lane: LaneState) -> str:
     if is_report(lane.outcome, read_only=lane.spec.read_only):
         return REPORT_WORDS
     return OUTCOME_WORDS[lane.outcome or "interrupted"]
+
+
+def shown_name(d: Delegation, lane: LaneState) -> str:
+    """Empty for a lone lane that nobody has named, which would be taken for the branch."""
+    return "" if len(d.lanes) == 1 and lane.name == LONE_LANE else one_line(lane.name)
+
+
+def named_status(d: Delegation, lane: LaneState) -> str:
+    return ": ".join(filter(None, (shown_name(d, lane), lane_status(lane))))
 
 
 def lane_reason(lane: LaneState) -> str:

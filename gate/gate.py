@@ -86,7 +86,7 @@ class Gate:
             await asyncio.wait([reading])
         suspicions = reading.result()
         if handback.claim:
-            on_step(_ended("the files and checks that the agent lists", facts, claim_mismatch, bad_evidence))
+            on_step(_ended("the agent's claims hold", facts, claim_mismatch, bad_evidence))
         return self._judgement(facts, worst_first([*findings_of(facts), *suspicions]))
 
     async def failing_subset(self, criteria: Criteria, trees: Mapping[str, str]) -> Lanes:

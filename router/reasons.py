@@ -19,7 +19,7 @@ _FAULTS = {
 
 
 def topic_words(topic: str) -> str:
-    return "overall" if topic == OVERALL else f"on {topic}" if is_tag(topic) else "in this repository"
+    return "overall" if topic == OVERALL else f"on {topic} work" if is_tag(topic) else "in this repository"
 
 
 def record_words(record: Record, topic: str = OVERALL) -> str:

@@ -66,7 +66,7 @@ def main_job(ui, model, folder):
     ui.see("waits for your consent")
     ui.press("enter")
     ui.see("no test ran this line", "no test fails without this line")
-    ui.until(lambda: "probing for untested lines" not in ui.text)
+    ui.until(lambda: "breaking lines" not in ui.text)
     save(ui, folder / "review.png")
 
 

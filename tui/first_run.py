@@ -7,16 +7,17 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.content import Content
 from textual.widgets import Button, OptionList, Static
 
-from ..coordinator.api.setup import Found, Survey, save_providers, survey
+from ..coordinator.api.setup import Found, Survey, own_program, save_providers, survey
 from ..domain.text import count, some
 from .base import Page, key, pane
-from .dialogs import Menu
+from .dialogs import Menu, Prompt
 from .literal import ACCENT, GOOD, MUTED, WARN, joined, line, lines
 
 if TYPE_CHECKING:
     from ..coordinator.api import Client
 
 _INTRO = "Pick the agents that twokey may hand work to. It uses no others."
+_OWN = "The command that starts it. It gets the task on stdin, and edits the files in its folder."
 
 
 class FirstRunScreen(Page[bool]):
@@ -31,6 +32,7 @@ class FirstRunScreen(Page[bool]):
     """
     BINDINGS = [
         key("space", "pick", "pick", "Pick this agent, or put it back"),
+        key("o", "own", "other program", "Add a program that is not listed here"),
         key("m", "models", "models", "Switch between its usual model and letting the router choose"),
         key(
             "enter", "save", "save", "Add the picked agents, or else this one, to your config", priority=True
@@ -67,8 +69,9 @@ class FirstRunScreen(Page[bool]):
         usable = sorted(found.found, key=lambda one: not (one.ready or one.name in found.added))
         self.survey = found = Survey(usable, found.added)
         self.picked &= {one.name for one in found.found if not self._why_not_pick(one)}
-        ready = sum(one.ready for one in found.found)
-        self.menu.border_title = line(f"On this machine: {count(ready, 'agent')} ready")
+        ready = [one.label for one in found.found if one.ready]
+        said = f"only {ready[0]} is" if len(ready) == 1 else count(len(ready), "agent")
+        self.menu.border_title = line(f"On this machine: {said} ready")
         self.menu.set_options([self._row(one) for one in found.found])
         self.menu.highlighted = 0
         self._draw()
@@ -104,7 +107,7 @@ class FirstRunScreen(Page[bool]):
             other = "keep to one model" if one.name in self.routed else "let the router pick among several"
             hint = f"Press m to {other}."
         else:
-            hint = "" if one.ready else "Then press r. Without an agent, you can still do a lane by hand."
+            hint = "" if one.ready else "Then press r. For a program that is not listed, press o."
         return lines((line(one.detail), joined(("Model: ", MUTED), line(model)), line(hint, MUTED)))
 
     def _draw(self) -> None:
@@ -154,6 +157,21 @@ class FirstRunScreen(Page[bool]):
             if one.name in self.picked or (not self.picked and one is self.current)
         ]
         self.call(lambda: save_providers(self.client.home, map(self._chosen, chosen)), self._saved)
+
+    def action_own(self, typed: str = "") -> None:
+        def add(command: str) -> None:
+            def refused(reason: str) -> None:
+                self.notify(reason, severity="error")
+                self.action_own(command)
+
+            picked = [self._chosen(one) for one in self.survey.found if one.name in self.picked]
+            self.call(
+                lambda: save_providers(self.client.home, [*picked, own_program(command)]),
+                self._saved,
+                failed=refused,
+            )
+
+        self.push(Prompt("Another program", _OWN, value=typed, placeholder="my-agent --yes"), add)
 
     def _saved(self, names: list[str]) -> None:
         if names:

@@ -4,6 +4,7 @@ from textual import events
 from textual.widgets import Input, TextArea
 
 from ..domain.text import visible
+from .keys import key
 from .literal import line
 
 
@@ -33,12 +34,23 @@ class LineInput(Input):
 class TextBox(TextArea):
     """Any number of lines, wrapped."""
 
+    BINDINGS = [
+        key("ctrl+home", "to_start", "start", "Go to the start of the text", show=False),
+        key("ctrl+end", "to_end", "end", "Go to the end of the text", show=False),
+    ]
+
     def __init__(self, text: str = "", placeholder: str = "", *, compact: bool = False) -> None:
         super().__init__(text, placeholder=line(placeholder), compact=compact, highlight_cursor_line=False)
 
     def on_paste(self, event: events.Paste) -> None:
         event.text = pasted_text(event.text)
         event.stop()
+
+    def action_to_start(self) -> None:
+        self.move_cursor((0, 0))
+
+    def action_to_end(self) -> None:
+        self.move_cursor(self.document.end)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._keep_in_view)

@@ -24,7 +24,7 @@ _PHRASES = {
     r"Name a lane with --lane": "Choose a lane with ← and →",
     rf"`twokey undo {_ID}`": "u in the review",
     rf"`twokey diff {_ID} --lane [^`]+` prints": "That lane's page of the review shows",
-    r"Run `twokey agents` to add": "Press A on the board to add",
+    r"Run `twokey agents` to add": "Go back to the board and press A to add",
     r"with `twokey agents`": "with A on the board",
     r"Or run `twokey router unpin[^`]*`": "Or unpin it: R on the board, then u",
     r"Give a larger one with --budget": "Press r on the board to give a larger one",

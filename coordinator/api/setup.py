@@ -1,6 +1,7 @@
 """Setting up agents and repositories, and cleaning up."""
 
 from ...agents.registry import offer_of
+from ...gate.wording import error_in
 from ...planning.project.proposal import propose_project
 from ...workspace.checkout import remove
 from ...workspace.placing import unmatched
@@ -10,7 +11,7 @@ from ..setup.doctor import examine
 from ..setup.old_work import OldWork, old_work
 from ..setup.onboarding import trial_of
 from ..setup.project_file import project_text, save_project
-from ..setup.providers import Found, Survey, describe, discover, save_providers, survey
+from ..setup.providers import Found, Survey, describe, discover, own_program, save_providers, survey
 
 __all__ = [
     "Found",
@@ -20,9 +21,11 @@ __all__ = [
     "clean_up",
     "describe",
     "discover",
+    "error_in",
     "examine",
     "offer_of",
     "old_work",
+    "own_program",
     "project_text",
     "propose_project",
     "remove",

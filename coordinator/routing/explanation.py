@@ -75,7 +75,7 @@ class Explanation:
     @property
     def key(self) -> str:
         return (
-            f"Worth is chance × {dollars(self.stake_usd)} at stake − cost, "
+            f"Chance is that of one attempt. Worth is chance × {dollars(self.stake_usd)} at stake − cost, "
             "with some benefit of the doubt for a short record."
         )
 

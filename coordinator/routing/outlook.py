@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ...domain.dial import DIALS, Dial
 from ...domain.settings import Config
 from ...domain.terms import Proposal
-from ...domain.text import dollars
+from ...domain.text import count, dollars
 from ...store.store import Store
 from .choosing import Need, Routing
 from .needs import first_need
@@ -42,7 +42,7 @@ class Outlook(NamedTuple):
 
     @property
     def words(self) -> str:
-        return f"{self.chance:.0%} likely to pass, {self.cost}"
+        return f"{self.chance:.0%} likely to pass in {count(self.attempts, 'try', 'tries')}, {self.cost}"
 
     def as_json(self) -> dict[str, Any]:
         return {

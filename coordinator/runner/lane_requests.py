@@ -12,7 +12,7 @@ from ...domain.plan import Plan, contenders
 from ...domain.route import Wish
 from ...domain.scope import clean_glob, overlap
 from ...domain.text import dollars, some
-from ...domain.words import lane_status
+from ...domain.words import lane_status, shown_name
 from ...workspace.commits import tip_of
 from ...workspace.threads import in_thread
 from ..landing.target import usual_branch
@@ -101,11 +101,11 @@ async def requeue(run: Run, request: r.Requeue) -> str:
     await _stop(run, [*lanes, *_left_out(d, plan)])
     run.record(e.Reopened(), *events)
     sent = (
-        lane.name
+        shown_name(run.state, lane)
         for lane in run.state.lanes
         if lane.status in ("waiting", "queued") and lane.ticket.needs_child
     )
-    return f"Sent back: {some(sent)}.{about_patch(d)}"
+    return f"Sent back to {some(filter(None, sent)) or 'the agent'}.{about_patch(d)}"
 
 
 def about_patch(d: Delegation) -> str:

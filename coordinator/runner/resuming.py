@@ -7,6 +7,7 @@ from ...domain.delegation import Delegation
 from ...domain.errors import Refusal
 from ...domain.lane import LaneState
 from ...domain.text import dollars, some
+from ...domain.words import shown_name
 from ...workspace.threads import in_thread
 from ..lanes.by_hand import edited_since
 from ..routing.needs import HAND_WISH
@@ -81,4 +82,4 @@ async def hand_in(run: Run, request: r.HandIn) -> str:
         raise Refusal(f"Lane {lane.name!r} is no longer with you, so there is nothing to hand in.")
     spent = [e.Spent(lane=lane.name, usage=request.usage)] if request.usage != Usage() else []
     run.record(*spent, e.LaneQueued(lane=lane.name, why="rejudge", wish=HAND_WISH))
-    return f"Handed in {lane.name}."
+    return f"Handed in {shown_name(run.state, lane) or 'your work'}."

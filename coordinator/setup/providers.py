@@ -1,17 +1,20 @@
 """Finding providers, adding them to the user's config, and describing those that are there."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...agents.discovery import Found, discover
 from ...agents.programs.catalog import program_of
 from ...agents.registry import offer_of
+from ...domain.documents import validate
+from ...domain.errors import UserError
 from ...domain.home import Home
 from ...domain.settings import Config, Provider
 from ...domain.text import some
 from .config_file import editing_config
 
-__all__ = ["Found", "Survey", "describe", "discover", "save_providers", "survey"]
+__all__ = ["Found", "Survey", "describe", "discover", "own_program", "save_providers", "survey"]
 
 
 class Survey(NamedTuple):
@@ -37,6 +40,15 @@ def _added(name: str, provider: Provider) -> Found:
     problem = problems[0] if all(problems) else None
     detail = problem or f"{provider.kind}: {some(provider.models)}"
     return Found(name, provider, name, problem is None, provider.kind != "local", detail)
+
+
+def own_program(command: str, name: str = "") -> Found:
+    """Any program as an agent, named after itself unless `name` is given."""
+    provider = validate(Provider, {"kind": "command", "command": command}, "The command")
+    found = _added(name or Path(provider.command[0]).stem, provider)
+    if not found.ready:
+        raise UserError(found.detail)
+    return found
 
 
 def save_providers(home: Home, found: Iterable[Found]) -> list[str]:

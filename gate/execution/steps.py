@@ -150,7 +150,9 @@ class Steps:
             return
         if not (facts.yardstick and facts.yardstick.paths and (crossings.has_new_tests or awaits_proof())):
             return
-        with self._step("new tests, without the change", "no_failing_test", whole=not crossings.new_tests):
+        with self._step(
+            "tried the new tests on the old code", "no_failing_test", whole=not crossings.new_tests
+        ):
             last, every = max(crossings.concerned(), default=0), len(facts.comparisons) - 1
             selections: list[Selection | None] = [*crossings.new_tests] or [None]
             for selection in selections:
@@ -209,7 +211,7 @@ class Steps:
         tested = [each for each in facts.comparisons if each.now.passing and not each.blocked]
         if not tested:
             return
-        with self._step("the tests catch a planted failure", "planted_passed", whole=False):
+        with self._step("the test runner reports failures", "planted_passed", whole=False):
             plantings = self._cache.recall(Plantings, self.tree) or await crossings.planted(tested)
             if plantings is None:
                 if stage.lease is None and not await stage.build_up_to(tested[-1].index):

@@ -25,7 +25,8 @@ _REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.
 _SETTINGS = ("pytest.ini", "pyproject.toml", "setup.cfg", "tox.ini", "tox.toml")
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_?[^/]*|[^/]*_test|conftest)\.py$")
 _MOST_TESTS_READ = 20
-_FINDS_PYTEST = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('pytest'))"
+_SRC_PACKAGE = re.compile(r"src/(\w+)/__init__\.py")
+_FINDS_MODULE = "import importlib.util, sys; sys.exit(not importlib.util.find_spec(sys.argv[1]))"
 
 
 def python_needs(folder: ProjectFolder) -> Needs:
@@ -55,16 +56,23 @@ def _own_venv(folder: ProjectFolder, files: list[str], tests: str) -> Needs:
 
 def _checks(folder: ProjectFolder, tests: str, name: str, python: str) -> tuple[str, ...]:
     """The tests as this interpreter can run them, if it can."""
-    if "pytest" in tests and not _has_pytest(python):
+    if "pytest" in tests and not _can_import(python, "pytest"):
         if uses_tox(folder) and installed("tox"):
             return ("tox -e py",)
         tests = _unittest(folder)
+    package = min((found[1] for found in map(_SRC_PACKAGE.fullmatch, folder.tracked) if found), default="")
+    if package and "pythonpath" not in _settings(folder) and not _can_import(python, package):
+        name = f"PYTHONPATH=src {name}"
     return (name + tests.removeprefix("python"),) if tests else ()
+
+
+def _settings(folder: ProjectFolder) -> str:
+    return "".join(map(folder.text, _SETTINGS))
 
 
 def _test_command(folder: ProjectFolder) -> str:
     """What the project runs, starting with `python`. Empty if it has no tests."""
-    settings = "".join(map(folder.text, _SETTINGS))
+    settings = _settings(folder)
     if folder.has("manage.py") and "DJANGO_SETTINGS_MODULE" not in settings:
         return "python manage.py test"
     if runner := tox_runner(folder):
@@ -95,11 +103,11 @@ def _unittest(folder: ProjectFolder) -> str:
     return f"python -m unittest discover -s {place}"
 
 
-def _has_pytest(python: str) -> bool:
+def _can_import(python: str, module: str) -> bool:
     try:
         # From the root folder, so that none of the repository's own modules is imported.
         asked = subprocess.run(
-            [shutil.which(python) or python, "-c", _FINDS_PYTEST],
+            [shutil.which(python) or python, "-c", _FINDS_MODULE, module],
             cwd="/",
             capture_output=True,
             timeout=20,

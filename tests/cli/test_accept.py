@@ -95,7 +95,7 @@ def test_misuse_and_a_child_get_exit_2_and_change_nothing(shop, home, monkeypatc
     monkeypatch.setenv("TWOKEY_CHILD", "1")
     for command in ("accept", "undo"):
         ran = twokey(command, d.id, "--yes")
-        assert ran.code == 2 and "child" in ran.err
+        assert ran.code == 2 and "An agent or a check can't" in ran.err
     assert users_side(shop) == before
 
 

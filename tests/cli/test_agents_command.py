@@ -7,7 +7,7 @@ import pytest
 
 import support
 from support.confinement import confine
-from support.delegations import configure, twokey
+from support.delegations import client, configure, twokey
 from support.machine import install, sign_in_to_codex
 from support.model_server import ModelServer, refusing_url
 from support.repos import write
@@ -81,10 +81,20 @@ def test_adding_keeps_comments_and_what_is_already_there(home, monkeypatch):
     assert "gpt-5.5  $5 in, $30 out /Mtok · low/medium/high/xhigh · fast" in twokey("agents").out
 
 
+def test_any_program_can_be_added_by_its_command():
+    assert twokey("agents", "--json", "add", "mine", "--command", "sh -c 'echo hi'").json["added"] == ["mine"]
+    provider = client().config.providers["mine"]
+    assert (provider.kind, provider.command) == ("command", ("sh", "-c", "echo hi"))
+
+
 @pytest.mark.parametrize(
     ("args", "words"),
     [
         (["codex", "cluade"], "Did you mean 'claude'?"),
+        (["acme"], "twokey agents add acme --command acme"),
+        (["acme", "--command", "acme --yes"], "acme"),
+        (["acme", "--command", "sh 'open"], "quotation"),
+        (["acme", "--command", ""], "needs its program"),
         (["gemini"], "npm install -g @google/gemini-cli"),
         (["openai-api"], "Export OPENAI_API_KEY"),
         (["codex", "--route", "--model", "x"], "--model goes with one NAME"),

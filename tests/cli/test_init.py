@@ -184,6 +184,20 @@ def test_init_runs_and_saves_only_when_told_to_and_never_saves_what_fails(shop):
     assert load_project(shop) == Project.model_validate({"copy": ".env", "checks": "make test"})
 
 
+def test_a_package_under_src_that_is_not_installed_is_put_on_the_path(tmp_path, monkeypatch):
+    files = {"src/parcel/__init__.py": "", "tests/test_a.py": "import parcel\ndef test_a(): pass\n"}
+    monkeypatch.chdir(root := project_with(tmp_path, files))
+    assert twokey("init", "--yes").code == 0
+    assert load_project(root).checks["default"] == (Check(run="PYTHONPATH=src python -m pytest"),)
+
+
+def test_a_suite_that_cannot_be_loaded_is_never_said_to_work(shop):
+    commit(shop, {"tests/test_total.py": "import not_installed\n"})
+    ran = twokey("init", "--yes")
+    assert ran.code == 1 and "No module named 'not_installed'" in ran.err
+    assert "known_failures" not in ran.err and not (shop / "twokey.toml").exists()
+
+
 def test_init_shows_why_a_setup_fails(shop):
     write(shop, {"twokey.toml": "setup = 'echo no registry; exit 3'\n"})
     ran = twokey("init", "--yes")

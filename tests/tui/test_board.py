@@ -265,11 +265,11 @@ def test_an_objection_can_be_answered_or_its_lane_dropped(shop, home):
     with board() as ui:
         ui.see("agent objects")
         ui.press("enter", "r")
-        ui.toast("Answer it, or revise the plan.")
+        ui.toast("Press a to answer it, or e to revise the plan.")
         ui.press("a")
         ui.type("The tax office agreed.")
         ui.press("ctrl+s")
-        ui.toast("main: agent objects")
+        ui.until(lambda: "agent objects" in ui.toasts)
         assert "The tax office agreed." in ui.newest().lanes[0].last.brief.text
         ui.see("enter opens")
         ui.press("enter", "d", "y")

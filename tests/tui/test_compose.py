@@ -216,8 +216,10 @@ def test_a_question_about_the_code_runs_read_only(shop, home):
     with board() as ui:
         ui.press("a")
         ui.see("Ask about the code")
-        ui.type("Where is rounding done?\n")
+        ui.paste("Where is rounding done?\n\nI see\n    round(x)\n")
+        ui.type("twice.\n")
         ui.see("report, unchecked", "It rounds each line.")
+        assert "I see\n    round(x)\ntwice." in ui.newest().lanes[0].last.brief.text
 
 
 def test_with_no_agent_first_run_comes_first_and_a_lane_can_be_done_by_hand(shop, home):

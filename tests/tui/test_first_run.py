@@ -41,6 +41,17 @@ def test_enter_alone_takes_the_highlighted_agent(ui, home):
     assert saved(ui, home) == {"codex": ("default",)}
 
 
+def test_a_program_that_is_not_listed_is_added_by_its_command(ui, home, monkeypatch):
+    ui.press("o")
+    ui.type("acme --yes\n")
+    ui.toast("acme")
+    install(monkeypatch, "acme")
+    ui.see("acme --yes")
+    ui.press("enter")
+    assert saved(ui, home) == {"acme": ("default",)}
+    assert load_config(home.config_file).providers["acme"].command == ("acme", "--yes")
+
+
 def test_a_missing_agent_says_how_to_get_it_and_is_found_once_installed(ui, home, monkeypatch):
     ui.click("OpenCode")
     ui.toast("npm install -g @opencode/cli")

@@ -28,6 +28,11 @@ def overfill(ui):
         assert f"typed{number}" in ui.text, ui.text
         ui.paste("\n".join(["", *PASTED, f"\x1b[31m end{number}"]))
         assert f"end{number}" in ui.text, ui.text
+        ui.press("ctrl+home" if isinstance(field, TextArea) else "home")
+        ui.type("start ")
+        assert text_of(field).startswith("start ") and "start " in ui.text, ui.text
+        ui.press("ctrl+end" if isinstance(field, TextArea) else "end")
+        assert f"end{number}" in ui.text, ui.text
         assert [row for row in PASTED if row not in text_of(field)] == []
         assert "\x1b" not in ui.text
         assert text_of(field).count("\n") >= 41 if isinstance(field, TextArea) else "\n" not in field.value

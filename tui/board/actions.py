@@ -23,13 +23,13 @@ def _closed(tile: Tile) -> str | None:
         return "A replay changes nothing."
     if tile.state.ending not in (None, "cancelled"):
         return f"This delegation is {STATE_WORDS[tile.state.state]}."
-    return None if tile.lane.open else f"{tile.lane.name} is {tile.lane.status}."
+    return None if tile.lane.open else f"This lane is {tile.lane.status}."
 
 
 def cannot_steer(tile: Tile) -> str | None:
     if tile.lane.listening:
         return _closed(tile)
-    return f"Only an agent at work can be steered, and {tile.lane.name} is: {lane_status(tile.lane)}."
+    return f"Only an agent at work can be steered, and this lane is: {lane_status(tile.lane)}."
 
 
 def tell(
@@ -55,7 +55,7 @@ def tell(
 
 def steer(page: Page[Any], tile: Tile) -> None:
     message = "The agent continues from its files and its conversation, with your message."
-    tell(page, tile, f"Steer {tile.lane.name}", message)
+    tell(page, tile, f"Steer {tile.name or 'the agent'}", message)
 
 
 def ask_route(page: Page[Any], tile: Tile, then: Callable[[Wish], object]) -> None:
@@ -92,11 +92,18 @@ def cannot_discard(tile: Tile) -> str | None:
 
 
 def discard(page: Page[Any], tile: Tile) -> None:
-    options = [("Discard the whole delegation", Reject())]
+    def send(request: Reject) -> None:
+        page.request(page.client, tile.state.id, request)
+
+    message = "Nothing is committed. The work stays in history."
     if tile.lane.open and sum(lane.open for lane in tile.state.lanes) > 1:
-        options.insert(0, (f"Drop only {one_line(tile.lane.name)}", Reject(lane=tile.lane.name)))
-    dialog = Choose("Discard", options, "Nothing is committed. The work stays in history.")
-    page.push(dialog, lambda request: page.request(page.client, tile.state.id, request))
+        options = [
+            (f"Discard only {tile.name}", Reject(lane=tile.lane.name)),
+            ("Discard the whole delegation", Reject()),
+        ]
+        page.push(Choose("Discard", options, message), send)
+    else:
+        page.push(Confirm("Discard this work?", message, yes="Discard", no="Keep"), lambda _: send(Reject()))
 
 
 def resumable(lane: LaneState) -> bool:
@@ -148,7 +155,7 @@ def take_over(page: Page[Any], tile: Tile, then: Callable[[], object] | None = N
         message = "You get its files in a folder of their own, and twokey checks what you hand in."
         if tile.lane.active:
             message += " The agent is stopped first."
-        page.push(Confirm(f"Do {name} yourself?", message, yes="Take over"), go)
+        page.push(Confirm(f"Do {tile.name or 'this'} yourself?", message, yes="Take over"), go)
 
 
 def _folder(lane: LaneState) -> str:
@@ -168,7 +175,7 @@ def _by_hand(page: Page[Any], id: str, lane: LaneState, then: Callable[[], objec
     if folder and page.app.screen is page:
         options = [("Open a shell there", "shell"), ("Hand the work in", "done"), ("Later", "later")]
         message = lines(["Edit the files in", (folder, "bold")])
-        page.app.push_screen(Choose(f"{lane.name}, by hand", options, message), act)
+        page.app.push_screen(Choose("By hand", options, message), act)
 
 
 def unknown_failures(state: Delegation) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...domain.delegation import Delegation
 from ...domain.text import one_line, some
-from ...domain.words import headline, lane_status
+from ...domain.words import headline, named_status
 
 _Key = tuple[str, str, int]
 
@@ -24,7 +24,7 @@ def _needs(d: Delegation) -> Iterator[tuple[_Key, str]]:
         return
     for lane in stuck:
         if not (lane.cancelled or lane.outcome == "cancelled" or lane.status == "by_hand"):
-            yield (d.id, lane.name, len(lane.attempts)), f"{lane.name}: {lane_status(lane)}"
+            yield (d.id, lane.name, len(lane.attempts)), named_status(d, lane)
 
 
 def waits(d: Delegation) -> bool:

@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from ...domain.requests import Reject, Request, Requeue, Steer
 from ...domain.text import clip, count, some
-from ...domain.words import lane_reason, lane_status
+from ...domain.words import lane_reason, named_status
 from ..base import Page, key, pane
 from ..dialogs import Confirm
 from ..literal import MUTED, line
@@ -41,7 +41,7 @@ class AttentionScreen(Page[None]):
         key("r", "retry", "retry", "Run the lane again as it is"),
         key("e", "revise", "revise plan", "Change the plan, and dispatch the lane again"),
         key("p", "propose", "ask planner", "Have a planner propose a revision, and see it as a diff"),
-        key("d", "drop", "drop", "Drop this lane; its work stays in history"),
+        key("d", "drop", "discard", "Discard this lane; its work stays in history"),
         key("o", "reroute", "other route", "Run the lane again on a route that you choose"),
         key("t", "take_over", "by hand", "Do this lane yourself, and have it checked"),
         key("v", "view", "view edits", "See the edits that the agent left"),
@@ -52,7 +52,7 @@ class AttentionScreen(Page[None]):
         super().__init__(client, tile.state.plan.goal)
         self.tile, self.lane, self.claim = tile, tile.lane, tile.lane.claim
         sign, style = lane_sign(self.lane)
-        self.set_top(status=line(f"{sign} {self.lane.name}: {lane_status(self.lane)}", style))
+        self.set_top(status=line(f"{sign} {named_status(tile.state, self.lane)}", style))
 
     def body(self) -> ComposeResult:
         title = f"{_TITLES.get(self.lane.outcome or '', 'What happened')} · {route_label(self.lane)}"
@@ -89,7 +89,7 @@ class AttentionScreen(Page[None]):
         if action == "propose" and not spoke:
             return "The agent said nothing for a planner to go by."
         if action == "retry" and spoke:
-            return "The agent would say the same again. Answer it, or revise the plan."
+            return "The agent would say the same again. Press a to answer it, or e to revise the plan."
         if action == "grant" and not (self.lane.outcome == "asked" and self.claim and self.claim.scope):
             return "The agent has not asked for more scope."
         if action == "view" and not self.lane.files:
@@ -101,7 +101,7 @@ class AttentionScreen(Page[None]):
 
     def action_answer(self) -> None:
         said = (clip(lane_reason(self.lane), 2000), MUTED)
-        actions.tell(self, self.tile, f"Answer {self.lane.name}", said, self.close)
+        actions.tell(self, self.tile, f"Answer {self.tile.name or 'the agent'}", said, self.close)
 
     def action_grant(self) -> None:
         scope = self.claim.scope if self.claim else ()
@@ -126,7 +126,11 @@ class AttentionScreen(Page[None]):
         alone = sum(lane.open for lane in self.tile.state.lanes) == 1
         request = Reject(lane=None if alone else self.lane.name)
         message = "Nothing is committed." if alone else "The other lanes go on without it."
-        dialog = Confirm(f"Drop {self.lane.name}?", f"{message} Its work stays in history.", yes="Drop")
+        dialog = Confirm(
+            f"Discard {self.tile.name or 'this work'}?",
+            f"{message} Its work stays in history.",
+            yes="Discard",
+        )
         self.push(dialog, lambda _: self._send(request))
 
     def action_take_over(self) -> None:

@@ -7,10 +7,9 @@ from ...coordinator.api.feeds import Feed
 from ...domain.activity import Line
 from ...domain.delegation import Delegation
 from ...domain.lane import LaneState, Progress
-from ...domain.plan import LONE_LANE
 from ...domain.route import Choice
 from ...domain.text import count, one_line, some
-from ...domain.words import lane_reason, lane_status
+from ...domain.words import lane_reason, lane_status, shown_name
 from ..literal import ACCENT, BAD, BUSY, GOOD, MUTED, WARN
 from ..log_rows import changed, log_rows
 from ..signs import clock, cost, lane_sign, reason_words, route_words, worked_s
@@ -37,8 +36,7 @@ class Tile(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Empty for a lone lane that nobody has named, which would be taken for the branch."""
-        return "" if len(self.state.lanes) == 1 and self.lane.name == LONE_LANE else one_line(self.lane.name)
+        return shown_name(self.state, self.lane)
 
 
 def tiles_of(feed: Feed, *, mixed: bool) -> list[Tile]:

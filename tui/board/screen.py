@@ -40,7 +40,7 @@ class BoardScreen(upkeep.Upkeep):
         *upkeep.KEYS[3:],
         key("a", "ask", "ask", "Ask a question about the code; nothing is changed"),
         key("h", "history", "history", "Search, replay and rerun past delegations"),
-        key("d", "discard", "discard", "Drop this lane, or discard the delegation"),
+        key("d", "discard", "discard", "Discard this lane, or the whole delegation"),
         key("m", "mark_known", "known failures", "Excuse tests that failed before any change"),
         key("o", "route", "route", "Choose the agent for this lane's next attempts", show=False),
         key("t", "take_over", "by hand", "Do this lane yourself, and have it checked", show=False),

@@ -11,6 +11,7 @@ from ..literal import BAD, BUSY, GOOD, MUTED, WARN, Part, joined, line
 from .claim import finding_entry, mark_entry
 from .subject import Subject
 
+_LONGEST_SUBJECT = 72
 _MOST_NAMED, _MOST_MARKS = 20, 3
 
 
@@ -45,11 +46,22 @@ def cautions(
     yield from (joined(entry.sign, " ", entry.text) for entry in map(mark_entry, marks[:_MOST_MARKS]))
     if marks[_MOST_MARKS:]:
         yield line(f"and {count(len(marks) - _MOST_MARKS, 'more marked place')}", WARN)
+    if subject.lines and subject.lines.wants_tests and not marks:
+        yield line("! No test fails without this change.", WARN)
     taken = {lane.spec.name for lane in subject.lanes}
     if rest := [x.name for x in subject.d.leading if x.spec.name not in taken and not x.spec.read_only]:
         yield line(f"· Lanes that are not part of this: {some(rest)}", MUTED)
     if comments := notes.comments:
         yield line(f"» {count(len(comments), 'comment')} of yours will not be sent.", WARN)
+
+
+def about_subject(message: str) -> str:
+    length = len(message.strip().partition("\n")[0])
+    return (
+        f"! The first line has {length} characters; {_LONGEST_SUBJECT} is the usual limit"
+        if length > _LONGEST_SUBJECT
+        else ""
+    )
 
 
 def hook_edit(patch: str) -> Iterator[Part]:

@@ -190,10 +190,12 @@ def _sign(run: CheckRun) -> tuple[str, str]:
 
 def run_summary(run: CheckRun) -> str:
     if run.step == "planted":
-        return "it catches a planted failure" if run.passed else "it missed a planted failure"
+        return "the test runner reports failures" if run.passed else "the test runner hides failures"
     tests = ((run.tests_passed, "passed"), (len(run.failing), "failed"), (run.tests_skipped, "skipped"))
     result = ", ".join(f"{number:,} {word}" for number, word in tests if number)
     result = "timed out" if run.timed_out else result or ("passed" if run.passed else f"exit {run.exit_code}")
+    if run.step == "new_tests" and run.failing:
+        result += ", as expected"
     if run.seconds >= 10:
         result += f", {run.seconds:.0f} s"
     return f"{_STEPS[run.step]}: {result}" if run.step in _STEPS else result

@@ -29,7 +29,7 @@ from ..text_fields import LineInput, TextBox
 from ..ticks import Tick
 from ..upkeep import Outside
 from ..wording import in_keys
-from .cautions import cautions, hook_edit
+from .cautions import about_subject, cautions, hook_edit
 from .headline import headline
 from .subject import Subject, offered
 
@@ -185,6 +185,7 @@ class ConsentScreen(Dialog[bool]):
         self._present()
 
     def on_text_area_changed(self) -> None:
+        self._message.border_subtitle = line(about_subject(self._message.text), WARN)
         self.refresh_keys()
 
     def _present(self) -> None:

@@ -85,7 +85,11 @@ class FileList(ScrollView, can_focus=True):
         signs = ((f"{sign}{number}", style) for sign, number, style in remarks if number)
         unseen = file.path not in self.opened
         right = joined(
-            *signs, ("binary", MUTED) if file.binary else counts, ("•" if unseen else " ", BUSY), by=" "
+            ("unread", BUSY) if unseen else None,
+            *signs,
+            ("binary", MUTED) if file.binary else counts,
+            "",
+            by=" ",
         )
         left = joined(painter.picks.box(file.path) if painter.picks else None, _LETTERS[file.status], by=" ")
         room = max(1, width - left.cell_length - right.cell_length - 3)

@@ -56,6 +56,9 @@ def _details(subject: Subject, now: float, findings: bool) -> Iterator[Content]:
     for lane in subject.lanes:
         if lane.spec.best_of > 1 and subject.candidate and not subject.d.ending:
             yield line(f"{lane.name}, one of {lane.spec.best_of} (b compares)", BUSY)
+    if (unchanged := subject.unchanged) and not subject.d.ending:
+        which = f"{some(unchanged, 3)}: " if subject.lanes[1:] else ""
+        yield line(f"{which}unchanged since you sent it back", f"bold {WARN}")
     if subject.report is not None and subject.attempt:
         yield line(f"the words of {subject.attempt.route.label}", MUTED)
     if subject.judging:
@@ -75,7 +78,7 @@ def _details(subject: Subject, now: float, findings: bool) -> Iterator[Content]:
     elif passed := {run.command for run in judgement.runs if run.step == "check" and run.passed}:
         yield line(count(len(passed), "check passes", "checks pass"))
     if judgement.lines and (measured := judgement.lines.summary):
-        yield line(measured, WARN if judgement.lines.marks else "")
+        yield line(measured, WARN if judgement.lines.wants_tests else "")
     elif judgement.uncertain and not pressing and subject.report is None:
         yield line(f"not checked: {some(judgement.uncertain, 1)}", MUTED, 140)
 

@@ -173,7 +173,9 @@ class Panes(Upkeep):
             joined(lane_sign(d.lane(n)), line(n, width=24), by=" ") if n else line("Combined") for n in known
         ]
         total = len(subject.lane.attempts) if subject.lane else 0
-        tries = f"attempt {attempt.number} of {total}" if attempt and total > 1 else ""
+        tries = f"attempt {attempt.number}" if attempt and total > 1 else ""
+        if tries and not subject.latest:
+            tries += f" of {total}"
         self._lanes.display = len(known) > 1
         self._lanes.show(labels, known.index(subject.place.lane), line("← → lane", MUTED))
         self.claim.border_title = joined("Claim", tries, by=" · ")

@@ -109,6 +109,14 @@ class Subject:
         return next((attempt for attempt in reversed(self.earlier) if attempt.tree), None)
 
     @property
+    def unchanged(self) -> list[str]:
+        """The lanes that the user sent back, and that came back with the same files."""
+        again = [
+            (x.name, x.attempts[-2], x.attempts[-1]) for x in self.lanes if x.attempts[1:] and self.latest
+        ]
+        return [name for name, old, new in again if old.sent_back and new.files and new.tree == old.tree]
+
+    @property
     def compared_with(self) -> Attempt | None:
         return self.previous if self.place.since_previous and self.tree else None
 

@@ -84,4 +84,4 @@ class Watching:
         if words := self.outside.words(subject.d.proposal.branch):
             yield line(*words)
         if self._found[1] and subject.lines and subject.lines.probes == "due":
-            yield line("◐ probing for untested lines", BUSY)
+            yield line("◐ breaking lines, to see if a test notices", BUSY)

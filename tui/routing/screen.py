@@ -41,6 +41,10 @@ _PARTS = {"records": "Your agents", "choice": "Next choice", "plots": "Plots"}
 _PANES = {"records": ("records",), "choice": ("choice",), "plots": ("claims", "success", "spend")}
 _ROOM_FOR_ALL = (130, 36)
 _POLL_S = 2
+_KEY = (
+    "Each attempt counts, and one that you sent back counts as a failure. "
+    'Claims: how often the agent\'s "done" was true.'
+)
 _EMPTY = "No route has a record yet.\nStart a delegation from the board: each pass or failure adds to one."
 
 
@@ -59,8 +63,8 @@ class RouterScreen(Page[None]):
         key("right,tab", "turn(1)", "next", "Go to the next part", priority=True),
         key("shift+tab,left", "turn(-1)", "previous", "Go to the previous part", show=False, priority=True),
         key("t", "tag", "tag", "Look at one kind of work"),
-        key("d", "dial", "dial", "Spend less, or solve more"),
-        key("p", "pin", "pin", "Fix a route for this kind of work"),
+        key("d", "dial", "cheap or best", "Spend less, or solve more"),
+        key("p", "pin", "always use", "Pin an agent: always use it for this kind of work"),
         key("u", "unpin", "unpin", "Remove a pin"),
     ]
 
@@ -168,6 +172,7 @@ class RouterScreen(Page[None]):
         self._table.display = bool(found.routes)
         notes += [line(f"Your {pin_name(pin)}: {wish_words(pin)}") for pin in self._pins]
         notes += [line(found.spend_words, MUTED) or None, *_untried(found)]
+        notes += ["", line(_KEY, MUTED)] if found.routes else []
         self.query_one("#notes", Static).update(lines(notes))
 
     def action_turn(self, by: int) -> None:

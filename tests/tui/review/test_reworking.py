@@ -3,6 +3,7 @@ import pytest
 from support.delegations import child, client, until_exists
 from support.repos import BUGGY, FIXED, QUICK_CHECK, WRONG, commit, git
 from support.review import LONG, TOTAL, TWICE, claiming, delegated, reviewing
+from support.tui import SMALL
 from twokey.coordinator.feed import Replay
 
 pytestmark = pytest.mark.slow
@@ -34,7 +35,7 @@ def test_comments_outlast_the_screen_and_reach_the_child(shop, home):
         ui.see("With your 1 comment", f"{TOTAL}:2")
         ui.type("Nearly.")
         ui.press("ctrl+s")
-        ui.see("attempt 2 of 2", "VERIFIED", "# why", "waits for your consent")
+        ui.see("Claim · attempt 2 ─", "VERIFIED", "# why", "waits for your consent")
         brief = ui.state().lanes[0].last.brief.text
         assert all(part in brief for part in ("Nearly.", "Say [/why", f"{TOTAL}:2", "round(sum(prices), 2)"))
         assert "» you" not in ui.text
@@ -92,7 +93,7 @@ def test_a_patch_from_the_shell_is_offered_again_after_sending_back(shop, home, 
         ui.press("r")
         ui.see("won't see your patch of mine.txt")
         ui.press("ctrl+s")
-        ui.see("attempt 2 of 2", "VERIFIED  2 files", "waits for your consent")
+        ui.see("Claim · attempt 2 ─", "VERIFIED  2 files", "waits for your consent")
         program("SHELL", "true")
         ui.press("exclamation_mark")
         ui.see("Your earlier edits to mine.txt")
@@ -203,7 +204,7 @@ def test_an_edited_message_outlasts_sending_back_and_a_patch_but_its_evidence_do
         ui.press("m")
         ui.type("Billing: ")
         ui.press("escape", "r", "ctrl+s")
-        ui.see("attempt 2 of 2", "waits for your consent")
+        ui.see("Claim · attempt 2 ─", "waits for your consent")
         ui.press("a")
         ui.see("Billing: Round once", "Says why.", "from an earlier version")
         ui.press("d")
@@ -250,7 +251,7 @@ def test_consent_says_that_sending_back_undid_a_subset(shop, home):
         ui.press("space", "a")
         ui.see("VERIFIED  1 file", "left out: a.txt")
         ui.press("escape", "r", "ctrl+s")
-        ui.see("attempt 2 of 2", "waits for your consent")
+        ui.see("Claim · attempt 2 ─", "waits for your consent")
         ui.press("a")
         ui.see("What you left out of a.txt is back in")
 
@@ -263,3 +264,18 @@ def test_quitting_asks_only_while_there_is_unsent_text(shop, home, keys):
         ui.see("Quit, and lose your text?")
         ui.press("n", "backspace", "ctrl+q")
         assert ui.app._exit
+
+
+def test_work_that_comes_back_as_it_was_says_so_up_to_consent(shop, home):
+    with reviewing(delegated(home), SMALL) as ui:
+        assert "unchanged since" not in ui.text
+        ui.press("r")
+        ui.type("Name it better.")
+        ui.press("ctrl+s")
+        ui.toast("Sent back to the agent.")
+        ui.see("VERIFIED", "unchanged since you sent it back")
+        ui.press("a")
+        ui.see("Commit message", "unchanged since you sent it back")
+        ui.press("m")
+        ui.type("A first line that runs on. " * 3)
+        ui.see("72 is the usual limit")
