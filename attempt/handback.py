@@ -4,6 +4,7 @@ import json
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,7 @@ def _seen_in_folder(
     for path in checkout.edited_submodules():
         message = f"Edits inside the submodule {path} are not part of this change."
         yield submodule_edit.finding(message, path, advice="Delegate from within it.")
+    yield from _moved_out_of_sight(checkout, order.criteria.base, work)
     if claim and claim.files and not order.criteria.read_only:
         claimed = {posixpath.normpath(path.removeprefix(f"{checkout.folder}/")) for path in claim.files}
         absent = sorted(claimed.difference(touched(work.files), claim.evidence))[:_MOST_RECORDS]
@@ -67,6 +69,24 @@ def _seen_in_folder(
                 f"{one_line(path)} is claimed, but not in the change: git ignores it ({one_line(rule)})."
             )
             yield ignored_file.finding(f"{message} `git add --force` in the lane brings it in.", path)
+
+
+def _moved_out_of_sight(checkout: Checkout, base: str, work: Handback) -> Iterator[Finding]:
+    """It is not taken into the change: a file that is like a deleted one may be ignored for its secrets."""
+    deleted = [file.path for file in work.files if file.status == "deleted"][:_MOST_RECORDS]
+    near = checkout.ignored_near(deleted)[:_MOST_RECORDS] if deleted else []
+    rules = checkout.ignore_rules(near) if near else {}
+    before = {old: checkout.repo.read(base, old) or b"" for old in deleted if rules}
+    for path, rule in rules.items():
+        text = (_record(checkout, path) or "").encode()
+        if old := next((old for old in deleted if _is_much_like(before[old], text)), None):
+            message = f"{one_line(old)} is deleted. {one_line(path)} is much like it, but git ignores that"
+            yield ignored_file.finding(f"{message} ({one_line(rule)}). `git add --force` brings it in.", old)
+
+
+def _is_much_like(old: bytes, new: bytes) -> bool:
+    """Half of their lines are the same, as git asks of a rename."""
+    return SequenceMatcher(None, old.splitlines(), new.splitlines()).quick_ratio() >= 0.5
 
 
 def _tame(reply: dict[str, Any] | None) -> dict[str, Any] | None:

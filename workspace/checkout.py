@@ -18,7 +18,7 @@ from .filling import remove
 from .git import Git, GitError, argument, fields, ignore_rules
 from .installed import Installed
 from .repo import Repo
-from .snapshots import take_snapshot
+from .snapshots import take_snapshot, untracked_near
 from .stand_in import make_stand_in
 
 __all__ = ["Checkout", "claim_in", "remove"]
@@ -107,6 +107,12 @@ class Checkout:
         """For those of the paths that are here but ignored: the rule, and where it stands."""
         present = [path for path in paths if os.path.isfile(self.folder / path)]
         return ignore_rules(self.git, present)
+
+    def ignored_near(self, removed: Iterable[str]) -> list[str]:
+        """After a snapshot: the files left out of it that could be these under another name."""
+        placed = json.loads(self.placed.read_text()) if self.placed.exists() else ()
+        found = map(os.fsdecode, untracked_near(self.git, [os.fsencode(argument(path)) for path in removed]))
+        return [path for path in found if path not in placed]
 
     def edited_submodules(self) -> list[str]:
         """Those with edits inside them, which a snapshot can't hold."""

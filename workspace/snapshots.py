@@ -50,19 +50,24 @@ def _staged(git: Git, childs_index: Path) -> set[bytes]:
     return added
 
 
-def _moved_here(git: Git, removed: Sequence[bytes], index_before: bytes) -> set[bytes]:
-    """Ignored files that hold what a removed file of their kind held. Build output is not looked at."""
+def untracked_near(git: Git, removed: Sequence[bytes]) -> list[bytes]:
+    """Files of the same kind as the removed ones, but not in the index. Build output is not looked at."""
     folder, suffixes = os.fsencode(git.folder), {os.path.splitext(path)[1] for path in removed}
     near = _listed(git, "--others", "--exclude-per-directory=.gitignore")
     for parent in {os.path.dirname(path) for path in removed}:
         with suppress(OSError):
             near |= {os.path.join(parent, each) for each in os.listdir(os.path.join(folder, parent))}
-    alike = [
+    return [
         path
-        for path in near - _listed(git)
+        for path in sorted(near - _listed(git))
         if os.path.splitext(path)[1] in suffixes and b"\n" not in path
         if os.path.isfile(file := os.path.join(folder, path)) and os.path.getsize(file)
     ]
+
+
+def _moved_here(git: Git, removed: Sequence[bytes], index_before: bytes) -> set[bytes]:
+    """Ignored files that hold what a removed file held."""
+    alike = untracked_near(git, removed)
     ids = git.attempt("hash-object", "--stdin-paths", stdin=b"\n".join(alike)).out.split() if alike else []
     return {path for path, id in zip(alike, ids, strict=False) if bytes.fromhex(id.decode()) in index_before}
 

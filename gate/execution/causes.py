@@ -17,7 +17,7 @@ from .missing_files import MISSING, MissingFiles, paths_in
 from .obstacles import is_asked_for, is_declared, missing_dependencies, missing_programs
 from .trials import Conditions, Trial
 
-Kind = Literal["disk", "write", "network", "file", "program", "package"]
+Kind = Literal["disk", "write", "network", "file", "program", "package", "branch", "variable"]
 
 _DISK_FULL = re.compile(
     r"no space left on device|\bENOSPC\b(?!.*watch)|disk quota exceeded|disk is full", re.I
@@ -31,6 +31,8 @@ _NO_NETWORK = re.compile(
     re.IGNORECASE,
 )
 _NO_METADATA = re.compile(r"PackageNotFoundError: No package metadata was found for ([\w.-]+)")
+_NO_BRANCH = re.compile(r"fatal: (?:HEAD does not point to a branch|ref HEAD is not a symbolic ref)")
+_UNSET = re.compile(r": ([A-Z][A-Z\d_]+): (?:unbound variable|parameter (?:not set|null or not set))")
 _HOST = re.compile(r"\b(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,20}\b")
 _EXPECTATION = re.compile(r"[E>\s]*(?:assert|AssertionError|Expected|expect\b|Received|[-+] )")
 _WARNING = re.compile(r"\bwarn(?:ing)?\b|Warning: ", re.IGNORECASE)
@@ -91,6 +93,14 @@ class Causes:
                     yield Outside("network", "", "can't reach the network", line, cure)
             elif _READ_ONLY.search(line) or (_DENIED.search(line) and self._terms.site.level == "landlock"):
                 yield from self._denied_write(near)
+            elif _NO_BRANCH.search(line) and not self._is_staged(_NO_BRANCH, test_file):
+                cure = "As in CI, a checkout is on no branch. Have the check name one, such as origin/main."
+                yield Outside("branch", "", "asks git for the current branch", line, cure)
+            elif (unset := _UNSET.search(line)) and not is_asked_for(unset[1], self._terms):
+                cure = (
+                    "Export it before you start twokey, or set it in the check. Checks get no provider key."
+                )
+                yield Outside("variable", unset[1], f"needs {unset[1]}, which is not set", line, cure)
             elif MISSING.search(line):
                 if line not in self._of_lines:
                     self._of_lines[line] = self._missing_file(line, "\n".join(lines[number:]))

@@ -13,7 +13,10 @@ conflict = Rule("conflict", "reject", "Two lanes changed the same file")
 fail_together = Rule("fail_together", "reject", "Lanes that pass alone fail once they are combined")
 malformed_reply = Rule("malformed_reply", "reject", "A planning agent's reply can't be used")
 ignored_file = Rule(
-    "ignored_file", "review", "A file that the agent claims is ignored, so it is not in the change", "lane"
+    "ignored_file",
+    "review",
+    "A file that the agent claims, or moved, is ignored, so it is not in the change",
+    "lane",
 )
 unreadable_reply = Rule(
     "unreadable_reply", "note", "The agent's reply can't be read, so only its files were judged", "lane"

@@ -8,6 +8,7 @@ import pytest
 from support.changes import CARGO, JAVASCRIPT, PY_BUG, PY_FIX, UNIT_HEAD, UNIT_ODD, T
 from support.judging import Counter, Project, outcome, quick_project, told, use_runners
 from support.repos import write
+from twokey.domain.plan import Check
 from twokey.domain.project import Preparation
 from twokey.domain.settings import Config
 from twokey.gate.gate import Gate
@@ -37,6 +38,26 @@ def test_an_ignored_module_is_named_with_the_setting_that_brings_it(tmp_path, st
     write(project.root, {"pkg/_version.py": "version = 1\n"})
     blocked(project.judge(FIX, known_failures=("base",)), 'copy = ["pkg/_version.py"]')
     assert project.judge(FIX, preparation=Preparation(copies=("pkg/_version.py",))).verdict == "verified"
+
+
+@pytest.mark.parametrize(
+    ("check", "words"),
+    [
+        ("git diff --check '@{upstream}'", ["the current branch", "origin/main"]),
+        ("git symbolic-ref HEAD", ["the current branch"]),
+        ('set -u; test -n "$SHOP_DATABASE"', ["needs SHOP_DATABASE", "Export it"]),
+        ("""bash -c 'echo "${SHOP_DATABASE:?}"'""", ["needs SHOP_DATABASE"]),
+    ],
+)
+def test_a_check_that_needs_a_branch_or_a_variable_is_not_the_childs_fault(tmp_path, check, words):
+    blocked(Project(tmp_path, CALC, check).judge(FIX), *words)
+
+
+def test_an_unset_variable_that_the_change_brought_or_is_about_is_the_childs_job(tmp_path):
+    project = Project(tmp_path, {"a.sh": "true\n", "b.sh": "echo $PORT\n"}, "sh -u a.sh")
+    assert project.judge({"a.sh": "echo $PORT\n"}).verdict == "rejected"
+    asked = {"checks": (Check(run="sh -u b.sh"),), "goal": "Give PORT a default."}
+    assert project.judge(NOTES, **asked).verdict == "rejected"
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from support.delegations import child, configure, delegate
+from support.delegations import NO_REPLY, child, configure, delegate
 from support.judging import Project, outcome, said, told
-from support.repos import FIXED, QUICK_CHECK, write
+from support.repos import FIXED, QUICK_CHECK, commit, write
 from twokey.domain.project import Preparation
 from twokey.gate.rules import registry
 from twokey.gate.rules.rule import Rule
@@ -122,6 +122,23 @@ def test_a_claimed_file_that_is_ignored_is_named_with_its_rule(shop, home):
     assert re.search(
         r"db/2.sql is claimed.*`\*.sql` in .*ignore:1", said(d.lanes[0].judgement, "ignored_file")
     )
+
+
+@pytest.mark.parametrize(
+    ("script", "verdict"),
+    [
+        ("mv db/1.sql db/start.sql; echo 'select 4;' >> db/start.sql", "needs_review"),
+        ("rm db/1.sql; echo 'drop table other;' > db/scratch.sql", "verified"),
+    ],
+)
+def test_a_file_that_is_moved_to_an_ignored_name_and_edited_is_no_plain_deletion(shop, home, script, verdict):
+    commit(shop, {"db/1.sql": "select 1;\nselect 2;\nselect 3;\n"})
+    write(Path.home(), {".config/git/ignore": "*.sql\n"})
+    configure(home, {"mine": child(reply=NO_REPLY, script=script)})
+    d = delegate({"goal": "Tidy the schema.", "checks": ["true"]})
+    assert (d.verdict, [file.path for file in d.candidate.files]) == (verdict, ["db/1.sql"])
+    if verdict == "needs_review":
+        assert "db/start.sql is much like it" in said(d.lanes[0].judgement, "ignored_file")
 
 
 @pytest.mark.parametrize("reads_files", [False, True])
