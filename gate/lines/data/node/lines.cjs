@@ -2,6 +2,7 @@
 const fs = require("fs");
 const { join, relative } = require("path");
 const { isMainThread, threadId, MessagePort } = require("worker_threads");
+const { pathOf, tally } = require("./tally.cjs");
 
 const NOTES = process.env.TWOKEY_LINES;
 const CHOSEN = process.env.TWOKEY_LINES_CHOSEN;
@@ -10,8 +11,11 @@ const FOLDER = process.env.TWOKEY_PROBE_FOLDER;
 const TOOLS =
   /\/node_modules\/(npm|corepack|yarn|pnpm|typescript|eslint|prettier|@biomejs|esbuild|rollup|webpack(-cli)?|tsup|unbuild|xo)\/(bin|dist|lib|cli\.js)/;
 const RUNNERS = /\/(mocha\/bin\/_?mocha(\.js)?|(jest(-cli)?\/bin\/jest)\.js|vitest\/vitest\.mjs)$/;
+// Counts are taken between files of tests, to tell those apart, but at most a twentieth of the time.
+const REST = 20;
 
 // Tests replace these freely.
+const now = process.uptime.bind(process);
 const { appendFileSync, readFileSync, readdirSync } = fs;
 const { parse, stringify } = JSON;
 const id = `${process.pid}.${threadId}.${process.hrtime.bigint()}`;
@@ -49,8 +53,26 @@ function choose(script) {
   }
 }
 
+// The text that a runner compiles for each changed file. Asking V8 for it takes a tenth of a second.
+function compiledTexts(wanted) {
+  const vm = require("vm");
+  const texts = new Map();
+  const watch = (original, at) => {
+    const keep = (values) => {
+      const path = pathOf(String(values[at]?.filename));
+      if (relative(FOLDER, path) in wanted) texts.set(path, values[0]);
+    };
+    return new Proxy(original, {
+      apply: (target, self, values) => (quietly(() => keep(values)), Reflect.apply(target, self, values)),
+      construct: (target, values, kind) => (quietly(() => keep(values)), Reflect.construct(target, values, kind)),
+    });
+  };
+  for (const [name, at] of [["Script", 1], ["runInThisContext", 1], ["compileFunction", 2]]) vm[name] = watch(vm[name], at);
+  return texts;
+}
+
 // Taking V8's counts resets them. So where the project measures too, we only listen to what it takes.
-function counter(report) {
+function counter(texts, report) {
   const { Session } = require("inspector");
   const { post } = Session.prototype;
   const session = new Session();
@@ -61,6 +83,8 @@ function counter(report) {
     return answer;
   };
   const textOf = (script) => {
+    const text = texts.get(pathOf(script.url));
+    if (text && text.length === script.functions[0]?.ranges[0].endOffset) return text;
     ask("Debugger.enable");
     return ask("Debugger.getScriptSource", { scriptId: script.scriptId })?.scriptSource;
   };
@@ -104,18 +128,23 @@ function quietly(action) {
 }
 
 function measure(isUnderRunner) {
-  const { tally } = require("./tally.cjs");
   const wanted = parse(readFileSync(join(NOTES, "wanted.json"), "utf8")).node;
   // A thread learns its script only after this file has loaded. That of a module loader has none of its own:
   // it runs no tests, and is never told that it ends.
   const hasOwnScript = () => !["", process.env.TWOKEY_LINES_MAIN].includes(mainScript());
   if (isMainThread) note({ started: id });
   else process.nextTick(() => quietly(() => hasOwnScript() && note({ started: id })));
-  const flush = counter((scripts, textOf) => {
+  let dueAt = 0;
+  const takeCounts = counter(compiledTexts(wanted), (scripts, textOf) => {
     const counted = tally(scripts, textOf, wanted, FOLDER);
     note({ process: id, ...counted });
     if (counted.ran.length && (counted.built || !isUnderRunner)) note({ whole: true, built: counted.built });
   });
+  const flush = () => {
+    const began = now();
+    takeCounts();
+    dueAt = CHOSEN ? 0 : now() + REST * (now() - began);
+  };
   // Last, so that the project's own exit handlers are counted too.
   const { emit } = process;
   let hasFlushed = false;
@@ -142,7 +171,7 @@ function measure(isUnderRunner) {
   before(process, "send", answers);
   before(MessagePort.prototype, "postMessage", answers);
   let contexts = 0;
-  before(require("vm"), "createContext", () => process.env.JEST_WORKER_ID && contexts++ > 0);
+  before(require("vm"), "createContext", () => process.env.JEST_WORKER_ID && contexts++ > 0 && now() >= dueAt);
 }
 
 function start() {

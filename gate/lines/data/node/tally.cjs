@@ -99,7 +99,8 @@ function ranAt(script, offset) {
 
 const size = (range) => range.endOffset - range.startOffset;
 
-// For each script that has been seen: the places of the statements in it.
+// For each script that has been seen: the places of the statements in it. jest loads a file anew for each
+// file of tests, so a script is known by its path and length too.
 const known = new Map();
 
 function placesIn(script, path, textOf, wanted, folder) {
@@ -118,6 +119,7 @@ function placesIn(script, path, textOf, wanted, folder) {
   return { files, isBare: Boolean(stored) && !map, isLost: isChanged && !files.some(([file]) => file === relative(folder, path)) };
 }
 
+exports.pathOf = pathOf;
 exports.tally = (scripts, textOf, wanted, folder) => {
   const found = { scripts: [], ran: [], missed: [], loaded: [], unsure: [], unmapped: [], built: false };
   for (const script of scripts) {
@@ -125,7 +127,12 @@ exports.tally = (scripts, textOf, wanted, folder) => {
     const path = pathOf(script.url);
     const name = isAbsolute(path) ? relative(folder, path) : "..";
     if (name.startsWith("..")) continue;
-    if (!known.has(script.scriptId)) known.set(script.scriptId, placesIn(script, path, textOf, wanted, folder));
+    if (!known.has(script.scriptId)) {
+      const [first] = script.functions[0]?.ranges ?? [];
+      const same = first?.startOffset === 0 ? `${path}:${first.endOffset}` : script.scriptId;
+      if (!known.has(same)) known.set(same, placesIn(script, path, textOf, wanted, folder));
+      known.set(script.scriptId, known.get(same));
+    }
     const { files, isBare, isLost } = known.get(script.scriptId);
     found.scripts.push(name);
     if (isLost) found.unsure.push(name);
