@@ -17,9 +17,12 @@ report require reserve reset resolve respect restore restrict restructure resume
 revise reword rework rewrite round run sanitise save seed select send separate serve set share shorten show
 shrink silence simplify skip sort specify speed split start stop store stream strip support suppress swap
 switch sync take teach test throw tidy tighten tolerate track translate treat trim truncate try turn tweak
-unify unpin unwrap update upgrade use validate verify wait warn widen work wrap write yield"""
+unify unpin unwrap update upgrade use validate verify wait warn widen work wrap write yield say"""
 VERBS = frozenset(_VERBS.split())
-_IRREGULAR = {"made": "make", "kept": "keep", "wrote": "write", "rewrote": "rewrite", "took": "take"}
+_PASTS = """bound:bind broke:break brought:bring built:build caught:catch did:do drew:draw fell:fall
+found:find gave:give got:get held:hold hid:hide kept:keep left:leave made:make ran:run rewrote:rewrite
+said:say sent:send shrank:shrink sped:speed taught:teach threw:throw took:take wrote:write"""
+_IRREGULAR = dict(pair.split(":") for pair in _PASTS.split())
 
 
 def imperative(word: str) -> str | None:

@@ -26,7 +26,7 @@ OUTCOME_WORDS: dict[Outcome, str] = {
     "needs_review": "needs review",
     "unverified": "unverified",
     "rejected": "rejected",
-    "objected": "agent objects",
+    "objected": "agent disagrees",
     "gave_up": "agent gave up",
     "asked": "agent asks",
     "provider_failed": "provider failed",

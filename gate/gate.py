@@ -75,7 +75,8 @@ class Gate:
     async def judge(self, criteria: Criteria, handback: Handback, on_step: OnStep = unwatched) -> Judgement:
         terms = await self.conditions(criteria) if criteria.checks else None
         facts = Facts(self.site, criteria, handback, terms.reaches if terms else ())
-        on_step(_ended("files within scope", facts, no_change, out_of_scope, read_only_write))
+        looked = "files within scope" if criteria.scope else "looked at the changed files"
+        on_step(_ended(looked, facts, no_change, out_of_scope, read_only_write))
         if facts.changed:
             facts.code = await in_thread(lambda: changed_code(facts.repo, handback.tree, facts.change))
         reading = asyncio.ensure_future(in_thread(findings_in_files, facts))
@@ -86,7 +87,7 @@ class Gate:
             await asyncio.wait([reading])
         suspicions = reading.result()
         if handback.claim:
-            on_step(_ended("the agent's claims hold", facts, claim_mismatch, bad_evidence))
+            on_step(_ended("the agent lists its files and checks truly", facts, claim_mismatch, bad_evidence))
         return self._judgement(facts, worst_first([*findings_of(facts), *suspicions]))
 
     async def failing_subset(self, criteria: Criteria, trees: Mapping[str, str]) -> Lanes:

@@ -56,14 +56,14 @@ def obstacle_words(option: RouteOption, now: float) -> str:
 
 def merit_words(best: Score, record: Record, rival: Score | None) -> str:
     """Its record, and why that puts `best` ahead of `rival`."""
-    if not record.overall.tried:
+    if rival is None or not record.overall.tried:
         return _edge(best, rival)
     return f"{record_words(record, best.chance.topic)}; {_edge(best, rival)}"
 
 
 def _edge(best: Score, rival: Score | None) -> str:
     if rival is None:
-        return "the only route that can run it"
+        return "the only agent that can do it"
     if rival.held_back:
         return f"the runner-up {rival.held_back}"
     if best.worth_usd == rival.worth_usd:

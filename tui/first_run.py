@@ -16,7 +16,7 @@ from .literal import ACCENT, GOOD, MUTED, WARN, joined, line, lines
 if TYPE_CHECKING:
     from ..coordinator.api import Client
 
-_INTRO = "Pick the agents that twokey may hand work to. It uses no others."
+_INTRO = "Pick the only agents that twokey may use. o adds any other program."
 _OWN = "The command that starts it. It gets the task on stdin, and edits the files in its folder."
 
 

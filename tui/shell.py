@@ -76,6 +76,8 @@ class Shell(Pointer, TypeAhead, Titled):
         """Always literal, whatever `markup` says: a toast often quotes a child or git."""
         timeout = timeout or (12 if severity == "error" else None)
         message = clip(visible(message), _LONGEST_TOAST)
+        if (shown := self.latest_warning) and (shown.message, shown.title) == (message, title):
+            return
         if severity != "information":
             self._warning = Notification(message, title, severity, timeout or self.NOTIFICATION_TIMEOUT)
         super().notify(message, title=visible(title), severity=severity, timeout=timeout, markup=False)

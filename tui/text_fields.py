@@ -21,6 +21,10 @@ class LineInput(Input):
     def on_paste(self, event: events.Paste) -> None:
         event.text = self._on_one_line(event.text)
 
+    def on_input_changed(self) -> None:
+        """Textual scrolls to the cursor before the field knows how wide a paste has made its text."""
+        self.call_after_refresh(self.mutate_reactive, Input.selection)
+
     def action_paste(self) -> None:
         self.replace(self._on_one_line(self.app.clipboard), *self.selection)
 

@@ -231,7 +231,7 @@ class Routing:
         deciders += [pin] if pin else []
         record = self.record(best.option)
         merit = reasons.merit_words(best, record, rival)
-        if record.overall.tried:
+        if rival and record.overall.tried:
             merit = f"learned: {merit}"
         if not deciders:
             reason = merit

@@ -1,6 +1,8 @@
 """Why the router would choose what it does. `twokey router explain` and the TUI show the same."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +53,7 @@ class Explanation:
             ("Runner-up", choice.runner_up.label if choice.runner_up else "none"),
             (
                 "If it fails",
-                ", then ".join(each.route.label for each in self.escalation) or "no attempt is left",
+                ", then ".join(_in_turn(self.escalation)) or "no attempt is left",
             ),
             *((_point_name(point, self.dial), point.words) for point in self.outlooks),
         ]
@@ -124,6 +126,12 @@ def explain(store: Store, config: Config, need: Need, attempts: int | None = Non
         points,
         routing.misses,
     )
+
+
+def _in_turn(choices: Iterable[Choice]) -> Iterator[str]:
+    for label, same in groupby(each.route.label for each in choices):
+        times = len(list(same))
+        yield f"{label}, up to {times} times" if times > 1 else label
 
 
 def _point_name(point: Outlook, chosen: Dial) -> str:

@@ -28,6 +28,8 @@ class Outlook(NamedTuple):
     """False when a billed route on the way has neither a price nor a measured cost."""
     has_choice: bool
     """Whether there is more than one route to choose from."""
+    is_guess: bool
+    """No route on the way has a record yet."""
 
     @property
     def cost(self) -> str:
@@ -80,13 +82,16 @@ def together(points: Sequence[Outlook]) -> Outlook:
         covered_usd=sum(point.covered_usd for point in points),
         covered_attempts=sum(point.covered_attempts for point in points),
         known=all(point.known for point in points),
+        is_guess=all(point.is_guess for point in points),
         has_choice=any(point.has_choice for point in points),
     )
 
 
 def _outlook(routing: Routing, need: Need, dial: Dial, attempts: int) -> Outlook:
     reached, billed, covered, covered_attempts, known = 1.0, 0.0, 0.0, 0.0, True
-    for _, step in routing.ladder(replace(need, dial=dial, attempts_left=attempts)):
+    steps = [step for _, step in routing.ladder(replace(need, dial=dial, attempts_left=attempts))]
+    is_guess = not any(routing.record(step.option).overall.tried for step in steps)
+    for step in steps:
         if step.option.subscription:
             covered += reached * step.cost.usd if step.cost.known else 0
             covered_attempts += reached
@@ -95,7 +100,15 @@ def _outlook(routing: Routing, need: Need, dial: Dial, attempts: int) -> Outlook
             known = known and step.cost.known
         reached *= 1 - step.chance.mean
     return Outlook(
-        dial, attempts, 1 - reached, billed, covered, covered_attempts, known, routing.has_choice(need)
+        dial,
+        attempts,
+        1 - reached,
+        billed,
+        covered,
+        covered_attempts,
+        known,
+        routing.has_choice(need),
+        is_guess,
     )
 
 

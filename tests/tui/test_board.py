@@ -118,7 +118,7 @@ def test_a_need_is_announced_once_by_toast_bell_and_title(shop, home, go):
         bells = []
         ui.app.bell = lambda: bells.append(1)
         start(TWO_LANES)
-        ui.toast("rounding: agent objects")
+        ui.toast("rounding: agent disagrees")
         assert ui.app.title == "(1) twokey shop"
         go.touch()
         ui.until(lambda: ui.newest().state == "needs_attention")
@@ -224,7 +224,12 @@ def test_a_card_shows_reason_worker_sandbox_stall_gate_and_limit(shop, home):
     told.add(e.Rested())
     with board((160, 45)) as ui:
         ui.see(
-            "learned: 14 of 17", "on box-2 · landlock", "stalled", "… make test", "/1:30", "usage limit until"
+            "learned: 14 of 17",
+            "on box-2 · sandboxed",
+            "stalled",
+            "… make test",
+            "/1:30",
+            "usage limit until",
         )
 
 
@@ -245,7 +250,7 @@ def test_an_objection_is_shown_and_a_revised_plan_is_dispatched(shop, home, snap
     agents(home, child(attempts=[OBJECTS, FIXES]))
     delegate({**PLAN, "steps": ["Sum first."], "scope": ["billing/"]})
     with board() as ui:
-        ui.see("agent objects")
+        ui.see("agent disagrees")
         ui.press("enter")
         ui.on(AttentionScreen)
         ui.see("The tax office checks each line.", "1. Keep prices in whole cents.")
@@ -263,13 +268,13 @@ def test_an_objection_can_be_answered_or_its_lane_dropped(shop, home):
     agents(home, OBJECTS)
     delegate(PLAN)
     with board() as ui:
-        ui.see("agent objects")
+        ui.see("agent disagrees")
         ui.press("enter", "r")
-        ui.toast("Press a to answer it, or e to revise the plan.")
-        ui.press("a")
+        ui.see("Answer the agent")
+        ui.press("escape", "a")
         ui.type("The tax office agreed.")
         ui.press("ctrl+s")
-        ui.until(lambda: "agent objects" in ui.toasts)
+        ui.until(lambda: "agent disagrees" in ui.toasts)
         assert "The tax office agreed." in ui.newest().lanes[0].last.brief.text
         ui.see("enter opens")
         ui.press("enter", "d", "y")
@@ -308,7 +313,7 @@ def test_a_lane_is_taken_over_in_a_shell_and_still_judged(shop, home, tmp_path, 
     agents(home, OBJECTS)
     delegate(PLAN)
     with board() as ui:
-        ui.see("agent objects")
+        ui.see("agent disagrees")
         ui.press("t", "y")
         ui.click("Open a shell there")
         ui.click("Hand the work in")
@@ -390,14 +395,14 @@ def test_a_running_lane_is_given_another_route_for_its_next_attempt(shop, home, 
 def test_a_terminal_too_small_to_use_crashes_nothing(shop, home):
     story(shop).attempt("mine", "objected").add(e.Rested())
     with board() as ui:
-        ui.see("agent objects")
+        ui.see("agent disagrees")
         for key in ("l", "p", "h", "enter"):
             ui.press(key)
             ui.until(lambda: ui.screen is not ui.app.board)
             for size in ((3, 2), (30, 8), (120, 36)):
                 ui.resize(size)
             ui.press("escape")
-        ui.see("agent objects")
+        ui.see("agent disagrees")
 
 
 def test_a_long_list_is_read_after_the_first_frame_and_none_of_it_is_news(shop, home):

@@ -320,6 +320,16 @@ def test_a_planners_checks_run_before_approval_only_on_request(shop, home):
         ui.see("✔ true")
 
 
+def test_a_list_pasted_on_the_board_is_not_said_to_lack_the_projects_checks(shop, home):
+    agents(home)
+    commit(shop, {"twokey.toml": 'checks = ["true"]'})
+    with board() as ui:
+        ui.see("Nothing is delegated")
+        ui.paste("- Round once\n- Explain taxes\n")
+        ui.see("(from twokey.toml)", "each item becomes a delegation")
+        assert "Nothing bounds" not in ui.text
+
+
 def test_approval_with_one_agent_has_no_dial_and_says_when_there_is_more_to_read(shop, home):
     agents(home)
     plan = Plan.model_validate({**PLAN, "background": "\n".join(f"Fact {n}." for n in range(30))})

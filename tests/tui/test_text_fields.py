@@ -24,6 +24,8 @@ def overfill(ui):
     for number, field in enumerate(fields):
         assert isinstance(field, (LineInput, TextBox))
         ui.do(field.focus)
+        ui.paste(f"{TYPED}first{number}")
+        assert f"first{number}" in ui.text, ui.text
         ui.type(f"{TYPED}typed{number}")
         assert f"typed{number}" in ui.text, ui.text
         ui.paste("\n".join(["", *PASTED, f"\x1b[31m end{number}"]))

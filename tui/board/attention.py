@@ -38,12 +38,12 @@ class AttentionScreen(Page[None]):
     BINDINGS = [
         key("a", "answer", "answer", "Reply to the agent, and let it continue"),
         key("g", "grant", "grant scope", "Let the agent change the further paths that it asks for"),
-        key("r", "retry", "retry", "Run the lane again as it is"),
+        key("r", "retry", "retry", "Run the lane again, with your answer if the agent spoke"),
         key("e", "revise", "revise plan", "Change the plan, and dispatch the lane again"),
-        key("p", "propose", "ask planner", "Have a planner propose a revision, and see it as a diff"),
+        key("p", "propose", "redraft plan", "Have a planner propose a revision, and see it as a diff"),
         key("d", "drop", "discard", "Discard this lane; its work stays in history"),
         key("o", "reroute", "other route", "Run the lane again on a route that you choose"),
-        key("t", "take_over", "by hand", "Do this lane yourself, and have it checked"),
+        key("t", "take_over", "do it yourself", "Do this lane yourself, and have it checked"),
         key("v", "view", "view edits", "See the edits that the agent left"),
         key("l", "log", "log", "Read the lane's log"),
     ]
@@ -88,8 +88,6 @@ class AttentionScreen(Page[None]):
             return "The agent said nothing to answer. Press r to run it again."
         if action == "propose" and not spoke:
             return "The agent said nothing for a planner to go by."
-        if action == "retry" and spoke:
-            return "The agent would say the same again. Press a to answer it, or e to revise the plan."
         if action == "grant" and not (self.lane.outcome == "asked" and self.claim and self.claim.scope):
             return "The agent has not asked for more scope."
         if action == "view" and not self.lane.files:
@@ -107,8 +105,14 @@ class AttentionScreen(Page[None]):
         scope = self.claim.scope if self.claim else ()
         self._send(Steer(lane=self.lane.name, text=f"You may also change: {', '.join(scope)}", scope=scope))
 
+    def in_footer(self, action: str) -> bool:
+        return action != "retry" or self.lane.outcome not in _TITLES
+
     def action_retry(self) -> None:
-        if actions.resumable(self.lane):
+        """An agent that has had its say would say the same again, so here `r` sends a reply, as in review."""
+        if self.lane.outcome in _TITLES:
+            self.action_answer()
+        elif actions.resumable(self.lane):
             actions.resume(self, self.tile.state, self.close)
         else:
             self._send(Requeue(lane=self.lane.name))

@@ -93,7 +93,7 @@ def facts(tile: Tile) -> str:
     parts = (
         f"attempt {number}/{tile.state.terms.attempts}" if number > 1 else None,
         f"on {last.worker}" if last and last.worker else None,
-        ("no sandbox" if last.sandbox == "guard" else last.sandbox) if last else None,
+        ("no sandbox" if last.sandbox == "guard" else "sandboxed") if last else None,
         f"after {some(lane.spec.after, 3)}" if lane.spec.after else None,
         "read-only" if lane.spec.read_only else None,
         "optional" if lane.spec.optional else None,
@@ -135,6 +135,13 @@ def _footing(tile: Tile, width: int, room: int) -> list[Row]:
         rows += paragraph(one_line(text[:2000]), MUTED if lane.active else "", width, min(room - 1, 4))
     checked = lane.status not in ("queued", "waiting") and not lane.spec.read_only
     progress = lane.last.progress if lane.last and checked else ()
+    if (
+        (lines := lane.judgement and lane.judgement.lines)
+        and lines.wants_tests
+        and checked
+        and room > len(rows)
+    ):
+        rows[:0] = paragraph(f"! {lines.summary}", WARN, width, min(2, room - len(rows)))
     steps = [step_row(each, tile.feed.now, width) for each in progress]
     return [*steps[max(0, len(steps) + len(rows) - room) :], *rows]
 

@@ -107,6 +107,8 @@ class ComposeScreen(Page[str]):
             self._guessed = tuple(found.checks[:1])
             self.form.checks.load(found.checks[:1])
             self._untouched = self.form.data() if untouched else None
+        if self._text:
+            self._advise()
 
     def load(self, plan: Plan | None) -> None:
         if plan:

@@ -82,6 +82,8 @@ def _dial(offer: Proposed) -> Iterator[Part]:
             yield joined((f"▸ {outlook.dial:<10}", f"bold {ACCENT}"), outlook.words)
         else:
             yield f"  {outlook.dial:<10}{outlook.words}", MUTED
+    if offer.outlooks and all(outlook.is_guess for outlook in offer.outlooks):
+        yield "A guess, until twokey has seen some results.", MUTED
 
 
 def _lane(plan: Plan, lane: Lane) -> Iterator[Part]:

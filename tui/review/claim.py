@@ -29,6 +29,10 @@ _STEPS = {
     "new_tests": "the new tests without the change",
     "evidence": "the agent's own record, run again",
 }
+_WHY_IT_FAILS = {
+    "planted": "twokey made a test fail in a throwaway copy, to see that the runner reports it.",
+    "new_tests": "This ran on the old code. A test that fails there shows that the change is needed.",
+}
 _LONGEST_TEXT = 1200
 
 
@@ -57,7 +61,8 @@ def claim_entries(subject: Subject) -> Iterator[SheetEntry]:
     yield from section("twokey ran", _gate(subject))
     if subject.judgement:
         yield from section(
-            "Tests that fail without this change", bullets(subject.judgement.newly_passing, ("✔", GOOD))
+            "Tests that pass now, and fail without this change",
+            bullets(subject.judgement.newly_passing, ("✔", GOOD)),
         )
         yield from section("Not checked", bullets(_doubts(subject.judgement), ("?", MUTED)))
     yield from section("Notes", map(finding_entry, notes), len(notes))
@@ -190,7 +195,7 @@ def _sign(run: CheckRun) -> tuple[str, str]:
 
 def run_summary(run: CheckRun) -> str:
     if run.step == "planted":
-        return "the test runner reports failures" if run.passed else "the test runner hides failures"
+        return f"a test broken on purpose is {'caught' if run.passed else 'missed'}"
     tests = ((run.tests_passed, "passed"), (len(run.failing), "failed"), (run.tests_skipped, "skipped"))
     result = ", ".join(f"{number:,} {word}" for number, word in tests if number)
     result = "timed out" if run.timed_out else result or ("passed" if run.passed else f"exit {run.exit_code}")
@@ -202,8 +207,9 @@ def run_summary(run: CheckRun) -> str:
 
 
 def run_passage(run: CheckRun) -> Passage:
+    why = [_WHY_IT_FAILS[run.step]] if run.step in _WHY_IT_FAILS else []
     failing = [f"{count(len(run.failing), 'failing test')}:", *run.failing, ""] if run.failing else []
-    text = "\n".join([f"$ {run.command}", run_summary(run), "", *failing, run.output or "(no output)"])
+    text = "\n".join([f"$ {run.command}", run_summary(run), *why, "", *failing, run.output or "(no output)"])
     return Passage(run.command, text)
 
 

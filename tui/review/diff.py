@@ -147,7 +147,7 @@ class DiffPane(Container):
 
     def annotate(self, margin: Margin, picks: Picks | None) -> None:
         self.view.painter.margin, self.view.painter.picks = margin, picks
-        signs = (picks and "[x] goes in the commit", margin.measured and "✔ a test ran the line")
+        signs = (picks and "[x] to commit", margin.measured and "✔ a test ran the line · ○ none did")
         self.border_title = joined(
             self._title, *((sign, f"not bold {MUTED}") for sign in signs if sign), by=" · "
         )

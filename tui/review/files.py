@@ -82,10 +82,10 @@ class FileList(ScrollView, can_focus=True):
             (COMMENT_SIGN, len(painter.margin.comments.get(file.path, ())), ACCENT),
         )
         counts = joined((f"+{file.added:,}", GOOD), (f"−{file.removed:,}", BAD), by=" ")
-        signs = ((f"{sign}{number}", style) for sign, number, style in remarks if number)
+        signs = ((f"{sign} {number}", style) for sign, number, style in remarks if number)
         unseen = file.path not in self.opened
         right = joined(
-            ("unread", BUSY) if unseen else None,
+            ("unopened", BUSY) if unseen else None,
             *signs,
             ("binary", MUTED) if file.binary else counts,
             "",

@@ -152,6 +152,8 @@ class Panes(Upkeep):
         self.subject = subject
         d = subject.d
         status = words.headline(d) if self.feed.live else f"replay · {words.headline(d)}"
+        if not subject.latest:
+            status = "an earlier attempt; . goes on"
         cost = spent_on(d) or None
         self.set_top(line(d.plan.goal, width=300), joined(line(status, MUTED, 40), cost, by=" · "))
         self._present_lanes(subject)

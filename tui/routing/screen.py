@@ -42,7 +42,7 @@ _PANES = {"records": ("records",), "choice": ("choice",), "plots": ("claims", "s
 _ROOM_FOR_ALL = (130, 36)
 _POLL_S = 2
 _KEY = (
-    "Each attempt counts, and one that you sent back counts as a failure. "
+    "Work that you sent back counts as a failure. Objections and outages don't count. "
     'Claims: how often the agent\'s "done" was true.'
 )
 _EMPTY = "No route has a record yet.\nStart a delegation from the board: each pass or failure adds to one."

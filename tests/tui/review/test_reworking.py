@@ -140,7 +140,7 @@ def test_the_plan_is_revised_after_an_objection_and_a_question_is_answered(shop,
     question = {"decision": "question", "summary": "Half up?", "scope": ["NEWS"]}
     worker = child(attempts=[child(reply=objection), child(reply=question), claiming({TOTAL: FIXED})])
     with reviewing(delegated(home, worker, scope=["billing/"]), size=(80, 24)) as ui:
-        ui.see("AGENT OBJECTS", "Tax needs lines.", "Use Decimal.")
+        ui.see("AGENT DISAGREES", "Tax needs lines.", "Use Decimal.")
         ui.press("p")
         ui.see("Round once")
         ui.type(" Use Decimal.")
