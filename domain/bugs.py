@@ -22,7 +22,7 @@ def cause(error: BaseException, home: Home | None = None, root: Path | None = No
         return str(error)
     home = home or Home.find()
     secrets = _secrets(home, root)
-    message = mask(f"{type(error).__name__}: {error}", secrets)
+    message = mask(f"{type(error).__name__}: {error}", secrets).removesuffix(".")
     text = f"twokey {__version__}\n{''.join(traceback.format_exception(error))}"
     try:
         log = home.folder("errors") / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log"

@@ -75,7 +75,7 @@ class Gate:
     async def judge(self, criteria: Criteria, handback: Handback, on_step: OnStep = unwatched) -> Judgement:
         terms = await self.conditions(criteria) if criteria.checks else None
         facts = Facts(self.site, criteria, handback, terms.reaches if terms else ())
-        looked = "files within scope" if criteria.scope else "looked at the changed files"
+        looked = "files within scope" if criteria.scope else "twokey read the diff"
         on_step(_ended(looked, facts, no_change, out_of_scope, read_only_write))
         if facts.changed:
             facts.code = await in_thread(lambda: changed_code(facts.repo, handback.tree, facts.change))
@@ -87,7 +87,7 @@ class Gate:
             await asyncio.wait([reading])
         suspicions = reading.result()
         if handback.claim:
-            on_step(_ended("the agent lists its files and checks truly", facts, claim_mismatch, bad_evidence))
+            on_step(_ended("the agent's report matches its work", facts, claim_mismatch, bad_evidence))
         return self._judgement(facts, worst_first([*findings_of(facts), *suspicions]))
 
     async def failing_subset(self, criteria: Criteria, trees: Mapping[str, str]) -> Lanes:

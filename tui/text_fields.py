@@ -1,6 +1,7 @@
 """The two text fields. Every screen uses these, because they take a paste whole."""
 
 from textual import events
+from textual.geometry import Offset
 from textual.widgets import Input, TextArea
 
 from ..domain.text import visible
@@ -55,6 +56,12 @@ class TextBox(TextArea):
 
     def action_to_end(self) -> None:
         self.move_cursor(self.document.end)
+
+    def scroll_cursor_visible(self, center: bool = False, animate: bool = False) -> Offset:
+        """In the middle of an undo, Textual asks for this while the cursor is still in text that has gone."""
+        if self.cursor_location != self.clamp_visitable(self.cursor_location):
+            return Offset()
+        return super().scroll_cursor_visible(center, animate)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._keep_in_view)

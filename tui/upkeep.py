@@ -22,7 +22,7 @@ KEYS = [
     key("B", "update", "update", "Update the result to its branch; a conflict goes to the agent"),
     key("P", "follow_pr", "fix the PR", "Send the pull request's failures and comments back"),
     key("C", "recheck", "recheck", "Check the same work again, with today's settings"),
-    key("S", "try_it", "try it", "Open a shell in a throwaway copy of the files"),
+    key("S", "try_it", "try in shell", "Open a shell in a throwaway copy of the files"),
     key("T", "attach", "talk", "Pause the lane and talk to its agent directly"),
 ]
 ACTIONS = [binding.action for binding in KEYS]

@@ -223,7 +223,7 @@ def test_progress_says_how_long_a_check_took_on_the_base(plain):
     plain.warm()
     judgement = plain.judge(A)
     steps = [(step.name, step.status) for step in plain.steps]
-    assert steps == [("looked at the changed files", "passed"), ("true", "running"), ("true", "passed")]
+    assert steps == [("twokey read the diff", "passed"), ("true", "running"), ("true", "passed")]
     assert plain.steps[1].expected_s == judgement.runs[1].seconds
 
 

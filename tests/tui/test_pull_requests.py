@@ -30,7 +30,7 @@ def test_an_issue_becomes_a_pull_request_whose_red_ci_goes_back_with_one_key(sho
         ui.press("a")
         ui.see("1 to review")
         ui.press("enter", "a", "P")
-        ui.see("Round at the end", "^s consent")
+        ui.see("Round at the end", "^s go ahead")
         ui.press("y")
         ui.see("PR: CI failed: lint")
         ui.press("escape")

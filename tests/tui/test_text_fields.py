@@ -1,5 +1,7 @@
 """Every text field shows what is at its cursor, and keeps the whole of a paste."""
 
+import random
+
 import pytest
 from textual.widgets import Input, TextArea
 
@@ -45,6 +47,23 @@ def overfill(ui):
 def test_a_prompt_shows_and_keeps_long_text(shop, home, multiline):
     with show(client(), lambda: Prompt("Say", multiline=multiline), SMALL) as ui:
         assert overfill(ui) == 1
+
+
+def test_any_run_of_edits_can_be_undone_and_done_again(shop, home):
+    dice = random.Random(1)
+    with show(client(), lambda: Prompt("Say", value="mine", multiline=True), SMALL) as ui:
+        field = ui.screen.field
+        for _ in range(40):
+            before = field.text
+            if dice.random() < 0.4:
+                ui.paste("\n".join(PASTED[: dice.choice((2, 40))]) + TYPED)
+                ui.press("ctrl+z")
+                assert field.text == before
+                ui.press("ctrl+y")
+            else:
+                ui.press(dice.choice(("ctrl+z", "ctrl+z", "ctrl+y", "ctrl+end", "up", "ctrl+u", "x")))
+        ui.press(*["ctrl+z"] * 40)
+        assert field.text == "mine"
 
 
 @pytest.mark.slow

@@ -59,7 +59,7 @@ class ConsentScreen(Dialog[bool]):
     ConsentScreen .name { width: 11; }
     """
     BINDINGS = [
-        key("ctrl+s,y", "commit", "consent", "Give your consent to this change"),
+        key("ctrl+s,y", "commit", "go ahead", "Give your consent to this change"),
         key("m", "focus_on('TextArea')", "message", "Edit the commit message"),
         key("d", "redraft", "redraft", "Replace your message with a fresh draft; ctrl+z in it undoes that"),
         key("b", "focus_on('#branch')", "branch", "Name another branch, or a new one"),
@@ -85,7 +85,7 @@ class ConsentScreen(Dialog[bool]):
         self._facts, self._answer = Static(), Static()
         self._notice = Static(id="notice")
         self._message = TextBox(session.notes.message or "")
-        self._message.border_title = "Commit message"
+        self._message.border_title = "Commit message; twokey adds its trailers"
         onto = usual_branch(subject.d) or "the detached HEAD"
         self._branch = LineInput(
             placeholder=f"{one_line(onto)}, or type another or a new one", id="branch", compact=True

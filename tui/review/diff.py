@@ -27,6 +27,7 @@ from .subject import Subject, Unfinished
 from .viewport import Viewport
 
 _BESIDE_FROM = 130
+_TITLE_MARGIN = 4
 _HINTS = (("]", "file"), ("}", "hunk"), ("/", "find"))
 
 
@@ -68,6 +69,7 @@ class DiffPane(Container):
         self.opened: set[str] = set()
         self._reading: Document | None = None
         self._title, self._subtitle = line("Diff"), ""
+        self._recalled: tuple[str, str] | None = None
 
     def compose(self) -> ComposeResult:
         yield self._hint
@@ -78,6 +80,18 @@ class DiffPane(Container):
 
     def on_resize(self) -> None:
         self.set_class(self.size.width >= _BESIDE_FROM, "-beside")
+        self._entitle()
+
+    def _entitle(self) -> None:
+        """With as much of a key to the signs as fits."""
+        painter, title = self.view.painter, self._title
+        signs = ["✔ a test ran it", "○ none did"] if painter.margin.measured else []
+        if painter.picks:
+            signs.append("[x] included")
+        for sign in signs:
+            longer = joined(title, (sign, f"not bold {MUTED}"), by=" · ")
+            title = longer if longer.cell_length + _TITLE_MARGIN <= self.size.width else title
+        self.border_title = title
 
     @property
     def document(self) -> Document:
@@ -106,8 +120,11 @@ class DiffPane(Container):
             if compared != self.trees:
                 self.show(compared, (), "Comparing…")
                 self.page.call(lambda: self.session.changes(*compared), partial(self._compared, compared))
-        elif (trees := (subject.base, tree)) != self.trees:
-            self.show(trees, subject.files, "No file was changed.")
+        elif (trees := (subject.base, tree)) != self.trees or trees != self._recalled:
+            # The live view may have shown this very tree, with nothing recalled.
+            if trees != self.trees:
+                self.show(trees, subject.files, "No file was changed.")
+            self._recalled = trees
             self.page.call(
                 lambda: self.session.opened_in(tree), partial(self._recall, trees), failed=lambda _: None
             )
@@ -126,7 +143,7 @@ class DiffPane(Container):
         was = self.here if self.document.sections else None
         document = Document(files)
         document.split = self.document.split
-        self.trees, self.opened = trees, set()
+        self.trees, self.opened, self._recalled = trees, set(), None
         self.search.forget()
         self.view.open(document)
         self.files.display = len(files) > 1
@@ -147,10 +164,7 @@ class DiffPane(Container):
 
     def annotate(self, margin: Margin, picks: Picks | None) -> None:
         self.view.painter.margin, self.view.painter.picks = margin, picks
-        signs = (picks and "[x] to commit", margin.measured and "✔ a test ran the line · ○ none did")
-        self.border_title = joined(
-            self._title, *((sign, f"not bold {MUTED}") for sign in signs if sign), by=" · "
-        )
+        self._entitle()
         self.view.repaint()
 
     def on_viewport_drawn(self, event: Viewport.Drawn) -> None:

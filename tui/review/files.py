@@ -19,6 +19,7 @@ from .paint import Painter
 from .sheet import drawn
 from .wrapping import shortened
 
+_OTHER_CELLS = 18
 _LETTERS = {"added": ("A", GOOD), "deleted": ("D", BAD), "modified": ("M", WARN), "renamed": ("R", BUSY)}
 
 
@@ -75,14 +76,16 @@ class FileList(ScrollView, can_focus=True):
     def _row(self, painter: Painter, file: FileChange, width: int) -> Content:
         levels = [finding.level for finding in painter.margin.findings_of(file)]
         remarks = (
-            (LEVEL_SIGNS["reject"], levels.count("reject"), BAD),
-            (LEVEL_SIGNS["review"], levels.count("review"), WARN),
-            (NOT_RUN_SIGN, painter.margin.spans(file.path, "not_run"), WARN),
-            (UNNOTICED_SIGN, painter.margin.spans(file.path, *UNNOTICED), WARN),
-            (COMMENT_SIGN, len(painter.margin.comments.get(file.path, ())), ACCENT),
+            (LEVEL_SIGNS["reject"], levels.count("reject"), "failed", BAD),
+            (LEVEL_SIGNS["review"], levels.count("review"), "to review", WARN),
+            (NOT_RUN_SIGN, painter.margin.spans(file.path, "not_run"), "not run", WARN),
+            (UNNOTICED_SIGN, painter.margin.spans(file.path, *UNNOTICED), "unnoticed", WARN),
+            (COMMENT_SIGN, len(painter.margin.comments.get(file.path, ())), "by you", ACCENT),
         )
         counts = joined((f"+{file.added:,}", GOOD), (f"−{file.removed:,}", BAD), by=" ")
-        signs = ((f"{sign} {number}", style) for sign, number, style in remarks if number)
+        signs = [(f"{sign} {number} {words} ", style) for sign, number, words, style in remarks if number]
+        if len(file.path) + sum(len(text) + 1 for text, _ in signs) + _OTHER_CELLS > width:
+            signs = [(f"{sign}{number}", style) for sign, number, _, style in remarks if number]
         unseen = file.path not in self.opened
         right = joined(
             ("unopened", BUSY) if unseen else None,

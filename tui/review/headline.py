@@ -58,7 +58,7 @@ def _details(subject: Subject, now: float, findings: bool) -> Iterator[Content]:
             yield line(f"{lane.name}, one of {lane.spec.best_of} (b compares)", BUSY)
     if (unchanged := subject.unchanged) and not subject.d.ending:
         which = f"{some(unchanged, 3)}: " if subject.lanes[1:] else ""
-        yield line(f"{which}unchanged since you sent it back", f"bold {WARN}")
+        yield line(f"! {which}unchanged since you sent it back", f"bold {WARN}")
     if subject.report is not None and subject.attempt:
         yield line(f"the words of {subject.attempt.route.label}", MUTED)
     if subject.judging:

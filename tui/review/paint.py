@@ -161,7 +161,9 @@ class Painter:
         strips = []
         for remark in remarks[:_MOST_REMARKS]:
             if isinstance(remark, Comment):
-                strips += self._note(COMMENT_SIGN, f"you: {one_line(remark.text, 600)}", "remark")
+                strips += self._note(
+                    COMMENT_SIGN, f"you, not sent yet: {one_line(remark.text, 600)}", "remark"
+                )
             else:
                 named = placed or not remark.line or where(remark) in remark.message
                 place = "" if named else f"{where(remark)}: "

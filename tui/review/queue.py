@@ -73,7 +73,7 @@ class QueueScreen(Dialog[str]):
     QueueScreen Horizontal { height: 1; }
     """
     BINDINGS = [
-        key("ctrl+s,y", "commit", "consent", "Commit them in this order, each verified on top of the last"),
+        key("ctrl+s,y", "commit", "go ahead", "Commit them in this order, each verified on top of the last"),
         key("B", "update", "resolve conflicts", "Send the conflicts back to their agents"),
         key("r", "tick('reviewed')", "reviewed", "Say that you have reviewed the findings", show=False),
         key("p", "tick('push')", "push", "Push after each commit", show=False),

@@ -1,6 +1,7 @@
 """Getting a change into better shape: comments, sending it back, and the user's own patch."""
 
 import os
+from collections.abc import Collection
 
 from ...coordinator.api.reports import marks_request
 from ...domain.requests import Comment, Requeue, Steer
@@ -12,7 +13,7 @@ from .margin import where
 from .options import sendable
 from .panes import Panes
 from .patching import Patching
-from .send_back import SendBackScreen
+from .send_back import SendBackScreen, comments_for
 from .subject import Position
 
 
@@ -61,14 +62,16 @@ class Reworking(Panes):
         """The comments so far go along. A message that is refused is offered again."""
         comments = self.session.notes.comments
 
-        def taken() -> None:
-            self.note(comments=tuple(each for each in self.session.notes.comments if each not in comments))
-            self.annotate()
-
         def send(text: str) -> None:
             said = "\n".join([text, *(f"{where(each)} ({each.quote}): {each.text}" for each in comments)])
             request = Steer(lane=lane, text=said.strip())
-            self.request(self.client, self.feed.id, request, taken, lambda: self._steer(lane, text))
+            self.request(
+                self.client,
+                self.feed.id,
+                request,
+                lambda: self._sent(comments),
+                lambda: self._steer(lane, text),
+            )
 
         along = f" and your {count(len(comments), 'comment')}" if comments else ""
         message = f"The agent goes on from its files, with your message{along}."
@@ -77,10 +80,18 @@ class Reworking(Panes):
         )
 
     def action_send_marks(self) -> None:
-        if request := marks_request(self.d):
-            self.ask(request)
-        else:
+        """The user's comments on the same lanes go along, since they may well say otherwise."""
+        if (request := marks_request(self.d)) is None:
             self.notify("The marked lines are your own, so no agent gets them.", severity="warning")
+            return
+        written, lanes = self.session.notes.comments, map(self.d.lane, request.to_lanes)
+        along = [each for lane in lanes for each in comments_for(lane, self.d.leading, written)]
+        comments = tuple(dict.fromkeys(along))
+        self.request(self.client, self.feed.id, request.but(comments=comments), lambda: self._sent(comments))
+
+    def _sent(self, comments: Collection[Comment]) -> None:
+        self.note(comments=tuple(each for each in self.session.notes.comments if each not in comments))
+        self.annotate()
 
     def _answer(self, answer: Steer) -> None:
         if not answer.scope:

@@ -49,7 +49,7 @@ class SendBackScreen(Dialog[list[Requeue]]):
     """
     BINDINGS = [
         key("ctrl+s", "send", "send", "Send the work back"),
-        key("ctrl+o", "route", "route", "Choose another provider, model or reasoning"),
+        key("ctrl+o", "route", "other agent", "Choose another provider, model or reasoning"),
         key("ctrl+r", "fresh", "start over", "Start again, without this work", show=False),
     ]
 
@@ -111,9 +111,9 @@ class SendBackScreen(Dialog[list[Requeue]]):
     def _route_label(self) -> Content:
         if self.wish is None:
             last = self.lanes[0].last if len(self.lanes) == 1 else None
-            return line(f"Route: {route_words(last.route, 35) if last else 'as before'}", width=42)
+            return line(f"Agent: {route_words(last.route, 35) if last else 'as before'}", width=42)
         fixed = (self.wish.provider, self.wish.model, self.wish.reasoning, "fast" if self.wish.fast else None)
-        return line(f"New route: {' · '.join(filter(None, fixed)) or 'auto'}", width=42)
+        return line(f"New agent: {' · '.join(filter(None, fixed)) or 'auto'}", width=42)
 
     async def on_button_pressed(self, event: Button.Pressed) -> None:
         await self.run_action(event.button.id or "back")

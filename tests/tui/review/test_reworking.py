@@ -30,7 +30,7 @@ def test_comments_outlast_the_screen_and_reach_the_child(shop, home):
         ui.type("Say [/why")
         ui.press("ctrl+s")
     with reviewing(d) as ui:
-        ui.see("» you: Say [/why")
+        ui.see("» you, not sent yet: Say [/why")
         ui.press("r")
         ui.see("With your 1 comment", f"{TOTAL}:2")
         ui.type("Nearly.")
@@ -60,7 +60,7 @@ def test_work_can_be_sent_back_on_another_route_and_watched(shop, home, tmp_path
         ui.type("second")
         ui.see("Would run  second")
         ui.press("enter", "ctrl+s")
-        ui.see("New route: second")
+        ui.see("New agent: second")
         try:
             ui.press("ctrl+s")
             ui.see("WORKING", "thinking it over", "Nothing yet.")
