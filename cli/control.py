@@ -127,7 +127,7 @@ def recheck(name: str, checks: tuple[str, ...], background: bool, as_json: bool)
 def update(name: str, background: bool, as_json: bool) -> None:
     """Bring a result up to date with its branch, and judge it again. It commits nothing.
 
-    A conflict goes back to the child to resolve. Exits as `run` does.
+    A conflict goes back to the agent to resolve. Exits as `run` does.
     """
     _run_on(*_found(name, None), r.Update(), background, as_json)
 
@@ -138,7 +138,7 @@ def update(name: str, background: bool, as_json: bool) -> None:
 @background_option
 @json_option
 def follow(name: str, yes: bool, background: bool, as_json: bool) -> None:
-    """Have the child mend what its pull request's CI and reviewers found.
+    """Have the agent mend what its pull request's CI and reviewers found.
 
     The fix waits for `twokey accept ID --push`, as a new commit on that branch. Exits as `run` does.
     """
@@ -161,7 +161,7 @@ def follow(name: str, yes: bool, background: bool, as_json: bool) -> None:
 @click.option("--scope", multiple=True, metavar="GLOB", help="Further paths that it may change. Repeatable.")
 @json_option
 def steer(name: str, lane: str | None, message: str, scope: tuple[str, ...], as_json: bool) -> None:
-    """Redirect a running child, or answer its question. It goes on with its files and conversation."""
+    """Redirect a running agent, or answer its question. It goes on with its files and conversation."""
     if not message.strip():
         raise UserError("The message is empty. Say what the agent should do.")
     _perform(name, lane, r.Steer(lane=lane, text=message, scope=scope), as_json)

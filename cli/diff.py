@@ -48,7 +48,7 @@ _NOT_FOUND, _NOT_RUNNABLE = 127, 126
 def diff(name: str, lane: str | None, attempt: int | None, exact: bool, as_json: bool) -> None:
     """Print the change as a patch that `git apply` takes.
 
-    While a child works, it is the files so far, which nothing has checked.
+    While an agent works, it is the files so far, which nothing has checked.
     """
     client = open_client()
     d = read_only_state(client, name)
@@ -118,7 +118,7 @@ class _Shell(click.Command):
 def shell(name: str, argv: tuple[str, ...], lane: str | None, as_json: bool) -> None:
     """Open a shell, or run one command, in a throwaway copy of the change.
 
-    The copy is prepared as for a check. Nothing done there reaches the change, and a child that is at
+    The copy is prepared as for a check. Nothing done there reaches the change, and an agent that is at
     work goes on. The exit code is the command's.
     """
     client = open_client()

@@ -1,6 +1,8 @@
 """`init`: propose a `twokey.toml`, try it, and save it."""
 
 import asyncio
+import os
+from pathlib import Path
 
 import click
 
@@ -47,7 +49,7 @@ def init(yes: bool, no_try: bool, as_json: bool) -> None:
     runnable = bool(project.setup or project.checks.get("default")) and not no_try
     if runnable and _wanted("Try this on HEAD, in a clean checkout?", yes):
         trial = _try(client, project)
-    broken = [run for run in trial.runs if not run.passed and (trial.findings or not _tests_ran(run))]
+    broken = [run for run in trial.runs if not run.passed and (trial.findings or not _tests_ran(run, root))]
     saved = new and _wanted(f"Save {PROJECT_FILE}?", yes, default=not broken)
     if saved:
         save_project(root, project)
@@ -78,22 +80,24 @@ def _try(client: Client, project: Project) -> BaseResult:
     for run in trial.runs:
         note(f"{'✔' if run.passed else '✘'} {run.command}  {run.seconds:.1f} s")
         if not run.passed:
-            _explain(run, outside_cause=bool(trial.findings))
+            _explain(run, client.repo.root, outside_cause=bool(trial.findings))
     for finding in trial.findings:
         note(finding.message)
     return trial
 
 
-def _tests_ran(run: CheckRun) -> bool:
+def _tests_ran(run: CheckRun, root: Path) -> bool:
     """A file that can't be loaded fails under its own name, with no test's."""
-    return bool(run.failing) and (run.tests_passed > 0 or any("::" in id for id in run.failing))
+    return bool(run.failing) and (
+        run.tests_passed > 0 or not all(os.path.isfile(root / id) for id in run.failing)
+    )
 
 
-def _explain(run: CheckRun, *, outside_cause: bool) -> None:
+def _explain(run: CheckRun, root: Path, *, outside_cause: bool) -> None:
     note("\n".join(f"  {line}" for line in run.output.strip().split("\n")[-_TAIL_LINES:]))
     if outside_cause or not run.failing:
         return
-    if not _tests_ran(run):
+    if not _tests_ran(run, root):
         note(f"No test could be loaded: {error_in(run.output)}")
         note("Install the project as its own docs say, or add a `setup` command that does.")
     else:
