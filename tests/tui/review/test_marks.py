@@ -56,7 +56,11 @@ def test_marks_show_wherever_the_change_does_and_one_key_sends_them_back(marked)
         ui.press("3")
         ui.see("no test fails without this line")
     with reviewing(marked, SMALL) as ui:
-        ui.see("3 + ✔         return low", "5 of 6 changed lines, 1 could break unnoticed", "v next ○ ~")
+        ui.see(
+            "3 + ✔         return low",
+            "5 of 6 changed lines, 1 could break unnoticed",
+            "v next ○~  t ask for tests",
+        )
         ui.press("v")
         assert "4 + ~     x = round(x)" in at_cursor(ui) and "no test fails without" in at_cursor(ui)
         ui.press("V")
