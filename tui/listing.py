@@ -68,6 +68,10 @@ class Listing(OptionList, Generic[T], inherit_bindings=False):
     class Moved(Message):
         """The user moved the cursor."""
 
+        def __init__(self, to: int) -> None:
+            super().__init__()
+            self.to = to
+
     class Chosen(Message):
         """The user double-clicked the item under the cursor."""
 
@@ -117,7 +121,7 @@ class Listing(OptionList, Generic[T], inherit_bindings=False):
 
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         event.stop()
-        self.post_message(self.Moved())
+        self.post_message(self.Moved(event.option_index))
 
     def on_click(self, event: events.Click) -> None:
         event.prevent_default()

@@ -144,8 +144,9 @@ class ReplayScreen(Page[None]):
         self.feed.seek(event.share * self.feed.length)
         self._draw()
 
-    def on_listing_moved(self) -> None:
-        self.feed.seek(self._marks[self.events.cursor])
+    def on_listing_moved(self, event: Listing.Moved) -> None:
+        # A frame of the playback may have put the cursor back since.
+        self.feed.seek(self._marks[event.to])
         self._play(False)
 
     def action_speed(self, by: int) -> None:

@@ -11,7 +11,7 @@ MARK_KEYS = [
     key(
         "v",
         "mark(1)",
-        "next ○~",
+        "untested",
         "Go to the next line that no test ran (○), or that could break unnoticed (~). ✔ means a test ran it",
     ),
     key("V", "mark(-1)", "previous mark", "Go to the previous such line", show=False),

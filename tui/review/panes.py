@@ -159,7 +159,7 @@ class Panes(Upkeep):
         self._present_lanes(subject)
         self.plan.show(plan_entries(subject))
         self.claim.show(claim_entries(subject))
-        self.claim.border_subtitle = line(subject.attempt.route.label) if subject.attempt else ""
+        self.claim.border_subtitle = line(f"agent: {subject.attempt.route.label}") if subject.attempt else ""
         self.diff.present(subject, self.watching.unfinished)
         self.annotate()
         self._present_report(subject)

@@ -22,7 +22,7 @@ class ReviewScreen(Accepting, Reworking, Browsing, inherit_bindings=False):
         *upkeep.KEYS[:3],
         key("c", "comment", "comment", "Comment on this line or file"),
         *MARK_KEYS,
-        key("t", "send_marks", "ask for tests", "Send the marked lines, and any failing example, back"),
+        key("t", "send_marks", "get tests", "Send the marked lines, and any failing example, back"),
         key("m", "follow_up", "follow up", "Ask a follow-up question about a report"),
         key("b", "compare", "compare", "Compare the contenders of a best-of lane"),
         key("A", "allow", "allow", "Allow files outside the scope, and check again"),
