@@ -108,9 +108,12 @@ class Checkout:
         present = [path for path in paths if os.path.isfile(self.folder / path)]
         return ignore_rules(self.git, present)
 
+    def placed_paths(self) -> list[str]:
+        return json.loads(self.placed.read_text()) if self.placed.exists() else []
+
     def ignored_near(self, removed: Iterable[str]) -> list[str]:
         """After a snapshot: the files left out of it that could be these under another name."""
-        placed = json.loads(self.placed.read_text()) if self.placed.exists() else ()
+        placed = self.placed_paths()
         found = map(os.fsdecode, untracked_near(self.git, [os.fsencode(argument(path)) for path in removed]))
         return [path for path in found if path not in placed]
 

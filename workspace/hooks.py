@@ -1,7 +1,6 @@
 """The user's commit hooks. They run in a checkout of ours, which looks to them like the user's own
 with the change staged, so they see none of the user's other edits and can't disturb them."""
 
-import json
 import os
 import re
 import shlex
@@ -91,7 +90,7 @@ class _Hooks:
     def _lend_tools(self) -> None:
         """The user's installed tools, which stay out of the commit."""
         root, folder, checkout = self.repo.root, self.lease.folder, self.lease.checkout
-        lent = json.loads(checkout.placed.read_text()) if checkout.placed.exists() else []
+        lent = checkout.placed_paths()
         for tools in _TOOL_FOLDERS:
             if (root / tools).is_dir() and not os.path.lexists(folder / tools):
                 link(root / tools, folder / tools, root, folder)

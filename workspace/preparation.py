@@ -50,7 +50,7 @@ async def prepare(lease: Lease, timeout_s: float, tell: Tell = _untold) -> Finis
 
 def snapshot(checkout: Checkout) -> str:
     """The checkout as a tree, without what `prepare` put there."""
-    return checkout.snapshot(json.loads(checkout.placed.read_text()) if checkout.placed.exists() else ())
+    return checkout.snapshot(checkout.placed_paths())
 
 
 def _writes_to_link(lease: Lease, setup: str, placed: Sequence[str]) -> Finished | None:

@@ -161,11 +161,10 @@ class _Probes:
 
     async def _is_shortcut(self, trying: Trying, file: FileCode, statement: Statement) -> bool:
         """A test checks what it returns, and the code after it only comes to the same result."""
-        edit = empty_return(statement)
-        return edit is not None and await trying.outcome(file, edit.applied(file.source), [statement.id]) in (
-            "failed",
-            "crashed",
-        )
+        if (edit := empty_return(statement)) is None:
+            return False
+        outcome = await trying.outcome(file, edit.applied(file.source), [statement.id])
+        return outcome in ("failed", "crashed")
 
     async def _break(self, trying: Trying, due: list[tuple[FileCode, Statement]]) -> None:
         for file, statement in due:

@@ -120,7 +120,7 @@ class DiffPane(Container):
             if compared != self.trees:
                 self.show(compared, (), "Comparing…")
                 self.page.call(lambda: self.session.changes(*compared), partial(self._compared, compared))
-        elif (trees := (subject.base, tree)) != self.trees or trees != self._recalled:
+        elif (trees := (subject.base, tree)) != self._recalled:
             # The live view may have shown this very tree, with nothing recalled.
             if trees != self.trees:
                 self.show(trees, subject.files, "No file was changed.")

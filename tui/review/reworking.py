@@ -89,8 +89,10 @@ class Reworking(Panes):
         comments = tuple(dict.fromkeys(along))
         self.request(self.client, self.feed.id, request.but(comments=comments), lambda: self._sent(comments))
 
-    def _sent(self, comments: Collection[Comment]) -> None:
-        self.note(comments=tuple(each for each in self.session.notes.comments if each not in comments))
+    def _sent(self, comments: Collection[Comment], **more: object) -> None:
+        self.note(
+            comments=tuple(each for each in self.session.notes.comments if each not in comments), **more
+        )
         self.annotate()
 
     def _answer(self, answer: Steer) -> None:
@@ -116,9 +118,7 @@ class Reworking(Panes):
                 self._send([each.but(budget_usd=budget) for each in requests])
 
         def taken() -> None:
-            left = tuple(each for each in self.session.notes.comments if each not in first.comments)
-            self.note(comments=left, feedback=self.session.notes.feedback if rest else "")
-            self.annotate()
+            self._sent(first.comments, feedback=self.session.notes.feedback if rest else "")
             if rest:
                 self._send(rest)
 
