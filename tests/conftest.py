@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support import lag
 from support.repos import SHOP, make_repo
 from twokey.agents.programs.catalog import PROGRAMS
 
@@ -32,6 +33,16 @@ for number, usual in ((signal.SIGINT, signal.default_int_handler), (signal.SIGHU
 
 AGENT_PROGRAMS = {program.command[0] for program in PROGRAMS} | {"ollama", "gh", "glab"}
 KEPT = ("LANG", "PYTEST_", "HF_HUB_", "SSL_CERT_", "REQUESTS_CA_BUNDLE", "TWOKEY_TEST_", "TEXTUAL_SNAPSHOT_")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--lag", action="append", default=[], choices=lag.PARTS, help="make this part slow")
+
+
+@pytest.fixture(autouse=True)
+def lagging(request, monkeypatch):
+    for part in request.config.getoption("lag"):
+        lag.PARTS[part](monkeypatch)
 
 
 @pytest.fixture(scope="session")

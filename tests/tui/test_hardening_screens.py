@@ -132,6 +132,7 @@ def test_a_watched_draft_needs_no_toast_and_leaves_the_first_use_offer_standing(
         ui.see("New delegation")
         ui.type(GOAL)
         ui.press("f3")
+        ui.on(ComposeScreen)
         ui.see("Sum the unrounded prices")
         ui.until(lambda: bells)
         ui.press("ctrl+s")

@@ -60,8 +60,13 @@ class PlanningPage(Page[R]):
         self.shell.watched = self.feed.id
         self._followed(True)
 
+    @property
+    def _goes_on(self) -> bool:
+        """Its runner stays a moment longer than the work does."""
+        return self.d.busy and not self.d.ending
+
     def on_unmount(self) -> None:
-        if self.d.busy:
+        if self._goes_on:
             self.shell.watched = None
 
     def _followed(self, changed: bool) -> None:
@@ -105,7 +110,7 @@ class PlanningPage(Page[R]):
             return "Nothing waits for an answer."
         if action == "resume" and (d.busy or d.ending == "completed" or (d.planned.waiting and not d.ending)):
             return "It has not stopped short."
-        if action == "cancel" and not d.busy:
+        if action == "cancel" and not self._goes_on:
             return "Nothing is running."
         if action == "route" and d.ending == "completed":
             return "It is finished."
