@@ -26,7 +26,7 @@ from ..domain.lane import LaneState
 from ..domain.lines import LINE_WORDS, Place
 from ..domain.terms import Proposal
 from ..domain.text import clip, count, dollars, one_line, some, visible
-from ..domain.words import lane_status
+from ..domain.words import named_status, shown_name
 from .common import note
 
 _MOST_ITEMS = 30
@@ -73,9 +73,8 @@ def print_text_report(d: Delegation, client: Client) -> None:
         _section("Lanes", (("·", None, _lane(d, lane)) for lane in d.lanes))
     for lane in d.leading:
         if lane.spec.read_only and lane.last and lane.verdict and d.proposal.kind == "work":
-            click.echo(
-                f"\n{_styled(f'Answer of {lane.name}, unchecked', bold=True)}\n{visible(lane.last.answer)}"
-            )
+            whose = f" of {name}" if (name := shown_name(d, lane)) else ""
+            click.echo(f"\n{_styled(f'Answer{whose}, unchecked', bold=True)}\n{visible(lane.last.answer)}")
     if steps := next_steps(d, conflicts=bool(conflicts)):
         click.echo("\nNext: " + visible("  or  ".join(steps)))
 
@@ -94,7 +93,7 @@ def _print_heading(d: Delegation, conflicts: Sequence[str]) -> None:
 
 def _lane(d: Delegation, lane: LaneState) -> str:
     claim = lane.claim
-    lines = [f"{lane.name}: {lane_status(lane)}", attempts_line(lane)]
+    lines = [named_status(d, lane), attempts_line(lane)]
     if lane.spec.best_of > 1 and lane.verdict:
         if lane.open and in_result(d, lane):
             lines[0] += ", picked"

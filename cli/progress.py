@@ -2,17 +2,18 @@
 
 import sys
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
 from ..coordinator.api import Client
 from ..domain import events as e
 from ..domain.activity import TOOL_KINDS
+from ..domain.delegation import Delegation
 from ..domain.errors import TwokeyError
 from ..domain.text import count, one_line, some
 from ..domain.verdict import GateStep
-from ..domain.words import OUTCOME_WORDS, REPORT_WORDS, is_report
+from ..domain.words import OUTCOME_WORDS, REPORT_WORDS, is_report, shown_name
 from .common import note
 
 _EVERY_S = 0.2
@@ -25,8 +26,7 @@ def following(client: Client, delegation: str) -> Iterator[None]:
     store, over = client.store, threading.Event()
     seen, heard = store.head()
     d = store.load(delegation)
-    reports = {lane.name for lane in d.lanes if lane.spec.read_only}
-    words = _of_planning if d.planning else partial(_of_work, reports, d.proposal.existing is not None)
+    words = _of_planning if d.planning else partial(_of_work, d)
 
     def catch_up() -> None:
         nonlocal seen, heard
@@ -42,7 +42,7 @@ def following(client: Client, delegation: str) -> Iterator[None]:
                 news.append((batch.at, f"[{batch.lane}] {verb}{line.text}"))
         for _, text in sorted(news, key=lambda item: item[0]):
             if text:
-                note(one_line(text, 200 if sys.stderr.isatty() else 1000))
+                note(one_line(unlabelled(d, text), 200 if sys.stderr.isatty() else 1000))
 
     def follow() -> None:
         # A closed pipe or a failing store ends the commentary, never the work.
@@ -60,9 +60,16 @@ def following(client: Client, delegation: str) -> Iterator[None]:
         thread.join()
 
 
-def _of_work(reports: Collection[str], is_existing: bool, event: e.Event) -> str:
+def unlabelled(d: Delegation, text: str) -> str:
+    """Without the label of a lane that has no name to show."""
+    unnamed = [lane.name for lane in d.lanes if not shown_name(d, lane)]
+    return text.removeprefix(f"[{unnamed[0]}] ") if unnamed else text
+
+
+def _of_work(d: Delegation, event: e.Event) -> str:
+    reports = {lane.name for lane in d.lanes if lane.spec.read_only}
     match event:
-        case e.AttemptStarted() if is_existing:
+        case e.AttemptStarted() if d.proposal.existing:
             return ""
         case e.Settled(ok=True):
             return event.message

@@ -7,14 +7,14 @@ from ..domain import events as e
 from ..domain.delegation import Delegation
 from ..domain.text import count, some
 from ..domain.words import OUTCOME_WORDS
-from .progress import describe
+from .progress import describe, unlabelled
 
 
 def timeline(d: Delegation, entries: Sequence[e.Entry]) -> Iterator[tuple[float, str]]:
     """Seconds from the start, and what happened. Bookkeeping is left out."""
     for entry in entries:
         if text := _told(d, entry) or describe(entry.event):
-            yield entry.at - entries[0].at, text
+            yield entry.at - entries[0].at, unlabelled(d, text)
 
 
 def _told(d: Delegation, entry: e.Entry) -> str:

@@ -1,4 +1,4 @@
-"""What the user must be told about the history, whichever process found it out."""
+"""What the user must be told later, whichever process found it out."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -15,10 +15,15 @@ def give(home: Home, text: str) -> None:
         file.write(f"{text}\n")
 
 
-def take(home: Home) -> list[str]:
-    """Each notice is given out once."""
+def waiting(home: Home) -> list[str]:
     with suppress(OSError):
-        text = _file(home).read_text(encoding="utf-8")
-        _file(home).unlink()
-        return text.splitlines()
+        return _file(home).read_text(encoding="utf-8").splitlines()
     return []
+
+
+def take(home: Home) -> list[str]:
+    """Each notice is taken once."""
+    if notices := waiting(home):
+        with suppress(OSError):
+            _file(home).unlink()
+    return notices

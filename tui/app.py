@@ -43,6 +43,7 @@ class TwokeyApp(Shell):
     def run_or_raise(self) -> None:
         """Textual would print a crash with its local variables, which may hold secrets."""
         self.error_console = Console(quiet=True)
+        self.rescue_on_signals()
         self.run()
         # There is no public way to get at it, which is why Textual's version is capped.
         if self._exception:

@@ -85,9 +85,9 @@ class Base(Screen[R]):
         """Whether a key that works now is worth a place there. The help lists it either way."""
         return True
 
-    def holds_text(self) -> bool:
-        """Whether quitting now would lose something that the user wrote."""
-        return False
+    def unsent(self) -> str:
+        """What the user wrote here, and would lose if the app ended now."""
+        return ""
 
     def on_screen_suspend(self) -> None:
         """The screen above draws the toasts again, and these would show through a dialog."""

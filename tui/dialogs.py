@@ -56,11 +56,11 @@ class Prompt(Dialog[str]):
     def text(self) -> str:
         return (self.field.value if isinstance(self.field, Input) else self.field.text).strip()
 
-    def holds_text(self) -> bool:
-        return self.text not in ("", self._given)
+    def unsent(self) -> str:
+        return "" if self.text == self._given else self.text
 
     def action_back(self) -> None:
-        if isinstance(self.field, Input) or not self.holds_text():
+        if isinstance(self.field, Input) or not self.unsent():
             self.close()
         else:
             ask = Confirm(

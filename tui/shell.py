@@ -16,6 +16,7 @@ from .base import Base
 from .dialogs import Confirm
 from .keys import key, offers, why_not
 from .pointer import Pointer
+from .rescue import Rescuing
 from .terminal import Titled
 from .type_ahead import TypeAhead
 
@@ -32,7 +33,7 @@ class _Quit(Confirm):
         super().__init__("Quit, and lose your text?", message, yes="Quit", no="Stay", danger=True)
 
 
-class Shell(Pointer, TypeAhead, Titled):
+class Shell(Pointer, TypeAhead, Titled, Rescuing):
     CSS_PATH = Path(__file__).with_name("app.tcss")
     TITLE = "twokey"
     BINDINGS = [
@@ -43,6 +44,7 @@ class Shell(Pointer, TypeAhead, Titled):
     def __init__(self, client: "Client", navigator: "type[Navigator]", banner: str = "") -> None:
         super().__init__()
         self.client, self.navigator, self.banner = client, navigator, banner
+        self.home = client.home
         self._warning: Notification | None = None
         self.watched: str | None = None
         """A delegation whose own screen has told the user its news, so that it needs no toast."""
@@ -92,10 +94,9 @@ class Shell(Pointer, TypeAhead, Titled):
         super().clear_notifications()
 
     async def action_quit(self) -> None:
-        screens = [each for each in self.screen_stack if isinstance(each, Base)]
-        if not any(each.holds_text() for each in screens):
+        if not self.unsent:
             self.exit()
-        elif not any(isinstance(each, _Quit) for each in screens):
+        elif not any(isinstance(each, _Quit) for each in self.screen_stack):
             self.push_screen(_Quit(), lambda sure: self.exit() if sure else None)
 
     def action_help_quit(self) -> None:

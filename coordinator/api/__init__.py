@@ -4,7 +4,9 @@
 a command loads only what it uses. They hold no code of their own.
 """
 
+from ...store.notices import give as give_notice
 from ...store.notices import take as take_notices
+from ...store.notices import waiting as waiting_notices
 from ...store.summaries import Query, Summary
 from ...workspace.git import Git, forget_outer_repository
 from ..child_guard import refuse_in_child
@@ -18,6 +20,8 @@ __all__ = [
     "Query",
     "Summary",
     "forget_outer_repository",
+    "give_notice",
     "refuse_in_child",
     "take_notices",
+    "waiting_notices",
 ]

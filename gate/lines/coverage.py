@@ -19,6 +19,8 @@ class Coverage(Model):
     """Only in a probe, and never stored: for `python` and `node`, a command that starts just the runner."""
     is_built: bool = False
     """What ran was built from the changed files."""
+    unwritten: str | None = None
+    """The check's `coverage`, if the run left no such file in the checkout."""
 
 
 @dataclass

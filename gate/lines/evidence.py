@@ -57,4 +57,8 @@ def with_line_evidence(judgement: Judgement, facts: Facts) -> Judgement:
     )
     no_effect = bool(facts.code and facts.comparisons and not has_effect)
     judgement = judgement.with_lines(line_evidence(facts).but(no_effect=no_effect))
-    return judgement.but(uncertain=(NO_EFFECT, *judgement.uncertain)) if no_effect else judgement
+    doubts = [NO_EFFECT] if no_effect else []
+    for trial in facts.now.trials if facts.now else ():
+        if trial.run.passed and trial.coverage and (name := trial.coverage.unwritten):
+            doubts.append(f"A check's `coverage` names {name}, but it wrote no such file inside the checkout")
+    return judgement.but(uncertain=(*doubts, *judgement.uncertain))

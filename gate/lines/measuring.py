@@ -32,9 +32,11 @@ class Measuring:
         python.read(self.folder, self.code, results, tally)
         javascript.read(self.folder, self.code, results, tally, self.watch.script)
         compiled.read(self.folder, root, self.code, tally)
-        reports.read(reports.named(root, self.report), root, self.code, tally)
+        written = reports.named(root, self.report)
+        reports.read(written, root, self.code, tally)
         replays = {name: replay_of(notes(self.folder, name), self.watch.env) for name in ("python", "node")}
         return tally.coverage().but(
             replays={name: command for name, command in replays.items() if command},
             is_built=any(note.get("built") for note in notes(self.folder, "node")),
+            unwritten=None if written else self.report,
         )

@@ -40,6 +40,12 @@ class Terminal:
             time.sleep(0.2)
         return shown
 
+    def until_ended(self):
+        deadline = time.monotonic() + PATIENCE_S
+        while self.tmux("display", "-p", "#{pane_dead}").strip() != "1":
+            assert time.monotonic() < deadline, f"It still runs:\n{self.text}"
+            time.sleep(0.2)
+
 
 @contextmanager
 def terminal(size, *arguments):

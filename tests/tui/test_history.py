@@ -129,7 +129,7 @@ def test_the_replayed_final_state_equals_the_live_one_and_nothing_changes(shop, 
         ui.press("home")
         ui.see("○ queued")
         assert "first try" not in ui.text
-        ui.click("main rejected")
+        ui.click(" rejected  ")
         ui.see("first try")
         assert "reading total.py" not in ui.text
         index = screen.feed.index
@@ -227,5 +227,6 @@ def test_a_report_is_never_called_verified(shop, home):
         ui.press("p")
         ui.on(ReplayScreen)
         ui.press("end")
-        ui.see("main report, unchecked")
+        ui.see(" report, unchecked  ")
+        assert "main" not in ui.text
         assert "verified" not in ui.text

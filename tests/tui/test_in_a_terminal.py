@@ -1,6 +1,8 @@
 """The real program, by keys alone, in tmux."""
 
+import os
 import shutil
+import signal
 
 import pytest
 
@@ -8,6 +10,7 @@ from support.board import PLAN, TOTAL, agents
 from support.delegations import NO_REPLY, child, client, delegate
 from support.repos import FIXED, commit, git
 from support.terminal import terminal
+from twokey.planning.text_plans import plan_from_text
 from twokey.store.summaries import Query
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")]
@@ -80,3 +83,18 @@ def test_a_shell_gets_the_terminal_and_gives_it_back(shop, home, monkeypatch):
         ui.press("Enter")
         ui.see("1 to review")
     assert client().get(d.id).candidate == d.candidate
+
+
+@pytest.mark.parametrize("ending", [signal.SIGHUP, signal.SIGTERM])
+def test_a_half_written_task_outlives_its_terminal(shop, home, ending):
+    agents(home)
+    with terminal((100, 30)) as ui:
+        ui.see("Nothing is delegated")
+        ui.paste("Round once.\n\nTotals drift by a cent.")
+        ui.see("Totals drift")
+        os.kill(int(ui.tmux("display", "-p", "#{pane_pid}")), ending)
+        ui.until_ended()
+    (saved,) = home.folder("unsent").iterdir()
+    assert plan_from_text(saved.read_text()).background == "Totals drift by a cent."
+    with terminal((100, 30)) as ui:
+        ui.see("What you were writing is saved in")

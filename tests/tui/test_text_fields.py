@@ -9,6 +9,10 @@ from support.board import agents, board
 from support.delegations import client
 from support.review import delegated, reviewing
 from support.tui import SMALL, show
+from twokey.domain.plan import Plan
+from twokey.planning.text_plans import plan_from_text
+from twokey.store import notices
+from twokey.tui.compose.screen import ComposeScreen
 from twokey.tui.dialogs import Prompt
 from twokey.tui.text_fields import LineInput, TextBox
 
@@ -99,3 +103,17 @@ def test_a_paste_outside_any_field_is_not_lost_silently(shop, home):
         ui.press("question_mark")
         ui.paste("one\ntwo")
         ui.toast("Nothing was pasted")
+
+
+def test_a_crash_saves_every_field_of_the_form_and_the_dialog_above_it(shop, home):
+    lanes = [{"name": "one", "steps": ["Sum."]}, {"name": "two", "after": ["one"]}]
+    plan = Plan.model_validate({"goal": "Round", "checks": ["make test"], "lanes": lanes})
+    with pytest.raises(ZeroDivisionError), show(client(), lambda: ComposeScreen(client(), plan)) as ui:
+        ui.type(" once")
+        ui.press("ctrl+o")
+        ui.type("half a name")
+        ui.do(lambda: ui.screen.call_later(lambda: 1 / 0))
+    form, dialog = sorted(home.folder("unsent").iterdir())
+    assert plan_from_text(form.read_text()) == plan.but(goal="Round once")
+    assert dialog.read_text() == "half a name\n"
+    assert notices.take(home) == [f"What you were writing is saved in {path}" for path in (form, dialog)]

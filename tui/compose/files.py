@@ -8,7 +8,7 @@ import tomlkit
 from ...coordinator.api.plans import TEXT_SUFFIXES, load_plan, plan_from, plan_to_toml
 from ...domain.documents import parse_document, read_text
 from ...domain.errors import UserError
-from ...domain.plan import Plan
+from ...domain.plan import LONE_LANE, Plan
 from ..base import Page
 from ..dialogs import Confirm, Prompt
 from ..editor import edit_text
@@ -19,8 +19,20 @@ Take = Callable[[Plan], object]
 
 
 class _AboutEdits(Confirm):
-    def holds_text(self) -> bool:
-        return True
+    def __init__(self, title: str, message: str, yes: str, edited: str) -> None:
+        super().__init__(title, message, yes=yes, no="Drop my edits")
+        self._edited = edited
+
+    def unsent(self) -> str:
+        return self._edited
+
+
+def as_markdown(form: PlanForm) -> str:
+    """All that is in the form, valid or not, as `load` reads it."""
+    fields = {name: value for name, value in form.data().items() if name not in ("goal", "background")}
+    if fields["lanes"] == [{"name": LONE_LANE}]:
+        del fields["lanes"]
+    return f"+++\n{tomlkit.dumps(fields)}+++\n{form.box.text}" if fields else form.box.text
 
 
 def load(page: Page[Any], take: Callable[[Plan | str], object], refuse: Callable[[str], object]) -> None:
@@ -56,7 +68,7 @@ def _edit(page: Page[Any], text: str, take: Take, *, again: bool = False) -> Non
         page.notify("The editor ended with an error. The form is as it was.", severity="warning")
     else:
         message = "The editor ended with an error, after saving."
-        dialog = _AboutEdits("Take the edits?", message, yes="Take them", no="Drop my edits")
+        dialog = _AboutEdits("Take the edits?", message, "Take them", edited)
         page.push(dialog, lambda _: _take(page, edited, take))
 
 
@@ -64,5 +76,5 @@ def _take(page: Page[Any], edited: str, take: Take) -> None:
     try:
         take(plan_from(parse_document(edited, "The plan"), "The plan"))
     except UserError as error:
-        dialog = _AboutEdits("The plan has a mistake", str(error), yes="Edit again", no="Drop my edits")
+        dialog = _AboutEdits("The plan has a mistake", str(error), "Edit again", edited)
         page.push(dialog, lambda _: _edit(page, edited, take, again=True))

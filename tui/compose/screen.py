@@ -257,11 +257,11 @@ class ComposeScreen(Page[str]):
         request = Requeue(lane=self._lane if kept else None, plan=plan)
         self.request(self.client, d.id, request, lambda: self.close(d.id))
 
-    def holds_text(self) -> bool:
-        return self.form.data() != self._untouched
+    def unsent(self) -> str:
+        return "" if self.form.data() == self._untouched else files.as_markdown(self.form)
 
     def action_back(self) -> None:
-        if not self.holds_text():
+        if not self.unsent():
             self.close()
             return
         dialog = Confirm("Leave this plan?", "What you wrote is lost. f2 saves it.", yes="Leave", danger=True)

@@ -81,9 +81,8 @@ class ReplayScreen(Page[None]):
     def __init__(self, client: "Client", feed: Replay) -> None:
         super().__init__(client, "Replay")
         self.feed, self.stage, self.scrubber = feed, LanesView(), Scrubber(feed)
-        reports = {lane.name for lane in feed.state.lanes if lane.spec.read_only}
         self.events: Listing[tuple[Entry, float]] = Listing(
-            lambda item, width: event_rows(item, width, reports)
+            lambda item, width: event_rows(item, width, feed.state)
         )
         self._played_at = 0.0
         self._listed = [index for index, entry in enumerate(feed.entries) if notable(entry.event)]

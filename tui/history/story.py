@@ -1,10 +1,9 @@
 """An event as one line of a replay's timeline."""
 
-from collections.abc import Collection
-
 from ...domain import events as e
+from ...domain.delegation import Delegation
 from ...domain.text import count, one_line
-from ...domain.words import OUTCOME_WORDS, REPORT_WORDS, is_report
+from ...domain.words import OUTCOME_WORDS, REPORT_WORDS, is_report, shown_name
 from ..literal import MUTED
 from ..signs import SIGNS, clock
 from ..spans import Row, Span, cut
@@ -26,14 +25,17 @@ def notable(event: e.Event) -> bool:
     return not isinstance(event, (e.Spent, e.SessionOpened, e.AttemptPlaced, e.RunnerStarted))
 
 
-def event_rows(item: tuple[e.Entry, float], width: int, reports: Collection[str] = ()) -> list[Row]:
-    """`item` is an entry and when its delegation began. `reports` names the read-only lanes."""
+def event_rows(item: tuple[e.Entry, float], width: int, d: Delegation) -> list[Row]:
+    """`item` is an entry and when its delegation began."""
     (_, _, at, event), began = item
     text, style = _told(event)
-    lane = getattr(event, "lane", None)
-    if isinstance(event, e.AttemptEnded) and is_report(event.result.outcome, read_only=lane in reports):
+    name = getattr(event, "lane", None)
+    if lane := next((each for each in d.lanes if each.name == name), None):
+        name = shown_name(d, lane)
+    read_only = bool(lane and lane.spec.read_only)
+    if isinstance(event, e.AttemptEnded) and is_report(event.result.outcome, read_only=read_only):
         text, style = REPORT_WORDS, SIGNS["unverified"][1]
-    who = f"{one_line(lane, width // 4)} " if lane else ""
+    who = f"{one_line(name, width // 4)} " if name else ""
     return [cut(((f"{clock(at - began)} ", MUTED), (who, "bold"), (one_line(text, 200), style)), width)]
 
 

@@ -265,9 +265,9 @@ class ConsentScreen(Dialog[bool]):
     def action_tick(self, name: str) -> None:
         self.ticks[name].toggle()
 
-    def holds_text(self) -> bool:
-        unkept = self._edited not in (None, self.session.notes.message)
-        return not self._sending and (unkept or bool(self._override.value.strip()))
+    def unsent(self) -> str:
+        message = None if self._edited == self.session.notes.message else self._edited
+        return "" if self._sending else "\n\n".join(filter(None, (message, self._override.value.strip())))
 
     def _keep_message(self) -> str | None:
         """The message if the user has edited it. It is kept, whatever becomes of this consent."""

@@ -7,7 +7,7 @@ from ...coordinator.api.reports import marks_request
 from ...domain.requests import Comment, Requeue, Steer
 from ...domain.text import count, dollars, some
 from ...domain.words import lane_reason
-from ..dialogs import Choose, Prompt
+from ..dialogs import Choose, Confirm, Prompt
 from ..literal import MUTED, line
 from .margin import where
 from .options import sendable
@@ -87,7 +87,12 @@ class Reworking(Panes):
         written, lanes = self.session.notes.comments, map(self.d.lane, request.to_lanes)
         along = [each for lane in lanes for each in comments_for(lane, self.d.leading, written)]
         comments = tuple(dict.fromkeys(along))
-        self.request(self.client, self.feed.id, request.but(comments=comments), lambda: self._sent(comments))
+        said = [*request.to_lanes.values(), *(f"{where(each)}: {each.text}" for each in comments)]
+        sending = request.but(comments=comments)
+        self.push(
+            Confirm("Send this to the agent?", "\n\n".join(said), yes="Send", no="Cancel"),
+            lambda _: self.request(self.client, self.feed.id, sending, lambda: self._sent(comments)),
+        )
 
     def _sent(self, comments: Collection[Comment], **more: object) -> None:
         self.note(

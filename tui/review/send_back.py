@@ -134,8 +134,9 @@ class SendBackScreen(Dialog[list[Requeue]]):
         need = replace(need, wish=self.wish or need.wish, attempts_left=self.subject.d.terms.attempts)
         self.go.route(need, routed)
 
-    def holds_text(self) -> bool:
-        return self._feedback.text.strip() not in ("", self.session.notes.feedback.strip())
+    def unsent(self) -> str:
+        text = self._feedback.text.strip()
+        return "" if text == self.session.notes.feedback.strip() else text
 
     def _keep_feedback(self) -> None:
         self.session.notes = self.session.notes.but(feedback=self._feedback.text)

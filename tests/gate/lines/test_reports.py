@@ -47,3 +47,11 @@ def test_a_committed_report_says_nothing_about_this_run(tmp_path):
 def test_a_report_past_the_limit_is_not_read(tmp_path, monkeypatch):
     monkeypatch.setattr(reports, "LARGEST_FILE", 20)
     assert report_with(tmp_path, LCOV.replace("NAME", "web/app.rb"))["not_measured"] == ["web/app.rb"]
+
+
+@pytest.mark.parametrize("name", ["../cov.info", "web/cov.lcov", "web/cov.info"])
+def test_a_coverage_file_that_is_not_where_the_check_says_is_named(tmp_path, name):
+    project = Project(tmp_path, {"web/other.rb": ""}, {"run": "touch web/cov.info", "coverage": name})
+    doubts = [text for text in judged(project, {"web/app.rb": RUBY}).uncertain if "`coverage`" in text]
+    missing = f"A check's `coverage` names {name}, but it wrote no such file inside the checkout"
+    assert doubts == ([] if name == "web/cov.info" else [missing])

@@ -72,6 +72,9 @@ def test_marks_show_wherever_the_change_does_and_one_key_sends_them_back(marked)
         ui.press("escape", "3", "c")
         ui.type("Remove this branch.")
         ui.press("ctrl+s", "t")
+        ui.see("Send this to the agent?", "calc.py:6: no test ran", "Remove this branch.")
+        assert not ui.state().asks
+        ui.press("enter")
         ui.until(lambda: len(ui.state().lanes[0].attempts) == 2)
         assert "calc.py:6: no test ran this line" in ui.state().lanes[0].last.brief.text
         assert "Remove this branch." in ui.state().lanes[0].last.brief.text
