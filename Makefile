@@ -46,6 +46,7 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.dev $(VENV)/.cluster
+	sh tests/tools/install_runners.sh
 	sh tests/tools/install_agents.sh
 	sh bench/all.sh $(BIN)/python $(DATA)
 

@@ -1,10 +1,13 @@
 #!/bin/sh
-# Every benchmark but the embedded model's. Usage: all.sh PYTHON [FOLDER OF ROUTER DATA]
+# Every benchmark that needs no model and no clone of another project. Usage: all.sh PYTHON [FOLDER OF ROUTER DATA]
 cd "$(dirname "$0")/.."
 python=$1 failed=0
 run() { echo; echo "== $*"; "$@" || failed=1; }
-for name in lanes tui diff live checkouts gate patterns crashes; do
+for name in lanes tui diff live checkouts gate crashes; do
     run "$python" "bench/$name.py"
+done
+for part in cheats formatted; do
+    run "$python" bench/patterns.py "$part"
 done
 run "$python" bench/router.py ${2:+"$2"}
 for name in agents cluster; do
