@@ -1,6 +1,7 @@
 """Asking for consent, and what consent would commit."""
 
 from ...workspace.commits import is_branch_name
+from ..landing.commit_style import WIDTH as MESSAGE_WIDTH
 from ..landing.conditions import consented
 from ..landing.message import draft_message, redrafted
 from ..landing.offer import Offer, after_hooks, narrowed, question, undo_question, unopened
@@ -8,6 +9,7 @@ from ..landing.queue import Queued, QueueResult, land_in_turn, line_up, queue_qu
 from ..landing.target import on_own_edits, usual_branch
 
 __all__ = [
+    "MESSAGE_WIDTH",
     "Offer",
     "QueueResult",
     "Queued",

@@ -6,13 +6,14 @@ from typing import Any
 
 from ...domain.delegation import Delegation
 from ...domain.lane import LaneState
-from ...domain.requests import Cancel, HandIn, MarkKnown, Reject, Requeue, Reroute, Resume, Steer
+from ...domain.requests import Cancel, HandIn, MarkKnown, Requeue, Reroute, Resume, Steer
 from ...domain.route import Wish
 from ...domain.text import dollars, one_line
 from ...domain.words import STATE_WORDS, lane_status
 from ..base import Page
 from ..choosing import ChooseSome
 from ..dialogs import Choose, Confirm, Prompt
+from ..discarding import ask_to_discard
 from ..editor import hand_over, shell
 from ..literal import Part, line, lines
 from .cards import Tile
@@ -91,19 +92,8 @@ def cannot_discard(tile: Tile) -> str | None:
     return "It is still running. Press x to cancel it." if tile.state.busy else None
 
 
-def discard(page: Page[Any], tile: Tile) -> None:
-    def send(request: Reject) -> None:
-        page.request(page.client, tile.state.id, request)
-
-    message = "Nothing is committed. The work stays in history."
-    if tile.lane.open and sum(lane.open for lane in tile.state.lanes) > 1:
-        options = [
-            (f"Discard only {tile.name}", Reject(lane=tile.lane.name)),
-            ("Discard the whole delegation", Reject()),
-        ]
-        page.push(Choose("Discard", options, message), send)
-    else:
-        page.push(Confirm("Discard this work?", message, yes="Discard", no="Keep"), lambda _: send(Reject()))
+def discard(page: Page[Any], tile: Tile, then: Callable[[], object] | None = None) -> None:
+    ask_to_discard(page, tile.state, tile.lane, lambda no: page.request(page.client, tile.state.id, no, then))
 
 
 def resumable(lane: LaneState) -> bool:

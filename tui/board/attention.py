@@ -7,11 +7,10 @@ from textual.app import ComposeResult
 from textual.containers import Container, VerticalScroll
 from textual.widget import Widget
 
-from ...domain.requests import Reject, Request, Requeue, Steer
+from ...domain.requests import Request, Requeue, Steer
 from ...domain.text import clip, count, some
 from ...domain.words import lane_reason, named_status
 from ..base import Page, key, pane
-from ..dialogs import Confirm
 from ..literal import MUTED, line
 from ..prose import Paragraph, section
 from ..signs import lane_sign
@@ -127,15 +126,7 @@ class AttentionScreen(Page[None]):
         self.go.revise(self.tile.state, self.lane.name, lambda _: self.close())
 
     def action_drop(self) -> None:
-        alone = sum(lane.open for lane in self.tile.state.lanes) == 1
-        request = Reject(lane=None if alone else self.lane.name)
-        message = "Nothing is committed." if alone else "The other lanes go on without it."
-        dialog = Confirm(
-            f"Discard {self.tile.name or 'this work'}?",
-            f"{message} Its work stays in history.",
-            yes="Discard",
-        )
-        self.push(dialog, lambda _: self._send(request))
+        actions.discard(self, self.tile, self.close)
 
     def action_take_over(self) -> None:
         actions.take_over(self, self.tile, self.close)

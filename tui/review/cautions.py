@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from textual.content import Content
 
 from ...coordinator.api import Drift
+from ...coordinator.api.landing import MESSAGE_WIDTH
 from ...coordinator.api.review import ReviewSession
 from ...domain.text import count, one_line, some
 from ..literal import BAD, BUSY, GOOD, MUTED, WARN, Part, joined, line
 from .claim import finding_entry, mark_entry
 from .subject import Subject
 
-_LONGEST_SUBJECT = 72
 _MOST_NAMED, _MOST_MARKS = 20, 3
 
 
@@ -58,8 +58,8 @@ def cautions(
 def about_subject(message: str) -> str:
     length = len(message.strip().partition("\n")[0])
     return (
-        f"! The first line has {length} characters; {_LONGEST_SUBJECT} is the usual limit"
-        if length > _LONGEST_SUBJECT
+        f"! The first line has {length} characters; {MESSAGE_WIDTH} is the usual limit"
+        if length > MESSAGE_WIDTH
         else ""
     )
 

@@ -1,10 +1,11 @@
 """The review screen: the three panes, and every decision that can be made on them."""
 
-from ...domain.requests import Allow, MarkKnown, Reject, Request, Resume, Select, Undo
+from ...domain.requests import Allow, MarkKnown, Resume, Select, Undo
 from .. import upkeep
 from ..base import Page, key
 from ..choosing import ChooseSome
-from ..dialogs import Choose, Confirm
+from ..dialogs import Confirm
+from ..discarding import ask_to_discard
 from ..literal import line
 from .accepting import Accepting
 from .browsing import MARK_KEYS, Browsing
@@ -90,13 +91,7 @@ class ReviewScreen(Accepting, Reworking, Browsing, inherit_bindings=False):
         )
 
     def action_discard(self) -> None:
-        lane = self.subject.lane
-        if lane and lane.open and sum(each.open for each in self.d.lanes) > 1:
-            options = [(f"Only lane {lane.name}", Reject(lane=lane.name)), ("The whole delegation", Reject())]
-            self.push(Choose("Discard what?", options, "The work stays recoverable."), self.ask)
-        else:
-            message = "It won't land. The work stays in history, and R brings it back."
-            self._confirm("Discard this work?", message, "Discard", Reject())
+        ask_to_discard(self, self.d, self.subject.lane, self.ask)
 
     def action_resume(self) -> None:
         self.ask(Resume())
@@ -105,7 +100,5 @@ class ReviewScreen(Accepting, Reworking, Browsing, inherit_bindings=False):
         landings = undoable(self.d)
         title = f"Undo all {len(landings)} landings?" if landings[1:] else "Undo the change?"
         steps = (undo_words(self.d, landing) for landing in reversed(landings))
-        self._confirm(title, "\n".join(steps), "Undo", Undo())
-
-    def _confirm(self, title: str, message: str, verb: str, request: Request) -> None:
-        self.push(Confirm(title, message, yes=verb, no="Keep", danger=True), lambda _: self.ask(request))
+        dialog = Confirm(title, "\n".join(steps), yes="Undo", no="Keep", danger=True)
+        self.push(dialog, lambda _: self.ask(Undo()))
