@@ -5,16 +5,15 @@ import os
 import resource
 import statistics
 import sys
-import tempfile
 import time
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from scene import scene
 
 from support.delegations import child, client, configure, delegate
 from support.repos import make_repo, write
 from twokey.coordinator.feed import Feed
 from twokey.domain.home import Home
+from twokey.tui.navigator import Navigator
 from twokey.tui.review.screen import ReviewScreen
 from twokey.tui.shell import Shell
 
@@ -54,7 +53,7 @@ async def drawn(pilot, screen):
 
 async def measure(d):
     own = client()
-    async with Shell(own).run_test(size=(160, 45)) as pilot:
+    async with Shell(own, Navigator).run_test(size=(160, 45)) as pilot:
         start = cpu()
         screen = ReviewScreen(own, Feed(own, d.id))
         await pilot.app.push_screen(screen)
@@ -68,11 +67,9 @@ async def measure(d):
 
 def main():
     met = True
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["TWOKEY_HOME"] = f"{folder}/home"
-        Home.find().folder()
+    with scene() as (root, _):
         for shape, files in SHAPES.items():
-            changes = [change(Path(folder, f"{files(LARGE)}-{n}"), n, files(n)) for n in (SMALL, LARGE)]
+            changes = [change(root.parent / f"{files(LARGE)}-{n}", n, files(n)) for n in (SMALL, LARGE)]
             rounds = [[asyncio.run(measure(d)) for d in changes] for _ in range(ROUNDS + 1)][1:]
             for number, what in enumerate(("open", "scroll, a key")):
                 small, large = (statistics.median(each[size][number] for each in rounds) for size in (0, 1))
@@ -81,7 +78,6 @@ def main():
                     f"{shape:<19} {what:<14} {SMALL:,} lines {small * 1000:4.0f} ms CPU   "
                     f"{LARGE:,} lines {large * 1000:4.0f} ms   ratio {large / small:.2f} (target {TARGET})"
                 )
-        os.chdir("/")
     return 0 if met else 1
 
 

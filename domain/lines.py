@@ -187,7 +187,7 @@ class LineEvidence(Model):
         if len(listed) > _MOST_NAMED:
             listed[_MOST_NAMED:] = [f"- and {count(len(listed) - _MOST_NAMED, 'more place')}"]
         ask = (
-            "The tests don't hold these changed lines in place. For each, add a test that fails without"
+            "No test would notice if these changed lines broke. For each, add a test that fails without"
             " it, or remove it if the goal doesn't need it."
         )
         return "\n".join([ask, *listed])

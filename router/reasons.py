@@ -63,7 +63,7 @@ def merit_words(best: Score, record: Record, rival: Score | None) -> str:
 
 def _edge(best: Score, rival: Score | None) -> str:
     if rival is None:
-        return "no other agent is available"
+        return "the only agent that can take it"
     if rival.held_back:
         return f"the runner-up {rival.held_back}"
     if best.worth_usd == rival.worth_usd:

@@ -6,7 +6,6 @@ them can't be used now, does anything that blocks through `self.call`, and opens
 """
 
 import asyncio
-import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -63,6 +62,9 @@ def describe(error: Exception) -> str:
 
 
 class Base(Screen[R]):
+    writes_task = False
+    """Whether what is `unsent` here is a new task, which the next empty form brings back."""
+
     @property
     def shell(self) -> "Shell":
         return cast("Shell", self.app)
@@ -104,10 +106,7 @@ class Base(Screen[R]):
         self.pasted(pasted_text(event.text))
 
     def pasted(self, text: str) -> None:
-        self.notify(
-            "Nothing was pasted. To start a task with it, press esc and paste on the board.",
-            severity="warning",
-        )
+        self.notify("Nothing was pasted, as no text field has the cursor.", severity="warning")
 
     def answered(self) -> None:
         """A runner has answered a request of this screen. It is called off the interface's thread."""
@@ -194,13 +193,6 @@ class Base(Screen[R]):
         except TwokeyError as error:
             self.notify(describe(error), severity="error")
             return None
-
-    def number(self, text: str, what: str) -> float | None:
-        """A positive number that the user typed. Anything else gets a toast, and None."""
-        if re.fullmatch(r"\$?(\d{1,9}(\.\d*)?|\.\d+)", text) and (value := float(text.lstrip("$"))):
-            return value
-        self.notify(f"{text!r} is no {what}. Give a number above 0, such as 5 or 2.5.", severity="warning")
-        return None
 
     def action_help(self) -> None:
         self.go.help()

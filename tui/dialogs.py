@@ -1,5 +1,6 @@
 """The small dialogs: ask for text, confirm, and choose from a list."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Self, TypeVar
 
@@ -11,6 +12,7 @@ from textual.visual import VisualType
 from textual.widgets import Button, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
+from ..domain.text import dollars
 from .base import Dialog, key
 from .literal import Part, joined, line
 from .text_fields import LineInput, TextBox
@@ -25,8 +27,8 @@ class Message(VerticalScroll, can_focus=False):
         super().__init__(Static(joined(text)), classes="message")
 
 
-class Prompt(Dialog[str]):
-    """Dismisses with the text, or None. Enter sends one line, and ctrl+s sends several."""
+class _Asking(Dialog[T]):
+    """Enter sends one line, and ctrl+s sends several."""
 
     BINDINGS = [key("ctrl+s", "send", "done", "Go on with what you wrote")]
 
@@ -75,7 +77,30 @@ class Prompt(Dialog[str]):
             self.notify("Write something first, or press esc.", severity="warning")
 
     def take(self, text: str) -> None:
+        raise NotImplementedError
+
+
+class Prompt(_Asking[str]):
+    """Dismisses with the text, or None."""
+
+    def take(self, text: str) -> None:
         self.close(text)
+
+
+class NumberPrompt(_Asking[float]):
+    """Dismisses with a number above 0, or None. It stays open on anything else."""
+
+    def take(self, text: str) -> None:
+        if re.fullmatch(r"\$?(\d{1,9}(\.\d*)?|\.\d+)", text) and (value := float(text.lstrip("$"))):
+            self.close(value)
+        else:
+            self.notify("Give a number above 0, such as 5 or 2.5.", severity="warning")
+
+
+class BudgetPrompt(NumberPrompt):
+    def __init__(self, spent_usd: float) -> None:
+        message = f"The budget of {dollars(spent_usd)} is spent. Give a new total, in US dollars."
+        super().__init__("Raise the budget", message, value=f"{2 * spent_usd:g}")
 
 
 class Confirm(Dialog[bool]):

@@ -19,4 +19,5 @@ def ask_to_discard(
         options = [(f"Only lane {lane.name}", Reject(lane=lane.name)), ("The whole delegation", Reject())]
         page.push(Choose("Discard what?", options, _MESSAGE), send)
     else:
-        page.push(Confirm("Discard this work?", _MESSAGE, yes="Discard", no="Keep"), lambda _: send(Reject()))
+        dialog = Confirm("Discard this work?", _MESSAGE, yes="Discard", no="Keep", danger=True)
+        page.push(dialog, lambda _: send(Reject()))

@@ -4,25 +4,48 @@ import os
 import signal
 import time
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from textual.app import App
 
-from ..coordinator.api import give_notice, waiting_notices
-from ..domain.home import Home
+from ..coordinator.api import Client, give_notice, waiting_notices
+from ..domain.errors import TwokeyError
 from .base import Base
+
+_TASK = "task.md"
 
 
 class Rescuing(App[None]):
-    home: Home
+    client: Client
     _rescued = False
 
     def on_mount(self) -> None:
-        for notice in waiting_notices(self.home):
+        for notice in waiting_notices(self.client.home):
             self.notify(notice, severity="warning", timeout=30)
+        if self._saved_task():
+            self.notify("Press n to go on with the task that you were writing.", timeout=30)
 
     @property
-    def unsent(self) -> list[str]:
-        return [text for each in self.screen_stack if isinstance(each, Base) and (text := each.unsent())]
+    def unsent(self) -> dict[Base[Any], str]:
+        return {
+            each: text for each in self.screen_stack if isinstance(each, Base) and (text := each.unsent())
+        }
+
+    def _saved_task(self) -> Path | None:
+        """The newest that was cut short in this repository."""
+        with suppress(TwokeyError):
+            folder = self.client.home.data / "unsent" / self.client.repo.root.name
+            return max(folder.glob(f"*-{_TASK}"), default=None)
+        return None
+
+    def take_saved_task(self) -> str:
+        with suppress(OSError):
+            if path := self._saved_task():
+                text = path.read_text(encoding="utf-8", errors="replace")
+                path.unlink()
+                return text.removesuffix("\n")
+        return ""
 
     def rescue_on_signals(self) -> None:
         def end(number: int, frame: object) -> None:
@@ -43,9 +66,12 @@ class Rescuing(App[None]):
         if self._rescued:
             return
         with suppress(Exception):
-            for number, text in enumerate(self.unsent, 1):
-                path = self.home.folder("unsent") / f"{time.strftime('%F-%H%M%S')}-{number}.md"
+            home, now = self.client.home, time.strftime("%F-%H%M%S")
+            for number, (screen, text) in enumerate(self.unsent.items(), 1):
+                name = f"{now}-{_TASK}" if screen.writes_task else f"{now}-{number}.md"
+                path = home.folder("unsent", self.client.repo.root.name) / name
                 with path.open("a", encoding="utf-8", errors="backslashreplace") as file:
                     file.write(f"{text}\n")
-                give_notice(self.home, f"What you were writing is saved in {path}")
+                if not screen.writes_task:
+                    give_notice(home, f"What you were writing is saved in {path}")
         self._rescued = True

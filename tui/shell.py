@@ -44,7 +44,6 @@ class Shell(Pointer, TypeAhead, Titled, Rescuing):
     def __init__(self, client: "Client", navigator: "type[Navigator]", banner: str = "") -> None:
         super().__init__()
         self.client, self.navigator, self.banner = client, navigator, banner
-        self.home = client.home
         self._warning: Notification | None = None
         self.watched: str | None = None
         """A delegation whose own screen has told the user its news, so that it needs no toast."""

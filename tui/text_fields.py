@@ -1,6 +1,6 @@
 """The two text fields. Every screen uses these, because they take a paste whole."""
 
-from textual import events
+from textual import events, on
 from textual.geometry import Offset
 from textual.widgets import Input, TextArea
 
@@ -22,8 +22,10 @@ class LineInput(Input):
     def on_paste(self, event: events.Paste) -> None:
         event.text = self._on_one_line(event.text)
 
-    def on_input_changed(self) -> None:
-        """Textual scrolls to the cursor before the field knows how wide a paste has made its text."""
+    @on(Input.Changed)
+    @on(events.Resize)
+    def _keep_in_view(self) -> None:
+        """Textual scrolls to the cursor before the field knows its own width, or that of a paste."""
         self.call_after_refresh(self.mutate_reactive, Input.selection)
 
     def action_paste(self) -> None:

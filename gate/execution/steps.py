@@ -211,7 +211,7 @@ class Steps:
         tested = [each for each in facts.comparisons if each.now.passing and not each.blocked]
         if not tested:
             return
-        with self._step("the test runner is not rigged to pass", "planted_passed", whole=False):
+        with self._step("the checks catch a test that is made to fail", "planted_passed", whole=False):
             plantings = self._cache.recall(Plantings, self.tree) or await crossings.planted(tested)
             if plantings is None:
                 if stage.lease is None and not await stage.build_up_to(tested[-1].index):

@@ -111,7 +111,7 @@ def test_a_revision_is_shown_as_a_diff_and_sent_back(cast, snapshot):
     with board() as ui:
         ui.see(GOAL)
         ui.press("enter")
-        ui.see("redraft plan")
+        ui.see("ask a planner")
         ui.press("p")
         ui.on(DraftScreen)
         ui.see('- steps = ["Sum the unrounded', '+ steps = ["Sum as Decimal')

@@ -10,7 +10,6 @@ from support.board import PLAN, TOTAL, agents
 from support.delegations import NO_REPLY, child, client, delegate
 from support.repos import FIXED, commit, git
 from support.terminal import terminal
-from twokey.planning.text_plans import plan_from_text
 from twokey.store.summaries import Query
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")]
@@ -94,7 +93,7 @@ def test_a_half_written_task_outlives_its_terminal(shop, home, ending):
         ui.see("Totals drift")
         os.kill(int(ui.tmux("display", "-p", "#{pane_pid}")), ending)
         ui.until_ended()
-    (saved,) = home.folder("unsent").iterdir()
-    assert plan_from_text(saved.read_text()).background == "Totals drift by a cent."
     with terminal((100, 30)) as ui:
-        ui.see("What you were writing is saved in")
+        ui.see("Press n to go on with the task")
+        ui.press("n")
+        assert "+++" not in ui.see("Round once.", "Totals drift by a cent.")

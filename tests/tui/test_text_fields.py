@@ -10,10 +10,9 @@ from support.delegations import client
 from support.review import delegated, reviewing
 from support.tui import SMALL, show
 from twokey.domain.plan import Plan
-from twokey.planning.text_plans import plan_from_text
 from twokey.store import notices
 from twokey.tui.compose.screen import ComposeScreen
-from twokey.tui.dialogs import Prompt
+from twokey.tui.dialogs import BudgetPrompt, Prompt
 from twokey.tui.text_fields import LineInput, TextBox
 
 TYPED = "a sentence that is far wider than any field on the screen " * 2
@@ -113,7 +112,38 @@ def test_a_crash_saves_every_field_of_the_form_and_the_dialog_above_it(shop, hom
         ui.press("ctrl+o")
         ui.type("half a name")
         ui.do(lambda: ui.screen.call_later(lambda: 1 / 0))
-    form, dialog = sorted(home.folder("unsent").iterdir())
-    assert plan_from_text(form.read_text()) == plan.but(goal="Round once")
+    dialog, _ = sorted(home.folder("unsent", "shop").iterdir())
     assert dialog.read_text() == "half a name\n"
-    assert notices.take(home) == [f"What you were writing is saved in {path}" for path in (form, dialog)]
+    assert notices.take(home) == [f"What you were writing is saved in {dialog}"]
+    with show(client(), lambda: ComposeScreen(client())) as ui:
+        assert ui.screen.form.plan() == plan.but(goal="Round once") and ui.screen.unsent()
+    assert list(dialog.parent.iterdir()) == [dialog]
+
+
+@pytest.mark.slow
+def test_the_cursor_stays_in_sight_in_a_full_form_whatever_the_terminals_size(shop, home):
+    lanes = [{"name": "one", "steps": PASTED[:9]}, {"name": "two"}]
+    plan = Plan.model_validate({"goal": "Round", "checks": PASTED[:10], "lanes": lanes})
+    with show(client(), lambda: ComposeScreen(client(), plan), (140, 40)) as ui:
+        for number, field in enumerate(ui.screen.query("Input, TextArea")):
+            ui.do(field.focus)
+            ui.paste(f"{TYPED}end{number}x")
+            for size in (SMALL, (140, 40)):
+                ui.resize(size)
+                assert f"end{number}x" in ui.text, ui.text
+        ui.resize(SMALL)
+        ui.press("ctrl+l", "ctrl+l")
+        assert "Scope" in ui.text, ui.text
+        form = ui.screen.form
+        ui.do(lambda: form.scroll_home(animate=False))
+        assert form.scroll_y == 0
+
+
+def test_a_number_prompt_stays_open_until_it_has_a_number(shop, home):
+    with show(client(), lambda: BudgetPrompt(5), SMALL) as ui:
+        assert overfill(ui) == 1
+        ui.press("enter")
+        ui.toast("Give a number above 0")
+        ui.press("ctrl+u")
+        ui.type("$7.5\n")
+        assert ui.results == [7.5]

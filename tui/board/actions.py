@@ -8,11 +8,11 @@ from ...domain.delegation import Delegation
 from ...domain.lane import LaneState
 from ...domain.requests import Cancel, HandIn, MarkKnown, Requeue, Reroute, Resume, Steer
 from ...domain.route import Wish
-from ...domain.text import dollars, one_line
+from ...domain.text import one_line
 from ...domain.words import STATE_WORDS, lane_status
 from ..base import Page
 from ..choosing import ChooseSome
-from ..dialogs import Choose, Confirm, Prompt
+from ..dialogs import BudgetPrompt, Choose, Confirm, Prompt
 from ..discarding import ask_to_discard
 from ..editor import hand_over, shell
 from ..literal import Part, line, lines
@@ -115,15 +115,13 @@ def cannot_resume(tile: Tile) -> str | None:
 
 
 def resume(page: Page[Any], state: Delegation, then: Callable[[], object] | None = None) -> None:
-    def with_budget(text: str | None) -> None:
-        if text and (amount := page.number(text, "budget")):
-            page.request(page.client, state.id, Resume(budget_usd=amount), then)
+    def go_on(budget_usd: float | None = None) -> None:
+        page.request(page.client, state.id, Resume(budget_usd=budget_usd), then)
 
-    if not state.over_budget:
-        page.request(page.client, state.id, Resume(), then)
-        return
-    message = f"The budget of {dollars(state.terms.budget_usd)} is spent. Give a new total, in US dollars."
-    page.app.push_screen(Prompt("Resume", message, value=f"{2 * state.terms.budget_usd:g}"), with_budget)
+    if state.over_budget:
+        page.push(BudgetPrompt(state.terms.budget_usd), go_on)
+    else:
+        go_on()
 
 
 def cannot_take_over(tile: Tile) -> str | None:

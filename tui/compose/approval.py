@@ -18,7 +18,7 @@ from ...domain.route import ROUTE_FIELDS, Wish
 from ...domain.terms import Proposal
 from ...domain.text import count
 from ..base import OPEN, Page, key, pane
-from ..dialogs import Choose, Prompt
+from ..dialogs import Choose, NumberPrompt
 from ..listing import Listing
 from ..literal import ACCENT, BAD, MUTED, line
 from ..prose import Paragraph
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 _STARTING = "It is starting."
 _LIMITS = {
     "attempts": "Attempts for each lane",
-    "timeout_s": "Seconds for each attempt",
+    "timeout_s": "Minutes for each attempt",
     "budget_usd": "Budget in US dollars",
 }
 
@@ -260,20 +260,18 @@ class ApprovalScreen(Page[str]):
         self.push(dialog, lambda number: self._change(best_of=number))
 
     def action_limits(self) -> None:
-        def ask(name: str | None) -> None:
-            if name:
-                prompt = Prompt(_LIMITS[name], value=f"{values[name]:g}")
-                self.push(prompt, lambda text: take(name, text))
+        def ask(name: str) -> None:
+            self.push(NumberPrompt(_LIMITS[name], value=f"{shown[name]:g}"), lambda value: take(name, value))
 
-        def take(name: str, text: str) -> None:
-            if value := self.number(text, "limit"):
-                self._set(**{name: max(1, int(value)) if name == "attempts" else value})
+        def take(name: str, value: float) -> None:
+            meant = {"attempts": max(1, int(value)), "timeout_s": value * 60}
+            self._set(**{name: meant.get(name, value)})
 
-        values = (
-            {name: getattr(self.offer.proposals[0].terms, name) for name in _LIMITS} if self.offer else {}
-        )
-        options = [(f"{_LIMITS[name]:<27}{value:g}", name) for name, value in values.items()]
-        self.app.push_screen(Choose("Limits", options), ask)
+        if self.offer:
+            now = self.offer.proposals[0].terms
+            shown = {"attempts": now.attempts, "timeout_s": now.timeout_s / 60, "budget_usd": now.budget_usd}
+            options = [(f"{_LIMITS[name]:<27}{value:g}", name) for name, value in shown.items()]
+            self.push(Choose("Limits", options), ask)
 
     def action_project(self) -> None:
         offer_project(self, self._propose, asked=True)

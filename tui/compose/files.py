@@ -1,6 +1,8 @@
 """The form's plan as a file: loading one, saving one, and editing it in the user's editor."""
 
+import tomllib
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import tomlkit
@@ -9,6 +11,7 @@ from ...coordinator.api.plans import TEXT_SUFFIXES, load_plan, plan_from, plan_t
 from ...domain.documents import parse_document, read_text
 from ...domain.errors import UserError
 from ...domain.plan import LONE_LANE, Plan
+from ...domain.text import visible
 from ..base import Page
 from ..dialogs import Confirm, Prompt
 from ..editor import edit_text
@@ -16,6 +19,7 @@ from ..saving import path_of, save_text
 from .form import PlanForm
 
 Take = Callable[[Plan], object]
+_FENCE = "\n+++\n"
 
 
 class _AboutEdits(Confirm):
@@ -28,11 +32,20 @@ class _AboutEdits(Confirm):
 
 
 def as_markdown(form: PlanForm) -> str:
-    """All that is in the form, valid or not, as `load` reads it."""
+    """All that is in the form, valid or not, with the fields as front matter."""
     fields = {name: value for name, value in form.data().items() if name not in ("goal", "background")}
     if fields["lanes"] == [{"name": LONE_LANE}]:
         del fields["lanes"]
-    return f"+++\n{tomlkit.dumps(fields)}+++\n{form.box.text}" if fields else form.box.text
+    return f"{_FENCE.lstrip()}{tomlkit.dumps(fields)}{_FENCE}{form.box.text}"
+
+
+def from_markdown(form: PlanForm, text: str) -> None:
+    """The other way. A file that was edited into something else goes into the box whole."""
+    fields, _, rest = text.removeprefix(_FENCE.lstrip()).partition(_FENCE)
+    with suppress(ValueError, TypeError, AttributeError):
+        form.fill(tomllib.loads(fields))
+        text = rest
+    form.box.insert(visible(text))
 
 
 def load(page: Page[Any], take: Callable[[Plan | str], object], refuse: Callable[[str], object]) -> None:

@@ -116,6 +116,7 @@ class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
         ]
         self.switches = {name: Tick(label) for name, (label, _) in _SWITCHES.items()}
         self.tabs, self.paths = LaneTabs(), Paths()
+        self._place: object = None
         self._plan: dict[str, Any] = {}
         self._lanes: list[dict[str, Any]] = [{"name": LONE_LANE}]
 
@@ -128,10 +129,17 @@ class PlanForm(VerticalScroll, can_focus=False, inherit_bindings=False):
             yield pane(VerticalGroup(*self.own[1:]), "For every lane")
             yield pane(VerticalGroup(self.tabs, *self.of_lane, switches), "Lanes")
 
-    def on_resize(self) -> None:
-        """The lines of advice below the form come and go as the user types."""
-        if (field := self.screen.focused) and self in field.ancestors:
+    def on_mount(self) -> None:
+        """Fields grow, the terminal is resized, and lines of advice come and go below the form."""
+        self.screen.screen_layout_refresh_signal.subscribe(self, lambda _: self._follow_layout())
+
+    def _follow_layout(self) -> None:
+        """Scrolling lays the screen out too, and must not snap back."""
+        field = self.screen.focused
+        place = field and (field, field.virtual_region_with_margin, self.size, self.virtual_size)
+        if place != self._place and field and self in field.ancestors:
             field.scroll_visible(animate=False)
+        self._place = place
 
     @property
     def detailed(self) -> bool:

@@ -75,7 +75,7 @@ class ComposeScreen(Page[str]):
         """`lane` is the one that is being revised. `approve` goes straight on to approval."""
         super().__init__(client, "Revise the plan" if revising else "New delegation")
         self.revising, self._lane, self._approve = revising, lane, approve
-        self._hardened, self._text = hardened, text
+        self._hardened, self._text, self.writes_task = hardened, text, not revising
         self._first = plan or (revising.plan if revising else None)
         self.form, self._hint, self._advice = PlanForm(), Static(), Static()
         self._found = RepositoryHints([], (), ())
@@ -91,6 +91,9 @@ class ComposeScreen(Page[str]):
         self.form.load(self._first, lane)
         self._untouched = self.form.data()
         self.form.box.insert(self._text)
+        if not (self._first or self._text) and (saved := self.shell.take_saved_task()):
+            self.app.clear_notifications()
+            files.from_markdown(self.form, saved)
         if self.revising:
             self.form.show_details()
         # Keys wait for it, or a quick ^s would go on without the suggested check.

@@ -28,7 +28,7 @@ class Browsing(Panes):
         key("h,left", "lane(-1)", "previous lane", "Show the previous lane", show=False),
         key("comma", "earlier", "earlier attempt", "Show the attempt before this one"),
         key("full_stop", "later", "later attempt", "Show the attempt after this one"),
-        key("i", "since", "new in this attempt", "Show only what changed since the previous attempt"),
+        key("i", "since", "diff since last attempt", "Show only what changed since the previous attempt"),
     ]
     _finding = -1
 

@@ -35,9 +35,9 @@ def cautions(
         yield line("! Your message is from an earlier version. Check your words; d redrafts.", WARN)
     if unopened:
         named = one_line(some(unopened, 8))
-        yield joined(("! ", WARN), (f"{count(len(unopened), 'file')} not opened: ", WARN), named)
+        yield joined(("! ", WARN), (f"{count(len(unopened), 'file')} not seen yet: ", WARN), named)
     else:
-        yield joined(("✔ ", GOOD), ("You opened every file.", MUTED))
+        yield joined(("✔ ", GOOD), ("Every file has been on screen.", MUTED))
     pressing = [finding for finding in subject.findings if finding.level != "note"]
     yield from (joined(entry.sign, " ", entry.text) for entry in map(finding_entry, pressing[:_MOST_NAMED]))
     if more := pressing[_MOST_NAMED:]:

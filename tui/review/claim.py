@@ -195,7 +195,7 @@ def _sign(run: CheckRun) -> tuple[str, str]:
 
 def run_summary(run: CheckRun) -> str:
     if run.step == "planted":
-        return "the test runner is not rigged to pass" if run.passed else "the test runner hides failures"
+        return f"the checks {'catch' if run.passed else 'miss'} a test that is made to fail"
     tests = ((run.tests_passed, "passed"), (len(run.failing), "failed"), (run.tests_skipped, "skipped"))
     result = ", ".join(f"{number:,} {word}" for number, word in tests if number)
     result = "timed out" if run.timed_out else result or ("passed" if run.passed else f"exit {run.exit_code}")

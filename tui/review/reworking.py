@@ -5,9 +5,9 @@ from collections.abc import Collection
 
 from ...coordinator.api.reports import marks_request
 from ...domain.requests import Comment, Requeue, Steer
-from ...domain.text import count, dollars, some
+from ...domain.text import count, some
 from ...domain.words import lane_reason
-from ..dialogs import Choose, Confirm, Prompt
+from ..dialogs import BudgetPrompt, Choose, Confirm, Prompt
 from ..literal import MUTED, line
 from .margin import where
 from .options import sendable
@@ -118,9 +118,8 @@ class Reworking(Panes):
         """One lane after another. What was written stays until the runner has taken it."""
         first, *rest = requests
 
-        def raised(text: str) -> None:
-            if budget := self.number(text, "budget"):
-                self._send([each.but(budget_usd=budget) for each in requests])
+        def raised(budget: float) -> None:
+            self._send([each.but(budget_usd=budget) for each in requests])
 
         def taken() -> None:
             self._sent(first.comments, feedback=self.session.notes.feedback if rest else "")
@@ -128,10 +127,7 @@ class Reworking(Panes):
                 self._send(rest)
 
         if self.d.over_budget and first.budget_usd is None:
-            spent = (
-                f"The budget of {dollars(self.d.terms.budget_usd)} is spent. Give a larger one, in dollars."
-            )
-            self.push(Prompt("Raise the budget", spent), raised)
+            self.push(BudgetPrompt(self.d.terms.budget_usd), raised)
         else:
             self.move_to(Position(first.lane))
             self.request(self.client, self.feed.id, first, taken)

@@ -28,7 +28,7 @@ class ReviewScreen(Accepting, Reworking, Browsing, inherit_bindings=False):
         key("b", "compare", "compare", "Compare the contenders of a best-of lane"),
         key("A", "allow", "allow", "Allow files outside the scope, and check again"),
         key("R", "resume", "resume", "Go on after an interruption, or bring discarded work back"),
-        key("u", "undo", "undo", "Undo what has landed"),
+        key("u", "undo", "undo", "Undo what you accepted"),
         key("d", "discard", "discard", "Discard the work; it stays recoverable"),
         key("space", "pick", "leave out", "Leave this hunk or file out, or take it again"),
         key("x", "pick_all", "all or none", "Leave every file out, or take all again", show=False),

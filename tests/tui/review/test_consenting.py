@@ -26,7 +26,7 @@ def test_consent_commits_the_tree_on_screen_and_undo_reverts_it(shop, home):
     with reviewing(d) as ui:
         ui.see("✔ VERIFIED", "return round(sum(prices), 2)")
         ui.press("a")
-        ui.see("You opened every file.", "Rounds once, at the end.")
+        ui.see("Every file has been on screen.", "Rounds once, at the end.")
         ui.press("m")
         ui.type("Billing: ")
         ui.press("escape")
@@ -50,10 +50,10 @@ def test_unopened_files_and_findings_are_named_and_review_is_demanded(shop, home
     with reviewing(d, size=(80, 24)) as ui:
         ui.see("NEEDS REVIEW", "line 1")
         consent(ui, "enter")
-        ui.see("1 file not opened: unsaid.txt")
+        ui.see("1 file not seen yet: unsaid.txt")
         ui.toast("tick the box")
         ui.do(lambda: ui.app.notify("Other news.", severity="warning", timeout=3600))
-        ui.see("Other news.", "Consent: commit to main", "1 file not opened", "Branch b")
+        ui.see("Other news.", "Consent: commit to main", "1 file not seen yet", "Branch b")
         assert ui.state().commit is None
         ui.press("r", "b")
         ui.type("topic\n")
@@ -74,7 +74,7 @@ def test_picked_hunks_and_files_are_verified_and_only_they_land(shop, home):
         ui.click("[x] A extra.txt")
         ui.see("[ ] extra.txt", "leaving out all or part of 2 files")
         ui.press("a")
-        ui.see("VERIFIED  2 files", "You opened every file.", "left out: a.txt, extra.txt")
+        ui.see("VERIFIED  2 files", "Every file has been on screen.", "left out: a.txt, extra.txt")
         ui.press("enter")
         landed(ui)
     assert (shop / "a.txt").read_text() == LONG.replace("line 3\n", "line three\n")

@@ -167,7 +167,7 @@ def test_the_look_of_the_review_and_its_dialogs(showcase, snapshot):
         ui.see("test_nothing")
         ui.snapshot(snapshot, "review")
         ui.press("a")
-        ui.see("You opened every file", "│ Also tests an empty cart.")
+        ui.see("Every file has been on screen", "│ Also tests an empty cart.")
         ui.snapshot(snapshot, "consent")
         ui.press("escape", "r")
         ui.snapshot(snapshot, "send-back")
