@@ -87,7 +87,7 @@ class Gate:
             await asyncio.wait([reading])
         suspicions = reading.result()
         if handback.claim:
-            on_step(_ended("nothing contradicts the agent's report", facts, claim_mismatch, bad_evidence))
+            on_step(_ended("the agent's reported files and results", facts, claim_mismatch, bad_evidence))
         return self._judgement(facts, worst_first([*findings_of(facts), *suspicions]))
 
     async def failing_subset(self, criteria: Criteria, trees: Mapping[str, str]) -> Lanes:

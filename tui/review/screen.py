@@ -91,7 +91,7 @@ class ReviewScreen(Accepting, Reworking, Browsing, inherit_bindings=False):
         )
 
     def action_discard(self) -> None:
-        ask_to_discard(self, self.d, self.subject.lane, self.ask)
+        ask_to_discard(self, self.d, self.subject.lane, self.ask, wary=True)
 
     def action_resume(self) -> None:
         self.ask(Resume())
