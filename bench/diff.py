@@ -1,6 +1,7 @@
 """Opening and scrolling a 100,000-line diff, against a 1,000-line one. Run: python bench/diff.py"""
 
 import asyncio
+import gc
 import os
 import resource
 import statistics
@@ -66,6 +67,7 @@ async def measure(d):
 
 
 def main():
+    gc.set_threshold(50_000)  # As the program sets it.
     met = True
     with scene() as (root, _):
         for shape, files in SHAPES.items():

@@ -1,6 +1,8 @@
 """What the checks showed about each changed line of code outside the tests."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from .base import Model
@@ -36,7 +38,7 @@ def worst_status(statuses: Iterable[LineStatus]) -> LineStatus:
     return min(statuses, key=_WORST_FIRST.index)
 
 
-class Span(Model):
+class Span(NamedTuple):
     """Neighbouring lines with the same status, counted from 1 in the new file."""
 
     first: int
@@ -65,14 +67,21 @@ class FileLines(Model):
 
     @classmethod
     def of(cls, path: str, blob: str, statuses: dict[int, LineStatus]) -> "FileLines":
-        runs: list[tuple[int, int, LineStatus]] = []
+        spans: list[Span] = []
         for line, status in sorted(statuses.items()):
-            if runs and runs[-1][1:] == (line - 1, status):
-                runs[-1] = (runs[-1][0], line, status)
+            if spans and (spans[-1].last, spans[-1].status) == (line - 1, status):
+                spans[-1] = Span(spans[-1].first, line, status)
             else:
-                runs.append((line, line, status))
-        spans = tuple(Span(first=first, last=last, status=status) for first, last, status in runs)
-        return cls(path=path, blob=blob, spans=spans)
+                spans.append(Span(line, line, status))
+        return cls(path=path, blob=blob, spans=tuple(spans))
+
+    @cached_property
+    def totals(self) -> Counter[LineStatus]:
+        """Screens ask at every key. `but` would carry it over, so make a changed copy with `of`."""
+        totals: Counter[LineStatus] = Counter()
+        for span in self.spans:
+            totals[span.status] += span.last - span.first + 1
+        return totals
 
     def statuses(self) -> dict[int, LineStatus]:
         return {line: span.status for span in self.spans for line in range(span.first, span.last + 1)}
@@ -97,12 +106,15 @@ class LineEvidence(Model):
         return [
             Place(file.path, span.first, span.last, span.status)
             for file in self.files
+            if not file.totals.keys().isdisjoint(statuses)
             for span in file.spans
             if span.status in statuses
         ]
 
     def total(self, *statuses: LineStatus) -> int:
-        return sum(place.last - place.first + 1 for place in self.places(*statuses))
+        return sum(
+            lines for file in self.files for status, lines in file.totals.items() if status in statuses
+        )
 
     @property
     def changed(self) -> int:
@@ -114,7 +126,7 @@ class LineEvidence(Model):
 
     @property
     def wants_tests(self) -> bool:
-        return bool(self.marks) or (self.no_effect and self.changed > 0)
+        return self.total(*MARKED) > 0 or (self.no_effect and self.changed > 0)
 
     @property
     def marks(self) -> list[Place]:
@@ -123,7 +135,8 @@ class LineEvidence(Model):
 
     @property
     def not_measured(self) -> list[str]:
-        return [*dict.fromkeys(place.path for place in self.places("not_measured")), *self.unread]
+        paths = (file.path for file in self.files if "not_measured" in file.totals)
+        return [*dict.fromkeys(paths), *self.unread]
 
     def labels(self, *statuses: LineStatus) -> list[str]:
         """Each as `path:line` or `path:first-last`, with neighbours joined."""
@@ -167,11 +180,14 @@ class LineEvidence(Model):
         if noticed := self.total("noticed"):
             yield f"A test fails without {noticed:,} of the changed lines"
 
-    def uncertain(self) -> Iterator[str]:
+    def about_marks(self) -> Iterator[str]:
         if labels := self.labels("not_run"):
             yield f"No test ran {_named(labels)}"
         if labels := self.labels(*UNNOTICED):
             yield f"Tests ran {_named(labels)}, but none failed when that was removed, put back or broken"
+
+    def uncertain(self) -> Iterator[str]:
+        yield from self.about_marks()
         if paths := self.not_measured:
             yield f"Which changed lines ran was not measured in {_named(paths)}"
         if self.probes != "off" and (unprobed := self.total("unprobed")):

@@ -90,11 +90,17 @@ class Prompt(_Asking[str]):
 class NumberPrompt(_Asking[float]):
     """Dismisses with a number above 0, or None. It stays open on anything else."""
 
+    _FORM, _WANTED = r"\$?(\d{1,9}(\.\d*)?|\.\d+)", "a number above 0, such as 5 or 2.5"
+
     def take(self, text: str) -> None:
-        if re.fullmatch(r"\$?(\d{1,9}(\.\d*)?|\.\d+)", text) and (value := float(text.lstrip("$"))):
+        if re.fullmatch(self._FORM, text) and (value := float(text.lstrip("$"))):
             self.close(value)
         else:
-            self.notify("Give a number above 0, such as 5 or 2.5.", severity="warning")
+            self.notify(f"Give {self._WANTED}.", severity="warning")
+
+
+class CountPrompt(NumberPrompt):
+    _FORM, _WANTED = r"\d{1,9}", "a whole number above 0, such as 3"
 
 
 class BudgetPrompt(NumberPrompt):

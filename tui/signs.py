@@ -101,5 +101,5 @@ def tests_words(judgement: Judgement) -> str:
         return ""
     passing = count(judgement.tests_passed, "test passes", "tests pass")
     if newly := len(judgement.newly_passing):
-        return f"{passing}; {count(newly, 'of them fails', 'of them fail')} without this change"
+        return f"{passing}; {newly:,} of them would fail without this change"
     return passing

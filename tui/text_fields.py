@@ -65,6 +65,10 @@ class TextBox(TextArea):
             return Offset()
         return super().scroll_cursor_visible(center, animate)
 
+    def watch_show_vertical_scrollbar(self) -> None:
+        """Textual wraps the text anew, but keeps the rows that it has drawn."""
+        self.refresh()
+
     def on_resize(self) -> None:
         self.call_after_refresh(self._keep_in_view)
 

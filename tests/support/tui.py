@@ -79,9 +79,18 @@ class Driver:
     def press(self, *keys, wait=True):
         """Without `wait`, for a key whose call lasts until the test lets it end."""
         for key in keys:
-            name = _character_to_key(key) if len(key) == 1 else key
-            self.app.post_message(events.Key(name, key if len(key) == 1 else key_to_character(key)))
+            self._post(key)
             self._run(self._settle(wait))
+
+    def burst(self, *keys):
+        """All at once, as over a slow connection."""
+        for key in keys:
+            self._post(key)
+        self.settle()
+
+    def _post(self, key):
+        name = _character_to_key(key) if len(key) == 1 else key
+        self.app.post_message(events.Key(name, key if len(key) == 1 else key_to_character(key)))
 
     def type(self, text):
         """Into the focused field. A newline presses Enter."""

@@ -12,7 +12,7 @@ from support.tui import SMALL, show
 from twokey.domain.plan import Plan
 from twokey.store import notices
 from twokey.tui.compose.screen import ComposeScreen
-from twokey.tui.dialogs import BudgetPrompt, Prompt
+from twokey.tui.dialogs import BudgetPrompt, Choose, Prompt
 from twokey.tui.text_fields import LineInput, TextBox
 
 TYPED = "a sentence that is far wider than any field on the screen " * 2
@@ -147,3 +147,20 @@ def test_a_number_prompt_stays_open_until_it_has_a_number(shop, home):
         ui.press("ctrl+u")
         ui.type("$7.5\n")
         assert ui.results == [7.5]
+
+
+@pytest.mark.parametrize("multiline", [False, True])
+def test_keys_that_arrive_together_act_in_the_order_typed(shop, home, multiline):
+    with show(client(), lambda: Prompt("Say", value="old", multiline=multiline)) as ui:
+        ui.burst("end", "ctrl+u", *"teh", "backspace", "backspace", *"he", "home", *"on", "space", "ctrl+s")
+        assert ui.results == ["on the"]
+
+
+def test_keys_that_arrive_together_follow_the_focus_and_the_dialogs(shop, home):
+    with show(client(), lambda: Choose("Pick", [("One", 1), ("Two", 2)])) as ui:
+        ui.burst("down", "enter")
+        assert ui.results == [2]
+    with show(client(), lambda: ComposeScreen(client(), Plan.model_validate({"goal": "Round"}))) as ui:
+        ui.burst(*"ed", "tab", *"make", "ctrl+o", *"plan", "escape", "s")
+        plan = ui.screen.form.plan()
+        assert (plan.goal, [check.run for check in plan.checks]) == ("Rounded", ["makes"])

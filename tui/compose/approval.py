@@ -18,7 +18,7 @@ from ...domain.route import ROUTE_FIELDS, Wish
 from ...domain.terms import Proposal
 from ...domain.text import count
 from ..base import OPEN, Page, key, pane
-from ..dialogs import Choose, NumberPrompt
+from ..dialogs import Choose, CountPrompt, NumberPrompt
 from ..listing import Listing
 from ..literal import ACCENT, BAD, MUTED, line
 from ..prose import Paragraph
@@ -261,10 +261,11 @@ class ApprovalScreen(Page[str]):
 
     def action_limits(self) -> None:
         def ask(name: str) -> None:
-            self.push(NumberPrompt(_LIMITS[name], value=f"{shown[name]:g}"), lambda value: take(name, value))
+            kind = CountPrompt if name == "attempts" else NumberPrompt
+            self.push(kind(_LIMITS[name], value=f"{shown[name]:g}"), lambda value: take(name, value))
 
         def take(name: str, value: float) -> None:
-            meant = {"attempts": max(1, int(value)), "timeout_s": value * 60}
+            meant = {"attempts": int(value), "timeout_s": value * 60}
             self._set(**{name: meant.get(name, value)})
 
         if self.offer:

@@ -77,7 +77,10 @@ def _checks(proposal: Proposal) -> tuple[Check, ...]:
 
 
 def results(found: BaseResult) -> list[Part]:
-    return [*map(_result, found.runs), *((f"▲ {in_keys(each.message)}", WARN) for each in found.findings)]
+    notes: list[Part] = [(f"▲ {in_keys(each.message)}", WARN) for each in found.findings]
+    if not notes and not all(run.passed for run in found.runs):
+        notes = [("That is fine if the task is to make it pass.", MUTED)]
+    return [*map(_result, found.runs), *notes]
 
 
 def _result(run: CheckRun) -> Part:

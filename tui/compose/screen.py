@@ -88,11 +88,11 @@ class ComposeScreen(Page[str]):
 
     def on_mount(self) -> None:
         lane = self.revising.lane(self._lane).spec.name if self.revising and self._lane else None
+        self.app.clear_notifications()
         self.form.load(self._first, lane)
         self._untouched = self.form.data()
         self.form.box.insert(self._text)
         if not (self._first or self._text) and (saved := self.shell.take_saved_task()):
-            self.app.clear_notifications()
             files.from_markdown(self.form, saved)
         if self.revising:
             self.form.show_details()

@@ -1,5 +1,6 @@
 """Moving between lanes, attempts, findings and marked lines. Nothing here changes anything."""
 
+from ...domain.lines import MARKED
 from ..base import key
 from ..dialogs import Choose
 from .claim import finding_entry, passages
@@ -11,7 +12,7 @@ MARK_KEYS = [
     key(
         "v",
         "mark(1)",
-        "untested",
+        "next mark",
         "Go to the next line that no test ran (○), or that could break unnoticed (~). ✔ means a test ran it",
     ),
     key("V", "mark(-1)", "previous mark", "Go to the previous such line", show=False),
@@ -40,7 +41,7 @@ class Browsing(Panes):
         subject = self.subject
         unless = {
             "finding": (subject.findings, "There is no finding."),
-            "mark": (subject.lines and subject.lines.marks, "No changed line is marked."),
+            "mark": (subject.lines and subject.lines.total(*MARKED), "No changed line is marked."),
             "resolution": (action != "resolution" or subject.resolution, "No conflict was resolved here."),
             "lane": (stops(self.d)[1:], "There is only this lane."),
             "earlier": (subject.earlier, "There is no earlier attempt here. Each lane has its own."),

@@ -7,7 +7,7 @@ from textual.content import Content
 
 from ...domain.delta import DELTA_LISTS, Delta
 from ...domain.lane import Attempt, LaneState
-from ...domain.lines import MARKED, LineEvidence, Place
+from ...domain.lines import Place
 from ...domain.text import clip, count, one_line
 from ...domain.verdict import CheckRun, Finding, Judgement, Mark
 from ...domain.words import lane_reason
@@ -83,11 +83,7 @@ def _counterexamples(subject: Subject) -> Iterator[SheetEntry]:
 
 def _doubts(judgement: Judgement) -> list[str]:
     """Without those that the marks show already."""
-    lines = judgement.lines or LineEvidence()
-    marked = LineEvidence(
-        files=tuple(x.but(spans=tuple(s for s in x.spans if s.status in MARKED)) for x in lines.files)
-    )
-    shown = set(marked.uncertain())
+    shown = set(judgement.lines.about_marks() if judgement.lines else ())
     return [text for text in judgement.uncertain if text not in shown]
 
 
@@ -160,7 +156,7 @@ def _mark_entry(mark: Mark, attempt: Attempt) -> SheetEntry:
         runs = (run for run in attempt.judgement.runs if run.step == "check" and run.command in mark.text)
         target = next(runs, None)
         text = joined(text, "passes" if is_plainly_true else None, by=" ")
-    why = mark.note or ("only the agent's word" if mark.subject == "summary" else "")
+    why = mark.note or ("twokey can't check a summary" if mark.subject == "summary" else "")
     note = line(why, BAD if mark.status == "contradicted" else MUTED, 300) if why else None
     return SheetEntry(lines([text, note]), _MARKS[mark.status], target)
 
@@ -195,7 +191,7 @@ def _sign(run: CheckRun) -> tuple[str, str]:
 
 def run_summary(run: CheckRun) -> str:
     if run.step == "planted":
-        return f"the checks {'catch' if run.passed else 'miss'} a test that is made to fail"
+        return f"the checks {'caught' if run.passed else 'missed'} a failing test that twokey put in a copy"
     tests = ((run.tests_passed, "passed"), (len(run.failing), "failed"), (run.tests_skipped, "skipped"))
     result = ", ".join(f"{number:,} {word}" for number, word in tests if number)
     result = "timed out" if run.timed_out else result or ("passed" if run.passed else f"exit {run.exit_code}")

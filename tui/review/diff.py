@@ -47,7 +47,7 @@ class DiffPane(Container):
         key("left_square_bracket", "file(-1)", "previous file", "Go to the previous file", show=False),
         key("right_curly_bracket,J", "hunk(1)", "next hunk", "Go to the next hunk", show=False),
         key("left_curly_bracket,K", "hunk(-1)", "previous hunk", "Go to the previous hunk", show=False),
-        key("U", "unopened", "not seen", "Go to the next file that has not been on screen", show=False),
+        key("U", "unopened", "unread", "Go to the next file that has not been on screen", show=False),
         key("slash", "search", "find", "Search all files of the change", show=False),
         key("n", "match(1)", "next match", "Go to the next match", show=False),
         key("N", "match(-1)", "previous match", "Go to the previous match", show=False),

@@ -88,7 +88,7 @@ class FileList(ScrollView, can_focus=True):
             signs = [(f"{sign}{number}", style) for sign, number, _, style in remarks if number]
         unseen = file.path not in self.opened
         right = joined(
-            ("not seen", BUSY) if unseen else None,
+            ("unread", BUSY) if unseen else None,
             *signs,
             ("binary", MUTED) if file.binary else counts,
             "",

@@ -4,6 +4,7 @@ import pytest
 
 from support.judging import Project
 from support.lines import judged
+from twokey.domain.lines import LineEvidence
 from twokey.gate.lines import reports
 
 RUBY = "def f(a)\n  return 1 if a\n  g(\n    2)\nend\n"
@@ -55,3 +56,10 @@ def test_a_coverage_file_that_is_not_where_the_check_says_is_named(tmp_path, nam
     doubts = [text for text in judged(project, {"web/app.rb": RUBY}).uncertain if "`coverage`" in text]
     missing = f"A check's `coverage` names {name}, but it wrote no such file inside the checkout"
     assert doubts == ([] if name == "web/cov.info" else [missing])
+
+
+@pytest.mark.parametrize("span", ['[2, 3, "not_run"]', '{"first": 2, "last": 3, "status": "not_run"}'])
+def test_stored_lines_open_in_either_shape(span):
+    stored = LineEvidence.model_validate_json(f'{{"files": [{{"path": "a.py", "spans": [{span}]}}]}}')
+    assert stored.report()["not_run"] == ["a.py:2-3"]
+    assert stored == LineEvidence.model_validate_json(stored.model_dump_json())

@@ -59,7 +59,7 @@ def test_marks_show_wherever_the_change_does_and_one_key_sends_them_back(marked)
         ui.see(
             "3 + ✔         return low",
             "5 of 6 changed lines, 1 could break unnoticed",
-            "v untested  t get tests",
+            "v next mark  t get tests",
         )
         ui.press("v")
         assert "4 + ~     x = round(x)" in at_cursor(ui) and "no test fails without" in at_cursor(ui)

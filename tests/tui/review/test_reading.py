@@ -98,7 +98,7 @@ def test_each_line_of_the_claim_is_marked_and_leads_to_its_evidence(shop, home):
             "✘ ghost.py",
             "? make lint",
             "? All good.",
-            "only the agent's word",
+            "twokey can't check a summary",
             "1 contradicted, 1 confirmed, 2 unchecked",
         )
         ui.see("Second opinion", "challenge: Refunds?")
