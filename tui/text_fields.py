@@ -65,8 +65,9 @@ class TextBox(TextArea):
             return Offset()
         return super().scroll_cursor_visible(center, animate)
 
-    def watch_show_vertical_scrollbar(self) -> None:
-        """Textual wraps the text anew, but keeps the rows that it has drawn."""
+    def _rewrap_and_refresh_virtual_size(self) -> None:
+        """Textual keeps the rows that it has drawn, so a word could show twice."""
+        super()._rewrap_and_refresh_virtual_size()
         self.refresh()
 
     def on_resize(self) -> None:

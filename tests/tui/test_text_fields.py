@@ -164,3 +164,14 @@ def test_keys_that_arrive_together_follow_the_focus_and_the_dialogs(shop, home):
         ui.burst(*"ed", "tab", *"make", "ctrl+o", *"plan", "escape", "s")
         plan = ui.screen.form.plan()
         assert (plan.goal, [check.run for check in plan.checks]) == ("Rounded", ["makes"])
+
+
+def test_a_word_shows_once_when_a_scroll_bar_moves_it_to_the_next_row(shop, home):
+    agents(home)
+    text = "+++\nconstraints = ['a']\n+++\nRound\n" + "line\n" * 20 + "x" * 68 + " once and END"
+    (home.folder("unsent", "shop") / "1-task.md").write_text(text)
+    with board(SMALL) as ui:
+        ui.press("n")
+        ui.see("once and END")
+        ui.do(ui.screen.form.box._toggle_cursor_blink_visible)
+        assert ui.text.count("once") == 1, ui.text
