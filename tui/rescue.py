@@ -68,8 +68,9 @@ class Rescuing(App[None]):
         with suppress(Exception):
             home, now = self.client.home, time.strftime("%F-%H%M%S")
             for number, (screen, text) in enumerate(self.unsent.items(), 1):
-                name = f"{now}-{_TASK}" if screen.writes_task else f"{now}-{number}.md"
-                path = home.folder("unsent", self.client.repo.root.name) / name
+                path = home.folder("unsent") / f"{now}-{number}.md"
+                if screen.writes_task:
+                    path = home.folder("unsent", self.client.repo.root.name) / f"{now}-{_TASK}"
                 with path.open("a", encoding="utf-8", errors="backslashreplace") as file:
                     file.write(f"{text}\n")
                 if not screen.writes_task:

@@ -112,12 +112,12 @@ def test_a_crash_saves_every_field_of_the_form_and_the_dialog_above_it(shop, hom
         ui.press("ctrl+o")
         ui.type("half a name")
         ui.do(lambda: ui.screen.call_later(lambda: 1 / 0))
-    dialog, _ = sorted(home.folder("unsent", "shop").iterdir())
+    (dialog,) = home.folder("unsent").glob("*.md")
     assert dialog.read_text() == "half a name\n"
     assert notices.take(home) == [f"What you were writing is saved in {dialog}"]
     with show(client(), lambda: ComposeScreen(client())) as ui:
         assert ui.screen.form.plan() == plan.but(goal="Round once") and ui.screen.unsent()
-    assert list(dialog.parent.iterdir()) == [dialog]
+    assert list(dialog.parent.rglob("*.md")) == [dialog]
 
 
 @pytest.mark.slow
