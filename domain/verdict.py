@@ -239,3 +239,7 @@ class GateStep(Model):
     status: Literal["running", "passed", "failed"]
     expected_s: float | None = None
     """How long the same check took on the base."""
+
+    @property
+    def label(self) -> str:
+        return "the checks before the change" if self.name == "base" else self.name

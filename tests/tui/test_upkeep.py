@@ -68,15 +68,19 @@ def test_chosen_results_get_one_consent_that_names_what_was_not_read(shop, home)
 
 
 def test_the_queue_says_what_a_commit_waits_for(shop, home, tmp_path):
-    writes(home, "a.txt", checks=[f"test ! -e b.txt || {{ {until_exists(tmp_path / 'go')}; }}"])
+    wait = f"{until_exists(tmp_path / 'base')}; test ! -e a.txt || {until_exists(tmp_path / 'go')}"
+    writes(home, "a.txt", checks=[f"test ! -e b.txt || {{ {wait}; }}"])
     commit(shop, {"b.txt": "b\n"})
     with board(SMALL) as ui:
         try:
             ui.press("c")
             ui.see("commit 1 change")
             ui.press("y", wait=False)
-            ui.see("Checking it again", "test ! -e b.txt")
+            ui.see("Checking it again", "│   the checks before the change")
+            (tmp_path / "base").touch()
+            ui.see("Checking it again", "│   test ! -e b.txt")
         finally:
+            (tmp_path / "base").touch()
             (tmp_path / "go").touch()
         ui.toast("Committed 1 change.")
 

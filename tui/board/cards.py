@@ -63,7 +63,7 @@ def step_row(progress: Progress, now: float, width: int) -> Row:
         timing = clock(now - progress.started_at) + (
             f"/{clock(step.expected_s)}" if step.expected_s and step.expected_s >= 1 else ""
         )
-    return spread(((f"{sign} ", style), (one_line(step.name, width), "")), ((timing, MUTED),), width)
+    return spread(((f"{sign} ", style), (one_line(step.label, width), "")), ((timing, MUTED),), width)
 
 
 def detail(tile: Tile) -> str:

@@ -52,7 +52,7 @@ def _told(event: e.Event) -> Span:
         case e.HandedBack():
             return f"handed back {count(len(event.handback.files), 'file')}", ""
         case e.GateStepped(step=step):
-            return f"{step.name}: {step.status}", MUTED
+            return f"{step.label}: {step.status}", MUTED
         case e.AttemptEnded(result=result):
             return OUTCOME_WORDS[result.outcome], SIGNS.get(result.outcome, SIGNS["asked"])[1]
         case e.CandidateJudged() | e.Rejudged():

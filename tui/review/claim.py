@@ -179,7 +179,7 @@ def _gate(subject: Subject) -> Iterator[SheetEntry]:
         )
     signs = {"running": ("◐", BUSY), "passed": ("✔", GOOD), "failed": ("✘", BAD)}
     if subject.judgement is None:
-        yield from (SheetEntry(line(each.step.name), signs[each.step.status]) for each in subject.progress)
+        yield from (SheetEntry(line(each.step.label), signs[each.step.status]) for each in subject.progress)
 
 
 def _sign(run: CheckRun) -> tuple[str, str]:

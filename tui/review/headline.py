@@ -86,7 +86,7 @@ def _details(subject: Subject, now: float, findings: bool) -> Iterator[Content]:
 def running(progress: Progress, now: float) -> Content:
     """A step that is under way, against the time that it took on the base."""
     spent, expected = max(0.0, now - progress.started_at), progress.step.expected_s
-    name = line(progress.step.name, width=40)
+    name = line(progress.step.label, width=40)
     if not expected:
         return joined(name, (clock(spent), MUTED), by=" ")
     done = min(_BAR, int(_BAR * spent / expected))
