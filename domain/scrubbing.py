@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError
 
+from .lines import Span
 from .text import mask, storable
 
 M = TypeVar("M", bound=BaseModel)
@@ -34,6 +35,8 @@ def _scrub(value: Any, secrets: Collection[str] | None) -> Any:
     match value:
         case str():
             return storable(value if secrets is None else mask(value, secrets))
+        case Span():
+            return value
         case tuple() | list():
             return type(value)(_scrub(item, secrets) for item in value)
         case dict():
@@ -41,9 +44,10 @@ def _scrub(value: Any, secrets: Collection[str] | None) -> Any:
         case BaseModel():
             fields = type(value).model_fields
             fixed = {name for name in fields if name in _NAMES or _is_choice(fields[name].annotation)}
-            return value.model_copy(
-                update={name: _scrub(item, None if name in fixed else secrets) for name, item in value}
-            )
+            clean = {
+                name: _scrub(getattr(value, name), None if name in fixed else secrets) for name in fields
+            }
+            return value.model_copy(update=clean)
     return value
 
 
