@@ -131,7 +131,8 @@ def project_for(folder, change):
 
 def tests_pass(project, files):
     """Found without the gate, but beside its checkouts, since a test may depend on its folder's path."""
-    output = bare_run(files, project.checks[0], project.site.pool.parent)[1]
+    project.site.pool.mkdir(exist_ok=True)
+    output = bare_run(files, project.checks[0], project.site.pool)[1]
     failures = re.findall(r"^(?:FAILED|ERROR) ", output, re.MULTILINE)
     return " passed" in output and len(failures) <= len(project.warm())
 
